@@ -1,0 +1,36 @@
+"""Compiled games, usable from any reinforcement-learning library.
+
+A game is three jitted functions over a state record (see `neuroevo_envs.game`). Importing this
+package registers the built-in ones with Gymnasium, and compiles nothing.
+"""
+
+import os
+from typing import NamedTuple
+
+import gymnasium
+
+# pygame greets on standard output when it is imported, which would spoil piped output.
+os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
+
+
+class Entry(NamedTuple):
+    id: str
+    maker: str
+    summary: str
+
+
+BUILT_IN = {
+    "platformer": Entry(
+        "neuroevo/Platformer-v0",
+        "neuroevo_envs.platformer:platformer",
+        "Run and jump to the flag, past enemies and gaps",
+    ),
+}
+
+for _name, _entry in BUILT_IN.items():
+    gymnasium.register(
+        _entry.id,
+        entry_point="neuroevo_envs.gym_env:GameEnv",
+        vector_entry_point="neuroevo_envs.vector_env:GameVectorEnv",
+        kwargs={"game": _name},
+    )

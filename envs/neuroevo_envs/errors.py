@@ -1,0 +1,36 @@
+"""The error for input that a person can put right, and helpers that word it."""
+
+import difflib
+from collections.abc import Iterable
+from pathlib import Path
+
+
+class InputError(ValueError):
+    """Bad input. The message names the file or option, the cause and the fix."""
+
+
+def suggest(word: str, choices: Iterable[str]) -> str:
+    """A sentence with the nearest of `choices`, or with the first few when none is near."""
+    known = list(choices)
+    if near := difflib.get_close_matches(word.lower(), known, n=1):
+        return f"Did you mean '{near[0]}'?"
+    return f"Choose from: {', '.join(known[:20])}{', ...' if len(known) > 20 else '.'}"
+
+
+def require_number(name: str, value: object, low: float, high: float) -> None:
+    if isinstance(value, bool) or not isinstance(value, int | float) or not low <= value <= high:
+        raise InputError(f"{name} must be a number from {low:,} to {high:,}, not {value!r}.")
+
+
+def read_text(path: Path, limit_bytes: int) -> str:
+    """The text of a file that a person typed or saved."""
+    try:
+        with path.open("rb") as file:
+            data = file.read(limit_bytes + 1)
+        if len(data) > limit_bytes:
+            raise InputError(f"{path} is larger than the limit of {limit_bytes:,} bytes.")
+        return data.decode("utf-8-sig")
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None

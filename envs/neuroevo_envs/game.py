@@ -1,0 +1,85 @@
+"""The game contract: what a game provides in order to run on the compiled path.
+
+    reset(state, params, rng)                  fill in a zeroed state
+    step(state, params, action, rng)           one tick; returns (reward, status)
+    observe(state, params, observation)        write all that the player sees
+
+These are `@njit` functions. `state` is one record of the game's dtype and holds all that changes,
+so a copy of it (and of `rng`) is a save point. `params` never changes. `action` and `observation`
+are flat float32 arrays. An episode is named by one integer, its seed.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+from gymnasium import spaces
+
+RUNNING = 0
+ENDED = 1  # terminated: lost, or simply over
+WON = 2
+TRUNCATED = 3
+
+
+class Grid(NamedTuple):
+    """Says that an observation starts with pictures, so that a viewer can draw them as such."""
+
+    rows: int
+    columns: int
+    channels: tuple[str, ...]
+
+    @property
+    def size(self) -> int:
+        return self.rows * self.columns * len(self.channels)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Look:
+    """How a game is shown to people. The functions are plain Python and take pygame surfaces."""
+
+    size: tuple[int, int]
+    draw: Callable[..., None]  # (surface, state, params)
+    ticks_per_second: int = 30
+    draw_ghost: Callable[..., None] | None = None  # (surface, state, params, other state, colour)
+    draw_map: Callable[..., Any] | None = None  # (params) -> a surface with the whole level
+    locate: Callable[..., tuple[float, float]] | None = None  # (state, params) -> px on that map
+    grid: Grid | None = None
+    input_names: Sequence[str] = ()  # of the values that follow the grid
+    output_names: Sequence[str] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Game:
+    reset: Callable[..., None]
+    step: Callable[..., tuple[float, int]]
+    observe: Callable[..., None]
+    state: np.dtype
+    observation_space: spaces.Box
+    action_space: spaces.Space
+    params: Any = ()
+    # In place of `params`: one value a level. An episode plays `levels[seed % len(levels)]`.
+    levels: Sequence[Any] = ()
+    max_ticks: int = 1000
+    version: int = 1  # of the rules and the observation; stored agents name it
+    deterministic: bool = False  # true if the functions never use `rng`
+    can_win: bool = False
+    reward_threshold: float | None = None
+    normalised: bool = False  # true if observations already lie around -1 to 1
+    # (state, params, cells, observation): write at least the listed cells, as `observe` would.
+    observe_cells: Callable[..., None] | None = None
+    # (state, params) -> int: where an episode ended. The search protects rare places.
+    place: Callable[..., int] | None = None
+    # (state, params) -> int: why an episode ended, as an index into `endings`.
+    ending: Callable[..., int] | None = None
+    endings: Sequence[str] = ()
+    look: Look | None = None
+    settings: Mapping[str, Any] = field(default_factory=dict)  # training defaults that suit it
+
+    def params_for(self, seed: int) -> Any:
+        return self.levels[seed % len(self.levels)] if self.levels else self.params
+
+
+def action_size(space: spaces.Space) -> int:
+    """The length of the flat array that `step` gets: one number for a Discrete action."""
+    return int(np.prod(space.shape or ()))

@@ -1,0 +1,97 @@
+"""The platformer's reset and step, its reward, and how an episode ends."""
+
+import numpy as np
+
+from neuroevo_envs.game import ENDED, RUNNING, TRUNCATED, WON
+from neuroevo_envs.jit import Record, inline
+from neuroevo_envs.platformer.actors import drop_gone_actors, move_actors, wake_actors
+from neuroevo_envs.platformer.contacts import collide
+from neuroevo_envs.platformer.player import SHORT, collect_coins, move, steer
+from neuroevo_envs.platformer.terrain import move_down, tile_of
+from neuroevo_envs.platformer.world import (
+    AT_GOAL,
+    BY_ENEMY,
+    BY_FALL,
+    FLOOR_Y,
+    OUT_OF_TIME,
+    SMALL,
+    STUCK,
+    TILE,
+    Level,
+)
+
+TICK_COST = 0.125  # against 1 for each px of new ground
+GOAL_BONUS = 1000.0
+REAL_PROGRESS = 4.0  # px; creeping by less does not reset the idle count
+PERCH_RANGE = 10 * TILE
+
+
+@inline
+def reset(world: Record, level: Level, rng: np.ndarray) -> None:
+    player = world.player
+    player.x = world.furthest_x = world.idle_mark_x = world.perch_x = level.start_x
+    player.y = player.last_y = world.perch_y = level.start_y
+    player.height, player.facing = SHORT, 1
+    move_down(world, level, player)
+    player.may_jump = player.standing
+    wake_actors(world, level)
+
+
+@inline
+def step(world: Record, level: Level, buttons: np.ndarray, rng: np.ndarray) -> tuple[float, int]:
+    steer(world, level, buttons)
+    move(world, level)
+    collect_coins(world, level)
+    wake_actors(world, level)
+    move_actors(world, level)
+    collide(world)
+    drop_gone_actors(world)
+    reward = _count_progress(world, level) - TICK_COST
+    status = _status(world, level)
+    if status == WON:
+        # Repays the most that time can cost, so that any win outranks any loss.
+        reward += GOAL_BONUS + TICK_COST * level.tick_limit
+    return reward, status
+
+
+@inline
+def _count_progress(world: Record, level: Level) -> float:
+    player = world.player
+    world.ticks += 1
+    world.idle_ticks += 1
+    if player.x >= world.idle_mark_x + REAL_PROGRESS:
+        world.idle_mark_x, world.idle_ticks = player.x, 0
+    if player.standing and (player.y <= world.perch_y or player.x > world.perch_x + PERCH_RANGE):
+        world.perch_x, world.perch_y = player.x, player.y
+    gained = max(0.0, min(player.x, level.goal_x) - world.furthest_x)
+    world.furthest_x += gained
+    return gained
+
+
+@inline
+def _status(world: Record, level: Level) -> int:
+    player = world.player
+    if player.power < SMALL:
+        world.ending = BY_ENEMY
+        return ENDED
+    if player.y - player.height > FLOOR_Y:
+        world.ending = BY_FALL
+        return ENDED
+    if player.x >= level.goal_x:
+        world.ending = AT_GOAL
+        return WON
+    if world.idle_ticks >= level.patience or world.ticks >= level.tick_limit:
+        world.ending = STUCK if world.idle_ticks >= level.patience else OUT_OF_TIME
+        return TRUNCATED
+    return RUNNING
+
+
+@inline
+def ending(world: Record, level: Level) -> int:
+    return world.ending
+
+
+@inline
+def place(world: Record, level: Level) -> int:
+    """The last column and the last high ground: a way over a wall starts well before the wall."""
+    return (tile_of(world.player.x) >> 1) * 64 + tile_of(world.perch_y)

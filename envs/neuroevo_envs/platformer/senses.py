@@ -1,0 +1,67 @@
+"""What the player sees: its surroundings and its own body, never where or when it is."""
+
+import numpy as np
+
+from neuroevo_envs.game import Grid
+from neuroevo_envs.jit import Record, inline
+from neuroevo_envs.platformer.actors import height_of
+from neuroevo_envs.platformer.terrain import floor_rows, tile_of
+from neuroevo_envs.platformer.world import BULLET, Level
+
+RADIUS = 6
+SIDE = 2 * RADIUS + 1
+CELLS = SIDE * SIDE
+GRID = Grid(SIDE, SIDE, ("tiles",))
+BODY = ("speed", "fall", "standing", "may jump", "power")
+TOP_SPEED, TOP_FALL = 10.0, 20.0  # px a tick
+BODY_MIDDLE = 6  # px above the feet
+
+CELL_ROWS, CELL_COLUMNS = np.divmod(np.arange(CELLS), SIDE)
+
+
+@inline
+def observe(world: Record, level: Level, observation: np.ndarray) -> None:
+    left, top = _corner(world.player)
+    for column in range(SIDE):
+        floors = floor_rows(world, level, left + column) >> top
+        for row in range(SIDE):
+            observation[row * SIDE + column] = (floors >> row) & 1
+    _mark_enemies(world, left, top, observation)
+    write_body(world.player, observation, CELLS)
+
+
+@inline
+def observe_cells(world: Record, level: Level, cells: np.ndarray, observation: np.ndarray) -> None:
+    left, top = _corner(world.player)
+    for index in range(len(cells)):
+        cell = np.uint64(cells[index])
+        if cell < CELLS:
+            floors = floor_rows(world, level, left + CELL_COLUMNS[cell]) >> top
+            observation[cell] = (floors >> CELL_ROWS[cell]) & 1
+    _mark_enemies(world, left, top, observation)
+    write_body(world.player, observation, CELLS)
+
+
+@inline
+def _corner(player: Record) -> tuple[int, int]:
+    return tile_of(player.x) - RADIUS, max(0, tile_of(player.y - BODY_MIDDLE) - RADIUS)
+
+
+@inline
+def _mark_enemies(world: Record, left: int, top: int, observation: np.ndarray) -> None:
+    for index in range(world.actor_count):
+        actor = world.actors[index]
+        column = tile_of(actor.x) - left
+        if 0 <= column < SIDE and actor.kind <= BULLET and height_of(actor) > 0:
+            row = tile_of(actor.y - BODY_MIDDLE) - top
+            if 0 <= row < SIDE:
+                observation[row * SIDE + column] = -1.0
+
+
+@inline
+def write_body(player: Record, observation: np.ndarray, first: int) -> None:
+    observation[first] = player.vx * (1 / TOP_SPEED)
+    observation[first + 1] = player.vy * (1 / TOP_FALL)
+    observation[first + 2] = player.standing
+    observation[first + 3] = player.may_jump
+    observation[first + 4] = player.power * 0.5

@@ -1,0 +1,132 @@
+"""Weighted A* over the game's real step function, enemies included."""
+
+import heapq
+import time
+from typing import NamedTuple
+
+import numpy as np
+
+from neuroevo_envs.game import RUNNING, WON
+from neuroevo_envs.jit import Record, helper, inline, kernel
+from neuroevo_envs.platformer import rules
+from neuroevo_envs.platformer.actors import height_of
+from neuroevo_envs.platformer.terrain import column_at, used_rows
+from neuroevo_envs.platformer.world import BUTTONS, TILE, WORLD, Level
+from neuroevo_envs.randomness import fold
+
+_MOVES = ("right run", "right run jump", "", "jump", "left run", "left run jump", "right", "down")
+MOVES = np.array([[button in move.split() for button in BUTTONS] for move in _MOVES], np.float32)
+TICKS_PER_MOVE = 2
+TICKS_PER_PX = 0.3  # three times the true best: a route that is found soon, if not the shortest
+POSITION_STEP, SPEED_STEP = 4.0, 2.0  # states that round to the same steps count as one
+NEARBY = 5 * TILE
+FIRST_NODES, MAX_NODES = 50_000, 12_800_000
+SAVED_WORLDS = 4096  # other nodes are replayed from an ancestor, so a node costs a few bytes
+EXHAUSTED, OUT_OF_NODES = -1, -2
+
+NODE = np.dtype([("parent", "i4"), ("move", "i4")])
+
+
+class Solution(NamedTuple):
+    solved: bool | None  # false: no rounded state is left to try; None: the budget ran out
+    buttons: np.ndarray  # (ticks, buttons) that win; empty unless solved
+
+
+def solve(level: Level, seconds: float = 30.0) -> Solution:
+    nothing = np.zeros((0, len(BUTTONS)), np.float32)
+    _search(level, np.zeros(len(MOVES) + 1, NODE), False)  # compiling is not part of the budget
+    deadline = time.monotonic() + seconds
+    # Most levels fall to a search that tells states apart by the player alone.
+    for thorough in (False, True):
+        size = FIRST_NODES
+        while True:
+            nodes, started = np.zeros(size, NODE), time.monotonic()
+            last, ticks = _search(level, nodes, thorough)
+            if last >= 0:
+                return Solution(True, _buttons(nodes, last)[:ticks])
+            if last == EXHAUSTED:
+                break
+            size, now = size * 4, time.monotonic()
+            if size > MAX_NODES or now + 4 * (now - started) > deadline:
+                return Solution(None, nothing)
+    return Solution(False, nothing)
+
+
+def _buttons(nodes: np.ndarray, node: int) -> np.ndarray:
+    moves = []
+    while node:
+        node, move = nodes[node].item()
+        moves.append(move)
+    return np.repeat(MOVES[moves[::-1]], TICKS_PER_MOVE, axis=0)
+
+
+@helper
+def _play(world: Record, level: Level, move: int, rng: np.ndarray) -> int:
+    for _ in range(TICKS_PER_MOVE):
+        status = rules.step(world, level, MOVES[move], rng)[1]
+        if status != RUNNING:
+            break
+    return status
+
+
+@inline
+def _rounded(world: Record, level: Level, thorough: bool) -> np.uint64:
+    player = world.player
+    key = np.uint64(player.jump_ticks * 16 + player.power * 4 + player.may_jump)
+    key = fold(fold(key, int(player.x / POSITION_STEP)), int(player.y / POSITION_STEP))
+    key = fold(fold(key, round(player.vx / SPEED_STEP)), round(player.vy / SPEED_STEP))
+    if thorough:
+        key = fold(key, player.height)
+        for index in range(world.actor_count):
+            actor = world.actors[index]
+            if abs(actor.x - player.x) < NEARBY:
+                key = fold(fold(key, int(actor.x / TILE)), int(actor.y / TILE))
+                key = fold(key, actor.kind + 16 * (actor.timer // 8) + 1024 * height_of(actor))
+        for column in range(int(player.x / TILE) - 4, int(player.x / TILE) + 5):
+            key = fold(key, used_rows(world, column) & ~column_at(level, column).coins)
+    return key
+
+
+@helper
+def _recall(
+    node: int, nodes: np.ndarray, saved: np.ndarray, owners: np.ndarray, level: Level
+) -> int:
+    """Put the world of `node` into its slot of `saved`, and return the slot."""
+    slot, rng = node % (SAVED_WORLDS - 1) + 1, np.zeros(1, np.uint64)
+    moves, ancestor = [0][:0], node
+    while ancestor and owners[ancestor % (SAVED_WORLDS - 1) + 1] != ancestor:
+        moves.append(np.int64(nodes[ancestor].move))
+        ancestor = nodes[ancestor].parent
+    saved[slot] = saved[ancestor % (SAVED_WORLDS - 1) + 1 if ancestor else 0]
+    owners[slot] = node
+    for move in moves[::-1]:
+        _play(saved[slot], level, move, rng)
+    return slot
+
+
+@kernel
+def _search(level: Level, nodes: np.ndarray, thorough: bool) -> tuple[int, int]:
+    """(the winning node, its ticks), or (EXHAUSTED or OUT_OF_NODES, 0)."""
+    saved, owners = np.zeros(SAVED_WORLDS, WORLD), np.zeros(SAVED_WORLDS, np.int64)
+    trial, rng = np.zeros(1, WORLD), np.zeros(1, np.uint64)
+    rules.reset(saved[0], level, rng)
+    frontier, seen, count = [(0.0, 0)], {np.uint64(0)}, 1
+    while frontier:
+        if count + len(MOVES) > len(nodes):
+            return OUT_OF_NODES, 0
+        node = heapq.heappop(frontier)[1]
+        slot = _recall(node, nodes, saved, owners, level)
+        for move in range(len(MOVES)):
+            trial[0] = saved[slot]
+            world = trial[0]
+            status = _play(world, level, move, rng)
+            nodes[count].parent, nodes[count].move = node, move
+            if status == WON:
+                return count, world.ticks
+            key = _rounded(world, level, thorough)
+            if status == RUNNING and key not in seen:
+                seen.add(key)
+                cost = world.ticks + (level.goal_x - world.player.x) * TICKS_PER_PX
+                heapq.heappush(frontier, (cost, count))
+                count += 1
+    return EXHAUSTED, 0

@@ -1,0 +1,54 @@
+"""Random numbers for compiled code. `rng` is an array of one uint64 that the caller owns.
+
+The generator is SplitMix64 (Steele, Lea and Flood, 2014): any seed is a good state, so an episode
+can start from its own number.
+"""
+
+import numpy as np
+
+from neuroevo_envs.jit import inline
+
+_GOLDEN_GAMMA = np.uint64(0x9E3779B97F4A7C15)
+
+
+def new_rng(seed: int) -> np.ndarray:
+    return np.array([seed % 2**64], np.uint64)
+
+
+@inline
+def scramble(value: np.uint64) -> np.uint64:
+    """A hash in which each input bit flips about half of the output bits."""
+    bits = np.uint64(value)
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return bits ^ (bits >> np.uint64(31))
+
+
+@inline
+def fold(digest: np.uint64, value: int) -> np.uint64:
+    """Add an integer to a running hash."""
+    return scramble(np.uint64(digest) + _GOLDEN_GAMMA + np.uint64(value))
+
+
+@inline
+def random(rng: np.ndarray) -> float:
+    """A number from 0 up to, but not including, 1."""
+    rng[0] += _GOLDEN_GAMMA
+    return float(np.int64(scramble(rng[0]) >> np.uint64(11))) * 2.0**-53
+
+
+@inline
+def uniform(rng: np.ndarray, low: float, high: float) -> float:
+    return low + (high - low) * random(rng)
+
+
+@inline
+def below(rng: np.ndarray, count: int) -> int:
+    """An integer from 0 to `count - 1`."""
+    return int(random(rng) * count)
+
+
+@inline
+def bell(rng: np.ndarray) -> float:
+    """Mean 0, deviation 1 and nearly normal: a sum of uniforms is the same on every machine."""
+    return (random(rng) + random(rng) + random(rng) - 1.5) * 2.0

@@ -1,0 +1,82 @@
+"""Any compiled game as a native Gymnasium vector environment: one compiled call steps them all."""
+
+from collections.abc import Callable, Sequence
+from copy import deepcopy
+from typing import Any
+
+import numpy as np
+from gymnasium.utils import seeding
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+
+from neuroevo_envs.catalogue import make_game
+from neuroevo_envs.episodes import Episodes
+from neuroevo_envs.game import ENDED, RUNNING, TRUNCATED, WON, Game
+from neuroevo_envs.screen import Screen, render_metadata
+
+
+class GameVectorEnv(VectorEnv):
+    """Plays the same episodes as a `SyncVectorEnv` of `GameEnv`s with the same seed."""
+
+    metadata = {"render_modes": ["rgb_array"], "autoreset_mode": AutoresetMode.NEXT_STEP}  # noqa: RUF012
+
+    def __init__(
+        self,
+        game: str | Game | Callable[..., Game],
+        num_envs: int = 1,
+        render_mode: str | None = None,
+        **options: Any,
+    ) -> None:
+        self.game = make_game(game, **options)
+        self.num_envs = num_envs
+        self.single_observation_space = deepcopy(self.game.observation_space)
+        self.single_action_space = deepcopy(self.game.action_space)
+        self.observation_space = batch_space(self.single_observation_space, num_envs)
+        self.action_space = batch_space(self.single_action_space, num_envs)
+        self.metadata = self.metadata | render_metadata(self.game, ["rgb_array"], render_mode)
+        self.render_mode = render_mode
+        self.episodes = Episodes(self.game, num_envs)
+        self._generators = [seeding.np_random()[0] for _ in range(num_envs)]
+
+    def reset(
+        self,
+        *,
+        seed: int | Sequence[int | None] | None = None,
+        options: dict[str, Any] | None = None,
+    ) -> tuple[np.ndarray, dict[str, Any]]:
+        if isinstance(seed, int):
+            super().reset(seed=seed)
+            seed = range(seed, seed + self.num_envs)
+        chosen = (options or {}).get("reset_mask", np.ones(self.num_envs, bool))
+        for index in np.flatnonzero(chosen):
+            self._start(int(index), None if seed is None else seed[index])
+        return self.episodes.observations.copy(), {}
+
+    def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
+        slots = self.episodes.slots
+        playing = slots["status"] == RUNNING
+        self.episodes.actions[:] = np.reshape(actions, self.episodes.actions.shape)
+        self.episodes.advance()
+        for index in np.flatnonzero(~playing):
+            self._start(int(index), None)
+        status = slots["status"]
+        won = status == WON
+        info = {"is_success": won, "_is_success": playing} if self.game.can_win else {}
+        observations, rewards = self.episodes.observations.copy(), slots["reward"].copy()
+        return observations, rewards, won | (status == ENDED), status == TRUNCATED, info
+
+    def render(self) -> Any:
+        if self.render_mode is None or self.game.look is None:
+            return None
+        screen = Screen(self.game.look)
+        return tuple(
+            screen.pixels(self.episodes.state(index), params)
+            for index, params in enumerate(self.episodes.params)
+        )
+
+    def _start(self, index: int, seed: int | None) -> None:
+        if seed is None:
+            seed = int(self._generators[index].integers(2**63))
+        else:
+            self._generators[index] = seeding.np_random(seed)[0]
+        self.episodes.start(seed, index)

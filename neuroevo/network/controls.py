@@ -1,0 +1,49 @@
+"""What lies between a network and an environment: scaling, action decoding and timing."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from neuroevo_envs.jit import inline
+
+# An action is a flat array, and each of its numbers is decoded from some outputs in one of 3 ways.
+CHOICE, SWITCH, AMOUNT = range(3)
+DECODER = np.dtype(
+    [
+        ("kind", "<i4"),
+        ("outputs", "<i4"),  # how many it takes
+        ("low", "<f8"),  # the first choice, or the lower bound
+        ("high", "<f8"),
+        ("offset", "<f8"),  # an amount is `offset + gain * output`, and a switch is on above 0
+        ("gain", "<f8"),
+    ]
+)
+
+
+class Controls(NamedTuple):
+    # float32: an input is `(observation - shift) * scale`. Both are empty if it is used as it is.
+    shift: np.ndarray
+    scale: np.ndarray
+    decoders: np.ndarray  # DECODER
+    interval: int  # ticks for which each decision holds
+
+
+@inline
+def decode(decoders: np.ndarray, outputs: np.ndarray, action: np.ndarray) -> None:
+    first = 0
+    for index in range(len(decoders)):
+        decoder = decoders[index]
+        if decoder.kind == CHOICE:
+            best = 0
+            for choice in range(1, decoder.outputs):
+                if outputs[np.uint64(first + choice)] > outputs[np.uint64(first + best)]:
+                    best = choice
+            action[index] = decoder.low + best
+        else:
+            amount = decoder.offset + decoder.gain * outputs[np.uint64(first)]
+            if decoder.kind == SWITCH:
+                action[index] = amount > 0
+            else:  # a network that has blown up still gives an action within bounds
+                amount = amount if amount == amount else decoder.offset
+                action[index] = min(max(amount, decoder.low), decoder.high)
+        first += decoder.outputs

@@ -1,0 +1,164 @@
+"""Networks with one full hidden layer, the first units of which may feed back as memory.
+
+A network is one float32 vector: rows of `hidden` weights for each input, each memory unit and the
+bias, then rows for each hidden unit and the bias, padded to a whole vector of outputs.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from neuroevo.network.controls import Controls
+from neuroevo.network.vectors import (
+    LANES,
+    double_weighted_sum,
+    lowest_bit,
+    nonzero_lanes,
+    weighted_sum,
+)
+from neuroevo_envs.jit import inline
+
+ONE = np.float32(1)
+
+
+class DenseShape(NamedTuple):
+    inputs: int
+    hidden: int  # a multiple of LANES
+    memory: int
+    outputs: int
+
+    @property
+    def first_layer_size(self) -> int:
+        return (self.inputs + self.memory + 1) * self.hidden
+
+    @property
+    def size(self) -> int:
+        return self.first_layer_size + (self.hidden + 1) * -(-self.outputs // LANES) * LANES
+
+    def layers(self, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Views of one vector as two matrices, each with its bias as the last row."""
+        first, second = np.split(weights, [self.first_layer_size])
+        return first.reshape(-1, self.hidden), second.reshape(self.hidden + 1, -1)[:, : self.outputs]
+
+
+class DenseMemory(NamedTuple):
+    hidden: np.ndarray  # float32, with a 1 for the bias at the end
+    sums: np.ndarray  # float32: the output layer's
+    rows: np.ndarray  # int64: where the weights of each term start
+    terms: np.ndarray  # float32: the inputs that are not zero
+    scaled: np.ndarray  # float32: the scaled observation, padded to a whole vector
+
+
+class DenseNetworks(NamedTuple):
+    weights: np.ndarray  # float32 (networks, shape.size)
+    shape: DenseShape
+
+    @property
+    def size(self) -> int:
+        return len(self.weights)
+
+    def select(self, members: Sequence[int] | np.ndarray) -> "DenseNetworks":
+        return DenseNetworks(self.weights[np.asarray(members)], self.shape)
+
+    def new_memory(self) -> DenseMemory:
+        inputs, hidden, _, outputs = self.shape
+        terms = inputs + hidden + 1
+        return DenseMemory(
+            hidden=np.ones(hidden + 1, np.float32),
+            sums=np.zeros(outputs + LANES, np.float32),
+            rows=np.zeros(terms, np.int64),
+            terms=np.zeros(terms, np.float32),
+            scaled=np.zeros(inputs + LANES, np.float32),
+        )
+
+    def extent(self, index: int) -> tuple[int, int]:
+        """(hidden nodes, links)"""
+        inputs, hidden, memory, outputs = self.shape
+        return hidden, (inputs + memory + outputs) * hidden
+
+    def to_arrays(self) -> dict[str, Any]:
+        return {"weights": self.weights[0], "hidden": self.shape.hidden, "memory": self.shape.memory}
+
+    @classmethod
+    def from_arrays(cls, stored: Mapping[str, Any], n_in: int, n_out: int) -> "DenseNetworks":
+        """One stored network, checked so that compiled code stays within its arrays."""
+        shape = DenseShape(n_in, int(stored["hidden"]), int(stored["memory"]), n_out)
+        weights = np.asarray(stored["weights"])
+        if shape.hidden <= 0 or shape.hidden % LANES or not 0 <= shape.memory <= shape.hidden:
+            raise ValueError("the network's layer sizes are impossible")
+        if weights.dtype != np.float32 or weights.shape != (shape.size,):
+            raise ValueError("the network's weights do not fit its layers")
+        return cls(weights[None].copy(), shape)
+
+
+@inline
+def forget(networks: DenseNetworks, index: int, memory: DenseMemory) -> None:
+    for unit in range(networks.shape.hidden):
+        memory.hidden[unit] = 0
+
+
+@inline
+def think(
+    networks: DenseNetworks,
+    index: int,
+    memory: DenseMemory,
+    observation: np.ndarray,
+    controls: Controls,
+    outputs: np.ndarray,
+) -> None:
+    shape, weights = networks.shape, networks.weights[index]
+    count = _gather_terms(shape, memory, observation, controls)
+    _layer(weights, 0, memory.rows, memory.terms, count, memory.hidden, shape.hidden)
+    for unit in range(shape.hidden):
+        memory.hidden[unit] /= ONE + abs(memory.hidden[unit])
+    width = -(-shape.outputs // LANES) * LANES
+    for unit in range(shape.hidden + 1):
+        memory.rows[unit] = unit * width
+    first = (shape.inputs + shape.memory + 1) * shape.hidden
+    _layer(weights, first, memory.rows, memory.hidden, shape.hidden + 1, memory.sums, width)
+    for output in range(len(outputs)):
+        outputs[output] = memory.sums[output]
+
+
+@inline
+def _gather_terms(
+    shape: DenseShape, memory: DenseMemory, observation: np.ndarray, controls: Controls
+) -> int:
+    """List the first layer's terms. Most cells of a game's grid are empty, and are skipped."""
+    if len(controls.shift):
+        for cell in range(shape.inputs):
+            memory.scaled[cell] = (observation[cell] - controls.shift[cell]) * controls.scale[cell]
+    else:
+        for cell in range(shape.inputs):
+            memory.scaled[cell] = observation[cell]
+    count = 0
+    for block in range(0, shape.inputs, LANES):
+        lanes = nonzero_lanes(memory.scaled, block)
+        while lanes:
+            cell = block + lowest_bit(lanes)
+            memory.rows[np.uint64(count)] = cell * shape.hidden
+            memory.terms[np.uint64(count)] = memory.scaled[np.uint64(cell)]
+            count += 1
+            lanes &= lanes - 1
+    for unit in range(shape.memory + 1):
+        memory.rows[np.uint64(count + unit)] = (shape.inputs + unit) * shape.hidden
+        memory.terms[np.uint64(count + unit)] = memory.hidden[unit]
+    memory.terms[count + shape.memory] = ONE
+    return count + shape.memory + 1
+
+
+@inline
+def _layer(
+    weights: np.ndarray,
+    first: int,
+    rows: np.ndarray,
+    terms: np.ndarray,
+    count: int,
+    out: np.ndarray,
+    width: int,
+) -> None:
+    for unit in range(0, width - LANES, 2 * LANES):
+        double_weighted_sum(weights, first + unit, rows, terms, count, out, unit)
+    if width % (2 * LANES):
+        weighted_sum(weights, first + width - LANES, rows, terms, count, out, width - LANES)

@@ -1,0 +1,147 @@
+"""Plain descriptions of Gymnasium spaces, which an agent stores so that it needs no environment.
+
+`flatten` and `unflatten` use NumPy alone, because exported agents carry a copy of them.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from neuroevo.network.controls import AMOUNT, CHOICE, DECODER, SWITCH
+from neuroevo_envs.errors import InputError
+
+Layout = dict[str, Any]
+
+IMAGE_SIDE = 16  # images are scaled down until neither side is longer
+MAX_INPUTS = MAX_OUTPUTS = 100_000
+FLOAT32_MAX = float(np.finfo(np.float32).max)
+
+
+def describe_observations(space: spaces.Space) -> list[Layout]:
+    parts = list(_describe(space, []))
+    size = sum(part["size"] for part in parts)
+    if not 0 < size <= MAX_INPUTS:
+        raise InputError(f"The observation has {size:,} values; use 1 to {MAX_INPUTS:,}.")
+    return parts
+
+
+def _describe(space: spaces.Space, path: list[Any]) -> Iterator[Layout]:
+    if isinstance(space, spaces.Dict | spaces.Tuple):
+        keys = space.spaces if isinstance(space, spaces.Dict) else range(len(space.spaces))
+        for key in keys:
+            yield from _describe(space[key], [*path, key])  # type: ignore[index]
+    elif isinstance(space, spaces.Discrete | spaces.MultiDiscrete):
+        counts, starts = _choices(space)
+        yield {"path": path, "kind": "choices", "size": sum(counts), "n": counts, "start": starts}
+    elif isinstance(space, spaces.Box) and (axes := _image_axes(space.shape)):
+        sides = [space.shape[axis] for axis in axes]
+        blocks = [-(-side // IMAGE_SIDE) for side in sides]
+        cells = int(np.prod([-(-side // block) for side, block in zip(sides, blocks, strict=True)]))
+        size = cells * int(np.prod(space.shape)) // int(np.prod(sides))
+        yield {"path": path, "kind": "image", "size": size, "axes": axes, "blocks": blocks}
+    elif isinstance(space, spaces.Box | spaces.MultiBinary):
+        yield {"path": path, "kind": "values", "size": int(np.prod(space.shape))}
+    else:
+        raise InputError(
+            f"{type(space).__name__} observations are not supported. Wrap the environment so that "
+            "it gives Box, Discrete, MultiDiscrete, MultiBinary, Dict or Tuple."
+        )
+
+
+def _choices(space: spaces.Discrete | spaces.MultiDiscrete) -> tuple[list[int], list[int]]:
+    counts = space.n if isinstance(space, spaces.Discrete) else space.nvec
+    return np.ravel(counts).tolist(), np.ravel(space.start).tolist()
+
+
+def _image_axes(shape: tuple[int, ...]) -> list[int]:
+    """The two longest axes of a large array, wherever its channels or stacked frames are."""
+    axes = sorted(np.argsort(shape, kind="stable")[-2:].tolist()) if len(shape) >= 2 else []
+    sides = [shape[axis] for axis in axes]
+    # A long thin table, such as a row for each vehicle, is not a picture and must not be blurred.
+    return axes if axes and min(sides) >= IMAGE_SIDE and max(sides) >= 2 * IMAGE_SIDE else []
+
+
+def flatten(parts: list[Layout], observation: Any) -> np.ndarray:
+    """An observation as one float32 vector."""
+    pieces = []
+    for part in parts:
+        value = observation
+        for key in part["path"]:
+            value = value[key]
+        if part["kind"] == "choices":
+            chosen, counts = np.ravel(value) - part["start"], np.array(part["n"])
+            if (chosen < 0).any() or (chosen >= counts).any():
+                raise ValueError(f"The observation {value!r} is outside its space.")
+            piece = np.zeros(part["size"], np.float32)
+            piece[np.cumsum(counts) - counts + chosen] = 1
+        else:
+            piece = np.asarray(value, np.float32)
+        if part["kind"] == "image":
+            for axis, block in zip(part["axes"], part["blocks"], strict=True):
+                edges = np.arange(0, piece.shape[axis], block)
+                piece = np.add.reduceat(piece, edges, axis) / block
+        if piece.size != part["size"]:
+            raise ValueError(f"Expected {part['size']} observed values, not {piece.size}.")
+        pieces.append(piece.ravel())
+    return pieces[0] if len(pieces) == 1 else np.concatenate(pieces)
+
+
+def describe_actions(space: spaces.Space) -> Layout:
+    layout: Layout = {"shape": list(space.shape or ()), "dtype": str(space.dtype)}
+    if isinstance(space, spaces.Discrete | spaces.MultiDiscrete):
+        counts, starts = _choices(space)
+        layout |= {"kind": "choices", "n": counts, "start": starts}
+    elif isinstance(space, spaces.MultiBinary):
+        layout |= {"kind": "switches"}
+    elif isinstance(space, spaces.Box):
+        low, high = (
+            np.ravel(bound).astype(float).clip(-FLOAT32_MAX, FLOAT32_MAX).tolist()
+            for bound in (space.low, space.high)
+        )
+        layout |= {"kind": "amounts", "low": low, "high": high}
+    else:
+        raise InputError(
+            f"{type(space).__name__} actions are not supported. Wrap the environment so that it "
+            "takes Discrete, MultiDiscrete, MultiBinary or Box."
+        )
+    if not 0 < (size := count_outputs(layout)) <= MAX_OUTPUTS:
+        raise InputError(f"The action needs {size:,} outputs; use 1 to {MAX_OUTPUTS:,}.")
+    return layout
+
+
+def count_outputs(actions: Layout) -> int:
+    return sum(actions["n"]) if actions["kind"] == "choices" else int(np.prod(actions["shape"]))
+
+
+def make_decoders(actions: Layout, output_range: tuple[float, float]) -> np.ndarray:
+    """`output_range` is where the network's outputs usually lie: its middle means zero."""
+    decoders = np.zeros(int(np.prod(actions["shape"])), DECODER)
+    decoders["outputs"] = 1
+    middle, reach = np.zeros(len(decoders)), np.ones(len(decoders))
+    if actions["kind"] == "choices":
+        decoders["kind"], decoders["outputs"], decoders["low"] = CHOICE, actions["n"], actions["start"]
+    elif actions["kind"] == "switches":
+        decoders["kind"] = SWITCH
+    else:
+        low, high = np.array(actions["low"]), np.array(actions["high"])
+        decoders["kind"], decoders["low"], decoders["high"] = AMOUNT, low, high
+        # Without a bound, outputs cover a range of 2 beside the other bound, or around zero.
+        has_low, has_high = low > -FLOAT32_MAX, high < FLOAT32_MAX
+        low = np.where(has_low, low, np.where(has_high, high - 2, -1))
+        high = np.where(has_high, high, low + 2)
+        middle, reach = (low + high) / 2, (high - low) / 2
+    decoders["gain"] = reach * 2 / (output_range[1] - output_range[0])
+    decoders["offset"] = middle - decoders["gain"] * sum(output_range) / 2
+    return decoders
+
+
+def unflatten(actions: Layout, action: np.ndarray) -> Any:
+    """A decoded float32 vector as the value that the environment's `step` takes."""
+    if not actions["shape"] and actions["kind"] == "choices":
+        return int(action[0])
+    if actions["kind"] == "amounts" and actions["dtype"] != "float32":
+        action = action.astype(float).clip(actions["low"], actions["high"])
+        action = action if actions["dtype"].startswith("float") else action.round()
+    return action.astype(actions["dtype"]).reshape(actions["shape"])

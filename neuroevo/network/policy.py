@@ -1,0 +1,66 @@
+"""Runs networks from Python, one observation at a time."""
+
+from typing import Any
+
+import numpy as np
+
+from neuroevo.network import DenseNetworks, Networks, dense, sparse
+from neuroevo.network.controls import Controls, decode
+from neuroevo_envs.jit import bind
+
+# `bind` replaces these with the sparse or the dense ones.
+think: Any = None
+forget: Any = None
+
+
+def passes_of(networks: Networks) -> dict[str, Any]:
+    """The functions that a kernel must bind in order to run these networks."""
+    module = dense if isinstance(networks, DenseNetworks) else sparse
+    return {"think": module.think, "forget": module.forget}
+
+
+def _decide(
+    networks: Networks,
+    index: int,
+    memory: Any,
+    controls: Controls,
+    fresh: bool,
+    observation: np.ndarray,
+    outputs: np.ndarray,
+    action: np.ndarray,
+) -> None:
+    if fresh:
+        forget(networks, index, memory)
+    think(networks, index, memory, observation, controls, outputs)
+    decode(controls.decoders, outputs, action)
+
+
+class Policy:
+    """One network of a batch, with its memory, and the action that it holds between decisions."""
+
+    def __init__(self, networks: Networks, controls: Controls, index: int = 0) -> None:
+        self.networks, self.controls, self.index = networks, controls, index
+        self.memory = networks.new_memory()
+        self.outputs = np.zeros(int(controls.decoders["outputs"].sum()))
+        self.action = np.zeros(len(controls.decoders), np.float32)
+        self.ticks = 0
+        self._decide = bind(_decide, **passes_of(networks))
+
+    def reset(self) -> None:
+        self.ticks = 0
+
+    def act(self, observation: np.ndarray) -> np.ndarray:
+        """The flat action for this tick. `observation` must be float32 and of full length."""
+        if self.ticks % self.controls.interval == 0:
+            self._decide(
+                self.networks,
+                self.index,
+                self.memory,
+                self.controls,
+                self.ticks == 0,
+                observation,
+                self.outputs,
+                self.action,
+            )
+        self.ticks += 1
+        return self.action

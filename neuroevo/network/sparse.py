@@ -1,0 +1,187 @@
+"""Evolved networks of any shape: nodes in evaluation order and links in flat arrays.
+
+A network's values lie in slots: its nodes first, then the inputs that it reads. A link reads a
+slot's value of this step or, if delayed, of the last step.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from neuroevo.network.controls import Controls
+from neuroevo.network.functions import ACTIVATIONS, AGGREGATIONS, SUM, activate, aggregate
+from neuroevo_envs.jit import inline, kernel
+from neuroevo_envs.randomness import fold
+
+START = np.dtype([("input", "<u4"), ("node", "<u4"), ("link", "<u4")])
+NODE = np.dtype(
+    [
+        ("bias", "<f8"),
+        ("response", "<f8"),  # multiplies the aggregated inputs
+        ("link_count", "<u4"),
+        ("activation", "<u2"),
+        ("aggregation", "<u2"),
+    ]
+)
+LINK = np.dtype([("weight", "<f8"), ("source", "<u4"), ("delayed", "<u4")])
+_NODE_WORDS, _LINK_WORDS = NODE.itemsize // 8, LINK.itemsize // 8
+
+
+class SparseMemory(NamedTuple):
+    values: np.ndarray  # for each slot, this step's value and then the last step's
+    terms: np.ndarray  # room for one node's weighted inputs
+
+
+class SparseNetworks(NamedTuple):
+    starts: np.ndarray  # START (networks + 1,): where each network begins in the next three
+    inputs: np.ndarray  # uint32: the cells of the observation that are read
+    nodes: np.ndarray  # NODE
+    links: np.ndarray  # LINK, grouped by the node that they lead to
+    outputs: np.ndarray  # uint32 (networks, outputs): slots
+
+    @property
+    def size(self) -> int:
+        return len(self.outputs)
+
+    def select(self, members: Sequence[int] | np.ndarray) -> "SparseNetworks":
+        """A copy of some of the networks."""
+        return join([self._parts(member) for member in members])
+
+    def new_memory(self) -> SparseMemory:
+        """Room for any one of the networks to think in."""
+        slots, links = _largest(self.starts)
+        return SparseMemory(np.zeros(2 * slots), np.zeros(links))
+
+    def extent(self, index: int) -> tuple[int, int]:
+        """(hidden nodes, links)"""
+        _, nodes, links, outputs = self._parts(index)
+        return len(nodes) - len(outputs), len(links)
+
+    def digests(self) -> np.ndarray:
+        """A hash of each network. Equal networks behave alike, whatever their genomes were."""
+        node_words, link_words = self.nodes.view(np.uint64), self.links.view(np.uint64)
+        return _digests(self.starts, self.inputs, node_words, link_words, self.outputs)
+
+    def to_arrays(self) -> dict[str, Any]:
+        names = ("inputs", "nodes", "links", "outputs")
+        return dict(zip(names, self._parts(0), strict=True))
+
+    @classmethod
+    def from_arrays(cls, stored: Mapping[str, Any], n_in: int, n_out: int) -> "SparseNetworks":
+        """One stored network, checked so that compiled code stays within its arrays."""
+        parts = inputs, nodes, links, outputs = tuple(
+            stored[name] for name in ("inputs", "nodes", "links", "outputs")
+        )
+        for part, dtype in zip(parts, (np.uint32, NODE, LINK, np.uint32), strict=True):
+            if not isinstance(part, np.ndarray) or part.dtype != dtype or part.ndim != 1:
+                raise ValueError("the network's arrays have the wrong type")
+        if not (
+            len(outputs) == n_out
+            and (inputs < n_in).all()
+            and (outputs < len(nodes)).all()
+            and nodes["link_count"].sum(dtype=np.int64) == len(links)
+            and (nodes["activation"] < len(ACTIVATIONS)).all()
+            and (nodes["aggregation"] < len(AGGREGATIONS)).all()
+            and (links["source"] < len(nodes) + len(inputs)).all()
+            and (links["delayed"] <= 1).all()
+        ):
+            raise ValueError("the network has an index out of range")
+        return join([parts])
+
+    def _parts(self, index: int) -> tuple[np.ndarray, ...]:
+        inputs, nodes, links = map(slice, self.starts[index].item(), self.starts[index + 1].item())
+        return self.inputs[inputs], self.nodes[nodes], self.links[links], self.outputs[index]
+
+
+def join(networks: Sequence[tuple[np.ndarray, ...]]) -> SparseNetworks:
+    """A batch from each network's (inputs, nodes, links, outputs)."""
+    inputs, nodes, links, outputs = zip(*networks, strict=True)
+    starts = np.zeros(len(networks) + 1, START)
+    for field, parts in (("input", inputs), ("node", nodes), ("link", links)):
+        starts[field][1:] = np.cumsum([len(part) for part in parts])
+    return SparseNetworks(
+        starts,
+        np.concatenate(inputs, dtype=np.uint32, casting="unsafe"),
+        np.concatenate(nodes, dtype=NODE),
+        np.concatenate(links, dtype=LINK),
+        np.array(outputs, np.uint32),
+    )
+
+
+@inline
+def forget(networks: SparseNetworks, index: int, memory: SparseMemory) -> None:
+    for slot in range(2 * (networks.starts[index + 1].node - networks.starts[index].node)):
+        memory.values[slot] = 0.0
+
+
+@inline
+def think(
+    networks: SparseNetworks,
+    index: int,
+    memory: SparseMemory,
+    observation: np.ndarray,
+    controls: Controls,
+    outputs: np.ndarray,
+) -> None:
+    start, end = networks.starts[index], networks.starts[index + 1]
+    values, node_count = memory.values, end.node - start.node
+    for offset in range(end.input - start.input):
+        cell = networks.inputs[start.input + offset]
+        value = observation[cell]
+        if len(controls.shift):
+            value = (value - controls.shift[cell]) * controls.scale[cell]
+        values[np.uint64(2 * (node_count + offset))] = value
+    first = np.uint64(start.link)
+    for slot in range(node_count):
+        node = networks.nodes[start.node + slot]
+        total = 0.0
+        if node.aggregation == SUM:
+            for at in range(first, first + node.link_count):
+                link = networks.links[at]
+                total += link.weight * values[np.uint64(2 * link.source + link.delayed)]
+        else:
+            for term in range(node.link_count):
+                link = networks.links[first + term]
+                memory.terms[term] = link.weight * values[2 * link.source + link.delayed]
+            total = aggregate(node.aggregation, memory.terms, node.link_count)
+        values[np.uint64(2 * slot)] = activate(node.activation, node.bias + node.response * total)
+        first += node.link_count
+    for slot in range(node_count):
+        values[np.uint64(2 * slot + 1)] = values[np.uint64(2 * slot)]
+    for output in range(len(outputs)):
+        outputs[output] = values[np.uint64(2 * networks.outputs[index, output])]
+
+
+@kernel
+def _largest(starts: np.ndarray) -> tuple[int, int]:
+    slots = links = 0
+    for index in range(len(starts) - 1):
+        start, end = starts[index], starts[index + 1]
+        slots = max(slots, int(np.int64(end.node - start.node + end.input - start.input)))
+        links = max(links, int(np.int64(end.link - start.link)))
+    return slots, links
+
+
+@kernel
+def _digests(
+    starts: np.ndarray,
+    inputs: np.ndarray,
+    node_words: np.ndarray,
+    link_words: np.ndarray,
+    outputs: np.ndarray,
+) -> np.ndarray:
+    digests = np.zeros(len(outputs), np.uint64)
+    for index in range(len(outputs)):
+        start, end = starts[index], starts[index + 1]
+        digest = np.uint64(end.node - start.node)
+        for word in node_words[_NODE_WORDS * start.node : _NODE_WORDS * end.node]:
+            digest = fold(digest, word)
+        for word in link_words[_LINK_WORDS * start.link : _LINK_WORDS * end.link]:
+            digest = fold(digest, word)
+        for cell in inputs[start.input : end.input]:
+            digest = fold(digest, cell)
+        for slot in outputs[index]:
+            digest = fold(digest, slot)
+        digests[index] = digest
+    return digests

@@ -1,0 +1,83 @@
+"""The dense pass's two inner loops, written with vector instructions.
+
+numba vectorises a sum only under `fastmath`, which would let results differ between machines. Here
+each lane is one unit of the layer, so every unit still adds its terms in order.
+"""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+LANES = 16
+_FLOATS = ir.VectorType(ir.FloatType(), LANES)
+
+
+def _data(context: Any, builder: Any, array_type: Any, array: Any) -> Any:
+    return context.make_array(array_type)(context, builder, array).data
+
+
+def _vector_at(builder: Any, data: Any, index: Any, vector: Any) -> Any:
+    return builder.bitcast(builder.gep(data, [index]), vector.as_pointer())
+
+
+def _weighted_sum(lanes: int) -> Any:
+    """Makes `f(weights, first, rows, values, count, out, at)`, which sets `out[at:][:lanes]` to
+    the sum over k < count of `values[k] * weights[first + rows[k]:][:lanes]`. All are float32
+    arrays but `rows`, which is int64."""
+    vector = ir.VectorType(ir.FloatType(), lanes)
+    lane_zero = ir.Constant(ir.VectorType(ir.IntType(32), lanes), None)
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        first, count, at = (arguments[index] for index in (1, 4, 6))
+        weights, rows, values, out = (
+            _data(context, builder, signature.args[index], arguments[index])
+            for index in (0, 2, 3, 5)
+        )
+        total = cgutils.alloca_once_value(builder, ir.Constant(vector, None))
+        with cgutils.for_range(builder, count) as loop:
+            row = builder.add(first, builder.load(builder.gep(rows, [loop.index])))
+            value = builder.load(builder.gep(values, [loop.index]))
+            alone = builder.insert_element(ir.Constant(vector, None), value, ir.IntType(32)(0))
+            term = builder.fmul(
+                builder.shuffle_vector(alone, alone, lane_zero),
+                builder.load(_vector_at(builder, weights, row, vector), align=4),
+            )
+            builder.store(builder.fadd(builder.load(total), term), total)
+        builder.store(builder.load(total), _vector_at(builder, out, at, vector), align=4)
+
+    def typed(
+        _: Any, weights: Any, first: Any, rows: Any, values: Any, count: Any, out: Any, at: Any
+    ) -> Any:
+        return types.void(weights, types.intp, rows, values, types.intp, out, types.intp), generate
+
+    return intrinsic(typed)
+
+
+weighted_sum = _weighted_sum(LANES)
+double_weighted_sum = _weighted_sum(2 * LANES)
+
+
+@intrinsic
+def nonzero_lanes(_: Any, values: Any, first: Any) -> Any:
+    """A mask with bit k set where `values[first + k]` is not zero, for k < LANES."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = _data(context, builder, signature.args[0], arguments[0])
+        block = builder.load(_vector_at(builder, data, arguments[1], _FLOATS), align=4)
+        flags = builder.fcmp_unordered("!=", block, ir.Constant(_FLOATS, None))
+        return builder.zext(builder.bitcast(flags, ir.IntType(LANES)), ir.IntType(64))
+
+    return types.int64(values, types.intp), generate
+
+
+@intrinsic
+def lowest_bit(_: Any, mask: Any) -> Any:
+    """The position of the lowest set bit of a mask that is not zero."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], ir.IntType(1)(1))
+
+    return types.int64(types.int64), generate

@@ -1,0 +1,146 @@
+"""Plays whole episodes of a compiled game in one kernel: sense, think, step."""
+
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from neuroevo.network import Networks, SparseNetworks
+from neuroevo.network.controls import Controls, decode
+from neuroevo.network.policy import passes_of
+from neuroevo.rollout.jobs import OUTCOME, Play
+from neuroevo_envs.game import RUNNING, TRUNCATED, Game
+from neuroevo_envs.jit import Record, bind, inline
+
+TRACED_DECISIONS = 4096
+
+# `bind` replaces these with a game's functions and a kind of network's.
+reset: Any = None
+step: Any = None
+observe: Any = None
+sense: Any = None
+place: Any = None
+ending: Any = None
+think: Any = None
+forget: Any = None
+
+
+class Desk(NamedTuple):
+    """One thread's working arrays."""
+
+    states: np.ndarray  # the state, then a zeroed one to copy
+    rng: np.ndarray
+    observation: np.ndarray
+    outputs: np.ndarray
+    action: np.ndarray
+    trace: np.ndarray  # (decisions, inputs), written round and round; empty unless tracing
+
+
+def _play(
+    networks: Networks,
+    members: np.ndarray,
+    memory: Any,
+    controls: Controls,
+    params: Any,
+    seeds: np.ndarray,
+    max_ticks: int,
+    desk: Desk,
+    outcomes: np.ndarray,
+) -> None:
+    state, rng, observation, action = desk.states[0], desk.rng, desk.observation, desk.action
+    for row, member in enumerate(members):
+        for column, seed in enumerate(seeds):
+            desk.states[0], rng[0] = desk.states[1], seed
+            reset(state, params, rng)
+            forget(networks, member, memory)
+            total, ticks, status, held = 0.0, 0, RUNNING, 0
+            while status == RUNNING and ticks < max_ticks:
+                if held == 0:
+                    if len(desk.trace):
+                        observe(state, params, observation)
+                        _record(observation, desk.trace[ticks // controls.interval % len(desk.trace)])
+                    else:
+                        sense(state, params, networks, member, observation)
+                    think(networks, member, memory, observation, controls, desk.outputs)
+                    decode(controls.decoders, desk.outputs, action)
+                    held = controls.interval
+                reward, status = step(state, params, action, rng)
+                total, ticks, held = total + reward, ticks + 1, held - 1
+            outcome = outcomes[row, column]
+            outcome.reward, outcome.ticks = total, ticks
+            outcome.status = TRUNCATED if status == RUNNING else status
+            outcome.place, outcome.ending = place(state, params), ending(state, params)
+
+
+@inline
+def _record(observation: np.ndarray, row: np.ndarray) -> None:
+    for cell in range(len(observation)):
+        row[cell] = observation[cell]
+
+
+@inline
+def _nowhere(state: Record, params: Any) -> int:
+    return 0
+
+
+@cache
+def _senses(observe_all: Any, observe_cells: Any) -> tuple[Any, Any]:
+    """Functions that sense all cells, and only those that a sparse network reads."""
+
+    @inline
+    def sense_all(state: Record, params: Any, networks: Any, index: int, out: np.ndarray) -> None:
+        observe_all(state, params, out)
+
+    @inline
+    def sense_some(state: Record, params: Any, networks: Any, index: int, out: np.ndarray) -> None:
+        cells = networks.inputs[networks.starts[index].input : networks.starts[index + 1].input]
+        observe_cells(state, params, cells, out)
+
+    return sense_all, sense_some if observe_cells else sense_all
+
+
+class CompiledPlayer:
+    """Threads may share one."""
+
+    def __init__(self, game: Game) -> None:
+        self.game = game
+        self._sense_all, self._sense_some = _senses(game.observe, game.observe_cells)
+
+    def play(self, job: Play) -> np.ndarray:
+        return self._run(job, 0)[0]
+
+    def trace(self, job: Play, decisions: int) -> np.ndarray:
+        """What one network saw, scaled, at its last decisions of one episode."""
+        outcomes, desk = self._run(job, decisions)
+        count = -(-int(outcomes[0, 0]["ticks"]) // job.controls.interval)
+        seen = desk.trace[:count] if count <= decisions else np.roll(desk.trace, -count, axis=0)
+        return (seen - job.controls.shift) * job.controls.scale if len(job.controls.shift) else seen
+
+    def _run(self, job: Play, traced: int) -> tuple[np.ndarray, Desk]:
+        game, (networks, members, seeds, controls, max_ticks) = self.game, job
+        play = bind(
+            _play,
+            reset=game.reset,
+            step=game.step,
+            observe=game.observe,
+            sense=self._sense_some if isinstance(networks, SparseNetworks) else self._sense_all,
+            place=game.place or _nowhere,
+            ending=game.ending or _nowhere,
+            **passes_of(networks),
+        )
+        inputs = game.observation_space.shape[0]
+        desk = Desk(
+            states=np.zeros(2, game.state),
+            rng=np.zeros(1, np.uint64),
+            observation=np.zeros(inputs, np.float32),
+            outputs=np.zeros(controls.decoders["outputs"].sum()),
+            action=np.zeros(len(controls.decoders), np.float32),
+            trace=np.empty((traced, inputs), np.float32),
+        )
+        memory = networks.new_memory()
+        parts = []
+        for batch in seeds[:, None] if len(game.levels) > 1 else [seeds]:  # one call a level
+            parts.append(np.zeros((len(members), len(batch)), OUTCOME))
+            params = game.params_for(int(batch[0]))
+            play(networks, members, memory, controls, params, batch, max_ticks, desk, parts[-1])
+        return parts[0] if len(parts) == 1 else np.concatenate(parts, axis=1, dtype=OUTCOME), desk

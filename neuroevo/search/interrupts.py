@@ -1,0 +1,45 @@
+"""Ctrl-C and SIGTERM: they stop long work at once, but never in the middle of an update."""
+
+import signal
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+
+class Interrupts:
+    """While entered, both signals raise KeyboardInterrupt, except within `held`."""
+
+    def __init__(self) -> None:
+        self._received = False
+        self._holds = 0
+        self._previous: dict[int, Any] = {}
+
+    def __enter__(self) -> "Interrupts":
+        if threading.current_thread() is threading.main_thread():  # no other may set handlers
+            for number in (signal.SIGINT, signal.SIGTERM):
+                self._previous[number] = signal.signal(number, self._receive)
+        return self
+
+    def __exit__(self, kind: Any, error: BaseException | None, traceback: Any) -> None:
+        for number, handler in self._previous.items():
+            signal.signal(number, handler)
+        # Libraries turn an interrupt into errors of their own, above all while compiling.
+        if self._received and isinstance(error, Exception):
+            raise KeyboardInterrupt from None
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        self._holds += 1
+        try:
+            yield
+        finally:
+            self._holds -= 1
+        if self._received and not self._holds:
+            raise KeyboardInterrupt
+
+    def _receive(self, number: int, frame: Any) -> None:
+        repeated, self._received = self._received, True
+        # A second signal must not break into the saving that the first one began.
+        if not self._holds and not repeated:
+            raise KeyboardInterrupt

@@ -1,0 +1,79 @@
+"""Makes a generation of children from a list of matings."""
+
+import numpy as np
+
+from neuroevo.search.neat.genomes import GENE, Genomes, Ports, marking_of
+from neuroevo.search.neat.mutation import NEW_WEIGHT, Rates, most_new_genes, mutate
+from neuroevo_envs.jit import inline, kernel
+from neuroevo_envs.randomness import random
+
+NO_FATHER, UNCHANGED = -1, -2  # in place of a father: mutate the mother alone, or only copy her
+FULLY_LINKED_UP_TO = 64  # links
+FIRST_LINKS = 8
+
+
+def first_genomes(count: int, ports: Ports, rng: np.random.Generator, first_links: int) -> Genomes:
+    """No hidden nodes. With few inputs, each is linked to each output; with many, only some."""
+    possible = (ports.inputs + 1) * ports.outputs
+    if possible <= FULLY_LINKED_UP_TO:
+        pairs = np.tile(np.arange(possible), (count, 1))
+    else:
+        pairs = np.sort(rng.integers(possible, size=(count, first_links)))
+    targets, sources = np.divmod(pairs, ports.inputs + 1)
+    distinct = np.diff(pairs, prepend=-1) > 0
+    genes = np.zeros(distinct.sum(), GENE)
+    genes["marking"] = marking_of.py_func(sources, targets + ports.inputs + 1)[distinct]  # type: ignore[attr-defined]
+    genes["weight"] = rng.normal(0, NEW_WEIGHT, len(genes))
+    return Genomes(np.concatenate([[0], distinct.sum(axis=1).cumsum()]), genes)
+
+
+def breed(
+    parents: Genomes,
+    mothers: np.ndarray,
+    fathers: np.ndarray,
+    ports: Ports,
+    rates: Rates,
+    rng: np.ndarray,
+) -> Genomes:
+    """The mother is the fitter parent: a child has her structure."""
+    room = parents.lengths()[mothers].sum() + len(mothers) * most_new_genes(rates)
+    children = Genomes(np.zeros(len(mothers) + 1, np.int64), np.empty(room, GENE))
+    _breed(parents, mothers, fathers, ports, rates, rng, children)
+    return Genomes(children.starts, children.genes[: children.starts[-1]])
+
+
+@kernel
+def _breed(
+    parents: Genomes,
+    mothers: np.ndarray,
+    fathers: np.ndarray,
+    ports: Ports,
+    rates: Rates,
+    rng: np.ndarray,
+    children: Genomes,
+) -> None:
+    for child in range(len(mothers)):
+        mother, father = mothers[child], fathers[child]
+        genes = children.genes[children.starts[child] :]
+        count = parents.starts[mother + 1] - parents.starts[mother]
+        for index in range(count):
+            genes[index] = parents.genes[parents.starts[mother] + index]
+        if father >= 0:
+            _cross(genes, count, parents.genes[parents.starts[father] : parents.starts[father + 1]], rng)
+        if father != UNCHANGED:
+            count = mutate(genes, count, ports, rates, rng)
+        children.starts[child + 1] = children.starts[child] + count
+
+
+@inline
+def _cross(genes: np.ndarray, count: int, father: np.ndarray, rng: np.ndarray) -> None:
+    """Genes that both parents have take either one's weight, or in some children their mean."""
+    blend, at = random(rng) < 0.4, 0
+    for index in range(count):
+        while at < len(father) and father[at].marking < genes[index].marking:
+            at += 1
+        if at < len(father) and father[at].marking == genes[index].marking:
+            if blend:
+                genes[index].weight = (genes[index].weight + father[at].weight) / 2
+            elif random(rng) < 0.5:
+                genes[index].weight = father[at].weight

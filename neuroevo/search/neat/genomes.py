@@ -1,0 +1,139 @@
+"""Genomes as sorted lists of link genes. Nodes are whatever the links mention.
+
+Node numbers run: inputs, the bias, outputs, and from FIRST_HIDDEN the hidden nodes. A link's
+historical marking is its pair of node numbers, and a hidden node's number is a hash of the link
+that it split. So the same innovation gets the same marking whenever it arises, with no table to
+keep. Sorting by marking groups links by the node that they lead to.
+"""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from neuroevo.search.strategy import stored_array
+from neuroevo_envs.jit import helper, inline, kernel
+
+FIRST_HIDDEN = 1 << 24
+NODE_LIMIT = 1 << 31
+MAX_WEIGHT = 100.0
+GENE = np.dtype([("marking", "<i8"), ("weight", "<f8")])
+
+
+class Ports(NamedTuple):
+    inputs: int  # also the number of the bias node
+    outputs: int
+
+
+class Genomes(NamedTuple):
+    starts: np.ndarray  # int64 (genomes + 1,)
+    genes: np.ndarray  # GENE
+
+    @property
+    def size(self) -> int:
+        return len(self.starts) - 1
+
+    def lengths(self) -> np.ndarray:
+        return self.starts[1:] - self.starts[:-1]
+
+    def select(self, members: np.ndarray) -> "Genomes":
+        starts = np.zeros(len(members) + 1, np.int64)
+        np.cumsum(self.starts[members + 1] - self.starts[members], out=starts[1:])
+        chosen = Genomes(starts, np.empty(starts[-1], GENE))
+        _copy_members(self, members, chosen)
+        return chosen
+
+    @classmethod
+    def join(cls, *parts: "Genomes") -> "Genomes":
+        lengths = np.concatenate([[0], *(part.lengths() for part in parts)])
+        # NumPy copies plain numbers far faster than records.
+        words = np.concatenate([part.genes.view(np.int64) for part in parts])
+        return cls(lengths.cumsum(), words.view(GENE))
+
+    @classmethod
+    def empty(cls, count: int) -> "Genomes":
+        return cls(np.zeros(count + 1, np.int64), np.zeros(0, GENE))
+
+    @classmethod
+    def from_stored(cls, state: Mapping[str, Any], ports: Ports) -> "Genomes":
+        """Checks all that compiled code relies on."""
+        starts, genes = stored_array(state, "starts", np.int64), stored_array(state, "genes", GENE)
+        if len(starts) == 0 or starts[0] or starts[-1] != len(genes) or (starts[1:] < starts[:-1]).any():
+            raise ValueError("the genomes' lengths do not add up")
+        markings = genes["marking"]
+        sources, targets = markings & 0xFFFFFFFF, markings >> 32
+        nodes = np.concatenate([sources, targets])
+        unknown = (nodes > ports.inputs + ports.outputs) & (nodes < FIRST_HIDDEN)
+        if (unknown | (nodes >= NODE_LIMIT)).any() or (targets <= ports.inputs).any():
+            raise ValueError("a gene names a node that cannot exist")
+        if not np.isin(np.flatnonzero(markings[1:] <= markings[:-1]) + 1, starts).all():
+            raise ValueError("a genome's genes are out of order")
+        if not np.isfinite(genes["weight"]).all():
+            raise ValueError("a weight is not a number")
+        return cls(starts, genes)
+
+
+@inline
+def marking_of(source: int, target: int) -> int:
+    return target << 32 | source
+
+
+@inline
+def source_of(marking: int) -> int:
+    return marking & 0xFFFFFFFF
+
+
+@inline
+def target_of(marking: int) -> int:
+    return marking >> 32
+
+
+@inline
+def is_reflex(node: int) -> bool:
+    """Hidden nodes with odd numbers rest at exactly zero until they fire."""
+    return node >= FIRST_HIDDEN and node & 1 == 1
+
+
+@inline
+def locate(genes: np.ndarray, count: int, marking: int) -> int:
+    """The position of the first of `genes[:count]` whose marking is not less than `marking`."""
+    low = 0
+    while count > 0:
+        half = count >> 1
+        low += (genes[np.uint64(low + half)].marking < marking) * (count - half)
+        count = half
+    return low
+
+
+@inline
+def first_link_to(genes: np.ndarray, count: int, node: int) -> int:
+    """The position of the first link that leads to `node`, or -1."""
+    at = locate(genes, count, marking_of(0, node))
+    return at if at < count and target_of(genes[at].marking) == node else -1
+
+
+@helper
+def insert(genes: np.ndarray, count: int, source: int, target: int, weight: float) -> int:
+    """Add a link, or set its weight if it is there. Returns the new count."""
+    marking = marking_of(source, target)
+    at = locate(genes, count, marking)
+    if at == count or genes[at].marking != marking:
+        for index in range(count, at, -1):
+            genes[index] = genes[index - 1]
+        count += 1
+    genes[at].marking, genes[at].weight = marking, weight
+    return count
+
+
+@inline
+def remove(genes: np.ndarray, count: int, at: int) -> int:
+    for index in range(at, count - 1):
+        genes[index] = genes[index + 1]
+    return count - 1
+
+
+@kernel
+def _copy_members(genomes: Genomes, members: np.ndarray, chosen: Genomes) -> None:
+    for index, member in enumerate(members):
+        for offset in range(genomes.starts[member + 1] - genomes.starts[member]):
+            chosen.genes[chosen.starts[index] + offset] = genomes.genes[genomes.starts[member] + offset]

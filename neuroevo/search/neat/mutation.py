@@ -1,0 +1,169 @@
+"""Changes to one genome. Each works on `genes[:count]`, with room after it, and returns the count."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from neuroevo.search.neat.genomes import (
+    FIRST_HIDDEN,
+    MAX_WEIGHT,
+    NODE_LIMIT,
+    Ports,
+    first_link_to,
+    insert,
+    locate,
+    marking_of,
+    remove,
+    source_of,
+    target_of,
+)
+from neuroevo_envs.jit import helper, inline
+from neuroevo_envs.randomness import bell, below, fold, random
+
+FROM_BIAS, FROM_NODE = 0.1, 0.2  # shares of new links; the rest start at an input
+LINK_TRIES = 4
+NEW_WEIGHT = 1.0  # deviation
+REDRAW_CHANCE = 0.05
+
+
+class Rates(NamedTuple):
+    add_link: float
+    add_node: float
+    remove_link: float
+    recurrent: float
+    weight_rate: float
+    weight_power: float
+
+
+@inline
+def most_new_genes(rates: Rates) -> int:
+    return int(2 * rates.add_link + 1) + 2 * int(2 * rates.add_node + 1)
+
+
+@helper
+def mutate(genes: np.ndarray, count: int, ports: Ports, rates: Rates, rng: np.ndarray) -> int:
+    if random(rng) < rates.weight_rate:
+        _shake_weights(genes, count, rates.weight_power, rng)
+    for _ in range(_how_often(rates.remove_link, rng)):
+        if count:
+            count = _drop_loose_ends(genes, remove(genes, count, below(rng, count)), ports)
+    for _ in range(_how_often(rates.add_node, rng)):
+        if count:
+            count = _split_link(genes, count, ports, rng)
+    for _ in range(_how_often(rates.add_link, rng)):
+        count = _add_link(genes, count, ports, random(rng) < rates.recurrent, rng)
+    return count
+
+
+@inline
+def _how_often(mean: float, rng: np.ndarray) -> int:
+    """From none to twice the mean, so that some children differ little from their parent."""
+    return int(2 * mean * random(rng) + random(rng))
+
+
+@inline
+def _shake_weights(genes: np.ndarray, count: int, power: float, rng: np.ndarray) -> None:
+    """Each child draws its own step size and reach: no one setting suits every stage of a search."""
+    step, share = power * 2.0 / (1 << below(rng, 5)), 1.0 / (1 << below(rng, 4))
+    certain = below(rng, count)
+    for index in range(count):
+        if index == certain or random(rng) < share:
+            weight = genes[index].weight + step * bell(rng)
+            if random(rng) < REDRAW_CHANCE * step:
+                weight = NEW_WEIGHT * bell(rng)
+            genes[index].weight = min(max(weight, -MAX_WEIGHT), MAX_WEIGHT)
+
+
+@inline
+def _split_link(genes: np.ndarray, count: int, ports: Ports, rng: np.ndarray) -> int:
+    at = below(rng, count)
+    marking, weight = genes[at].marking, genes[at].weight
+    if source_of(marking) == ports.inputs:
+        return count  # a node fed by the bias alone is only another bias
+    node = new_node(genes, count, marking, False)
+    count = remove(genes, count, at)
+    # A node halves an input of 1, so doubling what follows keeps the link's effect.
+    count = insert(genes, count, source_of(marking), node, 1.0)
+    weight = min(max(2 * weight, -MAX_WEIGHT), MAX_WEIGHT)
+    return insert(genes, count, node, target_of(marking), weight)
+
+
+@helper
+def new_node(genes: np.ndarray, count: int, origin: int, reflex: bool) -> int:
+    """The number for a node that arose from `origin`, unless this genome has used it already."""
+    digest = np.uint64(origin)
+    while True:
+        digest = fold(digest, 0)
+        node = FIRST_HIDDEN + int(np.int64(digest >> np.uint64(1))) % (NODE_LIMIT - FIRST_HIDDEN)
+        node = node & ~1 | reflex
+        if first_link_to(genes, count, node) < 0:
+            return node
+
+
+@inline
+def _add_link(genes: np.ndarray, count: int, ports: Ports, cycles: bool, rng: np.ndarray) -> int:
+    for _ in range(LINK_TRIES):
+        draw, target = random(rng), _any_node(genes, count, ports, rng)
+        if draw < FROM_BIAS:
+            source = ports.inputs
+        elif draw < FROM_BIAS + FROM_NODE:
+            source = _any_node(genes, count, ports, rng)
+            if not cycles and _depends_on(genes, count, source, target):
+                continue
+        else:
+            source = below(rng, ports.inputs)
+        at = locate(genes, count, marking_of(source, target))
+        if at == count or genes[at].marking != marking_of(source, target):
+            return insert(genes, count, source, target, NEW_WEIGHT * bell(rng))
+    return count
+
+
+@helper
+def _any_node(genes: np.ndarray, count: int, ports: Ports, rng: np.ndarray) -> int:
+    """An output or a hidden node."""
+    first_hidden = locate(genes, count, marking_of(0, FIRST_HIDDEN))
+    if below(rng, count + ports.outputs) < count - first_hidden:
+        return target_of(genes[first_hidden + below(rng, count - first_hidden)].marking)
+    return ports.inputs + 1 + below(rng, ports.outputs)
+
+
+@helper
+def _depends_on(genes: np.ndarray, count: int, node: int, other: int) -> bool:
+    """Whether `node` is `other` or takes input from it by any path."""
+    pending, seen = np.empty(count + 1, np.int64), np.zeros(count, np.bool_)
+    pending[0], size = node, 1
+    while size:
+        size -= 1
+        node = pending[size]
+        if node == other:
+            return True
+        at = first_link_to(genes, count, node)
+        while 0 <= at < count and target_of(genes[at].marking) == node and not seen[at]:
+            seen[at], pending[size] = True, source_of(genes[at].marking)
+            at, size = at + 1, size + 1
+    return False
+
+
+@helper
+def _drop_loose_ends(genes: np.ndarray, count: int, ports: Ports) -> int:
+    """Remove hidden nodes that have lost all inputs or all outputs, so that dead genes never pile up."""
+    while True:
+        read = np.zeros(count, np.bool_)  # by the position of a node's first link
+        keep = np.ones(count, np.bool_)
+        for index in range(count):
+            source = source_of(genes[index].marking)
+            if source >= FIRST_HIDDEN and source != target_of(genes[index].marking):
+                at = first_link_to(genes, count, source)
+                keep[index] = at >= 0
+                read[at] |= at >= 0
+        kept, node, wanted = 0, -1, True
+        for index in range(count):
+            if target_of(genes[index].marking) != node:
+                node = target_of(genes[index].marking)
+                wanted = node < FIRST_HIDDEN or read[index]
+            if wanted and keep[index]:
+                genes[kept] = genes[index]
+                kept += 1
+        if kept == count:
+            return count
+        count = kept

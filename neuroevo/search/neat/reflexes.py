@@ -1,0 +1,92 @@
+"""A mutation aimed at the moment of failure.
+
+A blind change to a good player nearly always spoils something that came before. A reflex is a
+node that fires on a few inputs which changed shortly before the episode ended, and which were never
+all alike earlier in it. The child plays as its parent did up to that moment, and then tries
+something else for a few decisions.
+"""
+
+import numpy as np
+
+from neuroevo.search.neat.genomes import GENE, Genomes, Ports, insert
+from neuroevo.search.neat.mutation import new_node
+from neuroevo_envs.jit import helper, inline, kernel
+from neuroevo_envs.randomness import below, random, uniform
+
+MAX_CUES = 6
+MAX_PUSHES = 3
+MOST_NEW_GENES = MAX_CUES + 1 + 3 + MAX_PUSHES
+NOTICEABLE = 0.2  # the least difference in a scaled input that may serve as a cue
+SHARPNESS = 8.0
+LONGEST_HOLD = 8  # decisions
+
+
+def add_reflexes(
+    genes: np.ndarray, seen: np.ndarray, count: int, ports: Ports, rng: np.ndarray, window: float
+) -> Genomes:
+    """`count` children of one genome, which saw `seen` (decisions, inputs) in its episode."""
+    room = count * (len(genes) + MOST_NEW_GENES)
+    children = Genomes(np.zeros(count + 1, np.int64), np.empty(room, GENE))
+    _add_reflexes(genes, seen, ports, rng, children, window)
+    return Genomes(children.starts, children.genes[: children.starts[-1]])
+
+
+@kernel
+def _add_reflexes(
+    parent: np.ndarray, seen: np.ndarray, ports: Ports, rng: np.ndarray, children: Genomes, window: float
+) -> None:
+    cues, signs = np.zeros(MAX_CUES, np.int64), np.zeros(MAX_CUES)
+    for child in range(len(children.starts) - 1):
+        genes, count = children.genes[children.starts[child] :], len(parent)
+        for index in range(count):
+            genes[index] = parent[index]
+        moment = max(0, len(seen) - 1 - (below(rng, 2 << below(rng, int(window)))))
+        found = _find_cues(seen, moment, cues, signs, rng)
+        trigger = new_node(genes, count, np.int64(rng[0]), True)
+        level = 0.0
+        for cue in range(found):
+            count = insert(genes, count, cues[cue], trigger, SHARPNESS * signs[cue])
+            level += signs[cue] * seen[moment, cues[cue]]
+        count = insert(genes, count, ports.inputs, trigger, SHARPNESS * (NOTICEABLE - level))
+        count = _add_response(genes, count, trigger, ports, rng)
+        children.starts[child + 1] = children.starts[child] + count
+
+
+@inline
+def _find_cues(
+    seen: np.ndarray, moment: int, cues: np.ndarray, signs: np.ndarray, rng: np.ndarray
+) -> int:
+    """Go back in time, and add a cue wherever those so far would have fired too early."""
+    found = 0
+    for earlier in range(moment - 1, -1, -1):
+        shortfall = 0.0
+        for cue in range(found):
+            shortfall += signs[cue] * (seen[moment, cues[cue]] - seen[earlier, cues[cue]])
+        if shortfall >= NOTICEABLE:
+            continue
+        start = below(rng, seen.shape[1])
+        for step in range(seen.shape[1]):
+            cell = start + step if start + step < seen.shape[1] else start + step - seen.shape[1]
+            change = seen[moment, cell] - seen[earlier, cell]
+            if abs(change) >= NOTICEABLE:
+                cues[found], signs[found] = cell, 1.0 if change > 0 else -1.0
+                found += 1
+                break
+        if found == MAX_CUES:
+            break
+    return found
+
+
+@inline
+def _add_response(
+    genes: np.ndarray, count: int, trigger: int, ports: Ports, rng: np.ndarray
+) -> int:
+    """A timer, which the trigger fills and which then runs down, pushes some outputs."""
+    timer = new_node(genes, count, trigger, True)
+    count = insert(genes, count, trigger, timer, 2.0)
+    count = insert(genes, count, timer, timer, 1.0)
+    count = insert(genes, count, ports.inputs, timer, -1.0 / (1 + below(rng, LONGEST_HOLD)))
+    for _ in range(1 + below(rng, MAX_PUSHES)):
+        push = uniform(rng, 4.0, 16.0) * (1 if random(rng) < 0.5 else -1)
+        count = insert(genes, count, timer, ports.inputs + 1 + below(rng, ports.outputs), push)
+    return count

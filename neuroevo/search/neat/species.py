@@ -1,0 +1,104 @@
+"""Groups genomes into species by compatibility distance."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from neuroevo.search.neat.genomes import Genomes
+from neuroevo.search.neat.settings import NeatSettings
+from neuroevo.search.strategy import stored_array
+from neuroevo_envs.jit import inline, kernel
+
+SPECIES = np.dtype([("number", "<i8"), ("best", "<f8"), ("stale", "<i8")])
+# A threshold that is far off must cost neither quadratic time nor many generations.
+MOST_SPECIES_PER_TARGET = 2
+THRESHOLD_STEP = 1.1
+THRESHOLD_RANGE = (1e-3, 20.0)
+
+
+class Speciation:
+    def __init__(self, threshold: float) -> None:
+        self.threshold = float(np.clip(threshold, *THRESHOLD_RANGE))
+        self.table = np.zeros(0, SPECIES)
+        self.rows = np.zeros(0, np.int64)  # each genome's row of `table`
+        self.next_number = 1
+
+    def regroup(
+        self,
+        genomes: Genomes,
+        kept: np.ndarray,
+        representatives: Genomes,
+        hints: np.ndarray,
+        settings: NeatSettings,
+    ) -> None:
+        """`kept` are the rows that live on, one for each representative. A genome is first tried
+        against the representative that its hint names, which is nearly always right."""
+        limit = max(len(kept), MOST_SPECIES_PER_TARGET * settings.target_species)
+        rows, count = _assign(
+            genomes, representatives, hints, self.threshold, settings.weight_distance, limit
+        )
+        table = np.zeros(count, SPECIES)
+        table[: len(kept)] = self.table[kept]
+        table["number"][len(kept) :] = self.next_number + np.arange(count - len(kept))
+        table["best"][len(kept) :] = -np.inf
+        self.next_number += count - len(kept)
+        alive = np.bincount(rows, minlength=count) > 0
+        self.table, self.rows = table[alive], (alive.cumsum() - 1)[rows]
+        step = THRESHOLD_STEP ** int(np.sign(len(self.table) - settings.target_species))
+        self.threshold = min(max(self.threshold * step, THRESHOLD_RANGE[0]), THRESHOLD_RANGE[1])
+
+    def state(self) -> dict[str, Any]:
+        return dict(vars(self))
+
+    def restore(self, state: Mapping[str, Any], population: int) -> None:
+        self.threshold, self.next_number = float(state["threshold"]), int(state["next_number"])
+        self.table = stored_array(state, "table", SPECIES)
+        self.rows = stored_array(state, "rows", np.int64, population)
+        if not np.array_equal(np.unique(self.rows), np.arange(len(self.table))):
+            raise ValueError("the species do not match their members")
+
+
+@inline
+def distance(genes: np.ndarray, others: np.ndarray, weight_distance: float) -> float:
+    """The share of genes that do not match, plus the mean difference in weight of those that do."""
+    at = other_at = matching = 0
+    difference = 0.0
+    while at < len(genes) and other_at < len(others):
+        gene, other = genes[np.uint64(at)], others[np.uint64(other_at)]
+        same = gene.marking == other.marking
+        matching += same
+        difference += same * abs(gene.weight - other.weight)
+        at += gene.marking <= other.marking
+        other_at += gene.marking >= other.marking
+    unmatched = (len(genes) + len(others) - 2 * matching) / max(len(genes), len(others), 1)
+    return unmatched + weight_distance * difference / max(matching, 1)
+
+
+@kernel
+def _assign(
+    genomes: Genomes,
+    representatives: Genomes,
+    hints: np.ndarray,
+    threshold: float,
+    weight_distance: float,
+    limit: int,
+) -> tuple[np.ndarray, int]:
+    rows, founders = np.zeros(len(hints), np.int64), np.zeros(limit, np.int64)
+    old = count = len(representatives.starts) - 1
+    for member in range(len(hints)):
+        genes = genomes.genes[genomes.starts[member] : genomes.starts[member + 1]]
+        nearest = np.inf
+        for step in range(count):
+            row = (hints[member] + step) % count
+            pool, index = (representatives, row) if row < old else (genomes, founders[row])
+            others = pool.genes[pool.starts[index] : pool.starts[index + 1]]
+            apart = distance(genes, others, weight_distance)
+            if apart < nearest:
+                nearest, rows[member] = apart, row
+            if apart < threshold:
+                break
+        if nearest >= threshold and count < limit:
+            rows[member], founders[count] = count, member
+            count += 1
+    return rows, count

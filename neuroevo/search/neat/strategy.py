@@ -1,0 +1,113 @@
+"""NEAT behind ask and tell."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from neuroevo.network import SparseNetworks
+from neuroevo.search.neat.breeding import NO_FATHER, breed, first_genomes
+from neuroevo.search.neat.frontier import Frontier
+from neuroevo.search.neat.genomes import Genomes, Ports
+from neuroevo.search.neat.mutation import Rates
+from neuroevo.search.neat.phenotype import to_networks
+from neuroevo.search.neat.reflexes import add_reflexes
+from neuroevo.search.neat.selection import plan_matings
+from neuroevo.search.neat.settings import NeatSettings
+from neuroevo.search.neat.species import Speciation
+from neuroevo.search.strategy import Clues, best_of, comparable
+from neuroevo_envs.randomness import new_rng
+
+CHILDREN_PER_TRACE = 24
+
+
+class Neat:
+    def __init__(
+        self, settings: NeatSettings, inputs: int, outputs: int, population: int, seed: int
+    ) -> None:
+        self.settings, self.population = settings, population
+        self.ports = Ports(inputs, outputs)
+        self._rates = Rates(*(getattr(settings, name) for name in Rates._fields))
+        self._rng = np.random.default_rng(seed)
+        self._speciation = Speciation(settings.threshold)
+        self._start_afresh()
+
+    def ask(self) -> SparseNetworks:
+        return to_networks(self.genomes, self.ports)
+
+    def species(self) -> np.ndarray:
+        return self._speciation.table["number"][self._speciation.rows]
+
+    def favourite(self, fitness: np.ndarray) -> int:
+        return best_of(fitness)
+
+    def tell(self, fitness: np.ndarray, clues: Clues | None = None) -> None:
+        fitness = comparable(fitness, self.population)
+        self._stalled = 0 if fitness.max() > self._best else self._stalled + 1
+        self._best = max(self._best, float(fitness.max()))
+        if 0 < self.settings.restart_generations <= self._stalled:
+            self._start_afresh()
+            return
+        explorers = Genomes.empty(0)
+        if clues and (count := int(self.settings.explore * self.population)):
+            self._frontier.update(self.genomes, fitness, clues.places)
+            explorers = self._explore(count, clues)
+        plan = plan_matings(
+            fitness,
+            self.genomes.lengths(),
+            self._speciation,
+            self.population - explorers.size,
+            self.settings,
+            self._rng,
+        )
+        representatives = self.genomes.select(plan.champions)
+        self.genomes = Genomes.join(self._breed(self.genomes, plan.mothers, plan.fathers), explorers)
+        hints = np.concatenate([plan.homes, np.zeros(explorers.size, np.int64)])
+        self._speciation.regroup(self.genomes, plan.kept, representatives, hints, self.settings)
+
+    def state(self) -> dict[str, Any]:
+        return {
+            "rng": self._rng.bit_generator.state,
+            "genomes": self.genomes._asdict(),
+            "speciation": self._speciation.state(),
+            "frontier": self._frontier.state(),
+            "best": self._best,
+            "stalled": self._stalled,
+        }
+
+    def restore(self, state: Mapping[str, Any]) -> None:
+        self._rng.bit_generator.state = state["rng"]
+        self.genomes = Genomes.from_stored(state["genomes"], self.ports)
+        if self.genomes.size != self.population:
+            raise ValueError(f"it holds {self.genomes.size} genomes, not {self.population}")
+        self._speciation.restore(state["speciation"], self.population)
+        self._frontier.restore(state["frontier"], self.ports)
+        self._best, self._stalled = float(state["best"]), int(state["stalled"])
+
+    def _start_afresh(self) -> None:
+        self.genomes = first_genomes(self.population, self.ports, self._rng, self.settings.first_links)
+        self._frontier = Frontier()
+        self._best, self._stalled = -np.inf, 0
+        hints = np.zeros(self.population, np.int64)
+        self._speciation.regroup(self.genomes, hints[:0], Genomes.empty(0), hints, self.settings)
+
+    def _breed(self, parents: Genomes, mothers: np.ndarray, fathers: np.ndarray) -> Genomes:
+        return breed(parents, mothers, fathers, self.ports, self._rates, self._compiled_rng())
+
+    def _explore(self, count: int, clues: Clues) -> Genomes:
+        """Children of the frontier: some mutated as usual, and some with a new reflex."""
+        s = self.settings
+        aimed = int(self.settings.reflex * count)
+        chosen = self._frontier.choose(max(1, count // CHILDREN_PER_TRACE), self._rng, s.exp_a, s.exp_b)
+        parents = self._frontier.genomes.select(chosen)
+        mothers = np.arange(count - aimed) % parents.size
+        children = [self._breed(parents, mothers, np.full(len(mothers), NO_FATHER))]
+        networks, rng = to_networks(parents, self.ports), self._compiled_rng()
+        for index, brood in enumerate(np.bincount(np.arange(aimed) % parents.size)):
+            genes = parents.genes[parents.starts[index] : parents.starts[index + 1]]
+            seen = clues.trace(networks, index)
+            children.append(add_reflexes(genes, seen, brood, self.ports, rng, s.exp_c))
+        return Genomes.join(*children)
+
+    def _compiled_rng(self) -> np.ndarray:
+        return new_rng(int(self._rng.integers(2**63)))
