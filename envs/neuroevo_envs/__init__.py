@@ -25,6 +25,21 @@ BUILT_IN = {
         "neuroevo_envs.platformer:platformer",
         "Run and jump to the flag, past enemies and gaps",
     ),
+    "runner": Entry(
+        "neuroevo/Runner-v0",
+        "neuroevo_envs.runner:runner",
+        "An endless run whose rules change as it goes",
+    ),
+    "cartpole": Entry(
+        "neuroevo/CartPole-v0",
+        "neuroevo_envs.poles.cartpole:cartpole",
+        "Gymnasium's CartPole-v1, compiled",
+    ),
+    "double-pole": Entry(
+        "neuroevo/DoublePole-v0",
+        "neuroevo_envs.poles.double_pole:double_pole",
+        "Balance two poles on one cart; velocities=false makes it need memory",
+    ),
 }
 
 for _name, _entry in BUILT_IN.items():

@@ -2,7 +2,7 @@
 
 import inspect
 import pkgutil
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from neuroevo_envs import BUILT_IN
@@ -19,11 +19,15 @@ def make_game(game: str | Game | Callable[..., Game], **options: Any) -> Game:
 
 
 def call_with_options(maker: Any, options: Mapping[str, Any]) -> Any:
-    """Call a function or class that makes an environment, naming any option that it lacks."""
+    """`maker` is a function or class that makes an environment, or is itself a finished game."""
+    check_options(maker, options)
+    return maker(**options) if callable(maker) else maker
+
+
+def check_options(maker: Any, names: Iterable[str]) -> None:
     known = inspect.signature(maker).parameters if callable(maker) else {}
     if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in known.values()):
-        for name in options:
+        for name in names:
             if name not in known:
                 fix = suggest(name, known) if known else "It takes none."
                 raise InputError(f"The environment has no argument '{name}'. {fix}")
-    return maker(**options) if callable(maker) else maker

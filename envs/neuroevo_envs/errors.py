@@ -12,14 +12,20 @@ class InputError(ValueError):
 def suggest(word: str, choices: Iterable[str]) -> str:
     """A sentence with the nearest of `choices`, or with the first few when none is near."""
     known = list(choices)
-    if near := difflib.get_close_matches(word.lower(), known, n=1):
-        return f"Did you mean '{near[0]}'?"
+    by_lower_case = {choice.lower(): choice for choice in known}
+    if near := difflib.get_close_matches(word.lower()[:200], by_lower_case, n=1):
+        return f"Did you mean '{by_lower_case[near[0]]}'?"
     return f"Choose from: {', '.join(known[:20])}{', ...' if len(known) > 20 else '.'}"
 
 
 def require_number(name: str, value: object, low: float, high: float) -> None:
     if isinstance(value, bool) or not isinstance(value, int | float) or not low <= value <= high:
         raise InputError(f"{name} must be a number from {low:,} to {high:,}, not {value!r}.")
+
+
+def require_flag(name: str, value: object) -> None:
+    if value not in (True, False):
+        raise InputError(f"{name} must be true or false, not {value!r}.")
 
 
 def read_text(path: Path, limit_bytes: int) -> str:

@@ -9,6 +9,7 @@ so a copy of it (and of `rng`) is a save point. `params` never changes. `action`
 are flat float32 arrays. An episode is named by one integer, its seed.
 """
 
+import pkgutil
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -28,6 +29,7 @@ class Grid(NamedTuple):
     rows: int
     columns: int
     channels: tuple[str, ...]
+    own_cell: int | None = None  # where the player is, if the grid moves with it
 
     @property
     def size(self) -> int:
@@ -78,6 +80,11 @@ class Game:
 
     def params_for(self, seed: int) -> Any:
         return self.levels[seed % len(self.levels)] if self.levels else self.params
+
+
+def late(target: str) -> Callable[..., Any]:
+    """The function `module:name`, imported when first called: training never loads pygame."""
+    return lambda *arguments: pkgutil.resolve_name(target)(*arguments)
 
 
 def action_size(space: spaces.Space) -> int:

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from neuroevo.network.controls import Controls
+from neuroevo.network.graph import Graph
 from neuroevo.network.vectors import (
     LANES,
     double_weighted_sum,
@@ -39,7 +40,9 @@ class DenseShape(NamedTuple):
     def layers(self, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Views of one vector as two matrices, each with its bias as the last row."""
         first, second = np.split(weights, [self.first_layer_size])
-        return first.reshape(-1, self.hidden), second.reshape(self.hidden + 1, -1)[:, : self.outputs]
+        return first.reshape(-1, self.hidden), second.reshape(self.hidden + 1, -1)[
+            :, : self.outputs
+        ]
 
 
 class DenseMemory(NamedTuple):
@@ -77,8 +80,33 @@ class DenseNetworks(NamedTuple):
         inputs, hidden, memory, outputs = self.shape
         return hidden, (inputs + memory + outputs) * hidden
 
+    def graph(self, n_in: int) -> Graph:
+        """Of the first network."""
+        _, hidden, _, outputs = self.shape
+        first, second = (layer[:-1] for layer in self.shape.layers(self.weights[0]))
+        # Memory units are the first hidden ones, so their rows already have their numbers.
+        sources, units = np.indices(first.shape).reshape(2, -1)
+        feeders, ends = np.indices(second.shape).reshape(2, -1)
+        return Graph(
+            inputs=n_in,
+            nodes=hidden + outputs,
+            sources=np.concatenate([sources, n_in + feeders]),
+            targets=n_in + np.concatenate([units, hidden + ends]),
+            weights=np.concatenate([first.ravel(), second.ravel()]),
+            delayed=np.concatenate([sources >= n_in, np.zeros(len(ends), bool)]),
+            outputs=n_in + hidden + np.arange(outputs),
+        )
+
+    def activity(self, memory: DenseMemory) -> np.ndarray:
+        """The value of each node of `graph`, after the first network has thought."""
+        return np.concatenate([memory.hidden[:-1], memory.sums[: self.shape.outputs]])
+
     def to_arrays(self) -> dict[str, Any]:
-        return {"weights": self.weights[0], "hidden": self.shape.hidden, "memory": self.shape.memory}
+        return {
+            "weights": self.weights[0],
+            "hidden": self.shape.hidden,
+            "memory": self.shape.memory,
+        }
 
     @classmethod
     def from_arrays(cls, stored: Mapping[str, Any], n_in: int, n_out: int) -> "DenseNetworks":

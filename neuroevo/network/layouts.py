@@ -3,11 +3,15 @@
 `flatten` and `unflatten` use NumPy alone, because exported agents carry a copy of them.
 """
 
+import math
 from collections.abc import Iterator
-from typing import Any
+from functools import cache
+from typing import Annotated, Any, Literal, NotRequired
 
 import numpy as np
 from gymnasium import spaces
+from pydantic import Field, FiniteFloat, TypeAdapter
+from typing_extensions import TypedDict  # pydantic needs this one before Python 3.12
 
 from neuroevo.network.controls import AMOUNT, CHOICE, DECODER, SWITCH
 from neuroevo_envs.errors import InputError
@@ -77,7 +81,7 @@ def flatten(parts: list[Layout], observation: Any) -> np.ndarray:
             piece = np.zeros(part["size"], np.float32)
             piece[np.cumsum(counts) - counts + chosen] = 1
         else:
-            piece = np.asarray(value, np.float32)
+            piece = np.array(value, np.float32)
         if part["kind"] == "image":
             for axis, block in zip(part["axes"], part["blocks"], strict=True):
                 edges = np.arange(0, piece.shape[axis], block)
@@ -121,7 +125,11 @@ def make_decoders(actions: Layout, output_range: tuple[float, float]) -> np.ndar
     decoders["outputs"] = 1
     middle, reach = np.zeros(len(decoders)), np.ones(len(decoders))
     if actions["kind"] == "choices":
-        decoders["kind"], decoders["outputs"], decoders["low"] = CHOICE, actions["n"], actions["start"]
+        decoders["kind"], decoders["outputs"], decoders["low"] = (
+            CHOICE,
+            actions["n"],
+            actions["start"],
+        )
     elif actions["kind"] == "switches":
         decoders["kind"] = SWITCH
     else:
@@ -145,3 +153,46 @@ def unflatten(actions: Layout, action: np.ndarray) -> Any:
         action = action.astype(float).clip(actions["low"], actions["high"])
         action = action if actions["dtype"].startswith("float") else action.round()
     return action.astype(actions["dtype"]).reshape(actions["shape"])
+
+
+_Count = Annotated[int, Field(gt=0, le=MAX_INPUTS)]
+_Start = Annotated[int, Field(ge=-(2**24), le=2**24)]  # float32 holds these exactly
+
+
+class _StoredPart(TypedDict):
+    path: list[str | int]
+    kind: Literal["choices", "image", "values"]
+    size: _Count
+    n: NotRequired[list[_Count]]
+    start: NotRequired[list[int]]
+    axes: NotRequired[list[int]]
+    blocks: NotRequired[list[_Count]]
+
+
+class _StoredActions(TypedDict):
+    kind: Literal["choices", "switches", "amounts"]
+    shape: Annotated[list[_Count], Field(max_length=32)]
+    dtype: Annotated[str, Field(pattern="^(bool|u?int(8|16|32|64)|float(16|32|64))$")]
+    n: NotRequired[list[_Count]]
+    start: NotRequired[list[_Start]]
+    low: NotRequired[list[FiniteFloat]]
+    high: NotRequired[list[FiniteFloat]]
+
+
+def check_layouts(observations: Any, actions: Any) -> tuple[list[Layout], Layout]:
+    """Stored layouts, with only what they should hold. Raises ValueError or KeyError."""
+    observations, actions = _stored_layouts().validate_python((observations, actions))
+    numbers = math.prod(actions["shape"])
+    lists = {"choices": ("n", "start"), "amounts": ("low", "high")}.get(actions["kind"], ())
+    if numbers > MAX_OUTPUTS or any(len(actions[name]) != numbers for name in lists):
+        raise ValueError("its action layout does not add up")
+    if not 0 < sum(part["size"] for part in observations) <= MAX_INPUTS:
+        raise ValueError("its observation layout has an impossible size")
+    if count_outputs(actions) > MAX_OUTPUTS:
+        raise ValueError("it has too many outputs")
+    return observations, actions
+
+
+@cache
+def _stored_layouts() -> TypeAdapter[Any]:
+    return TypeAdapter(tuple[list[_StoredPart], _StoredActions])

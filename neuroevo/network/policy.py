@@ -49,6 +49,14 @@ class Policy:
     def reset(self) -> None:
         self.ticks = 0
 
+    def snapshot(self) -> tuple[Any, ...]:
+        return self.ticks, *(array.copy() for array in (*self.memory, self.outputs, self.action))
+
+    def rewind(self, snapshot: tuple[Any, ...]) -> None:
+        self.ticks, *saved = snapshot
+        for array, values in zip((*self.memory, self.outputs, self.action), saved, strict=True):
+            array[:] = values
+
     def act(self, observation: np.ndarray) -> np.ndarray:
         """The flat action for this tick. `observation` must be float32 and of full length."""
         if self.ticks % self.controls.interval == 0:

@@ -11,6 +11,7 @@ import numpy as np
 
 from neuroevo.network.controls import Controls
 from neuroevo.network.functions import ACTIVATIONS, AGGREGATIONS, SUM, activate, aggregate
+from neuroevo.network.graph import Graph
 from neuroevo_envs.jit import inline, kernel
 from neuroevo_envs.randomness import fold
 
@@ -57,6 +58,18 @@ class SparseNetworks(NamedTuple):
         """(hidden nodes, links)"""
         _, nodes, links, outputs = self._parts(index)
         return len(nodes) - len(outputs), len(links)
+
+    def graph(self, n_in: int) -> Graph:
+        """Of the first network."""
+        inputs, nodes, links, outputs = self._parts(0)
+        numbers = np.concatenate([n_in + np.arange(len(nodes)), inputs])
+        targets = n_in + np.repeat(np.arange(len(nodes)), nodes["link_count"])
+        sources, delayed = numbers[links["source"]], links["delayed"] > 0
+        return Graph(n_in, len(nodes), sources, targets, links["weight"], delayed, numbers[outputs])
+
+    def activity(self, memory: SparseMemory) -> np.ndarray:
+        """The value of each node of `graph`, after the first network has thought."""
+        return memory.values[: 2 * len(self._parts(0)[1]) : 2]
 
     def digests(self) -> np.ndarray:
         """A hash of each network. Equal networks behave alike, whatever their genomes were."""

@@ -8,11 +8,11 @@ import numpy as np
 from neuroevo.network import Networks, SparseNetworks
 from neuroevo.network.controls import Controls, decode
 from neuroevo.network.policy import passes_of
-from neuroevo.rollout.jobs import OUTCOME, Play
+from neuroevo.rollout.jobs import MEMBER, OUTCOME, SEED, STARTED, Play, new_cursor
 from neuroevo_envs.game import RUNNING, TRUNCATED, Game
 from neuroevo_envs.jit import Record, bind, inline
 
-TRACED_DECISIONS = 4096
+TRACED_DECISIONS = 2048
 
 # `bind` replaces these with a game's functions and a kind of network's.
 reset: Any = None
@@ -33,6 +33,7 @@ class Desk(NamedTuple):
     observation: np.ndarray
     outputs: np.ndarray
     action: np.ndarray
+    cursor: np.ndarray
     trace: np.ndarray  # (decisions, inputs), written round and round; empty unless tracing
 
 
@@ -50,6 +51,8 @@ def _play(
     state, rng, observation, action = desk.states[0], desk.rng, desk.observation, desk.action
     for row, member in enumerate(members):
         for column, seed in enumerate(seeds):
+            desk.cursor[MEMBER], desk.cursor[SEED] = row, seed
+            desk.cursor[STARTED] += 1
             desk.states[0], rng[0] = desk.states[1], seed
             reset(state, params, rng)
             forget(networks, member, memory)
@@ -58,7 +61,9 @@ def _play(
                 if held == 0:
                     if len(desk.trace):
                         observe(state, params, observation)
-                        _record(observation, desk.trace[ticks // controls.interval % len(desk.trace)])
+                        _record(
+                            observation, desk.trace[ticks // controls.interval % len(desk.trace)]
+                        )
                     else:
                         sense(state, params, networks, member, observation)
                     think(networks, member, memory, observation, controls, desk.outputs)
@@ -106,18 +111,20 @@ class CompiledPlayer:
         self.game = game
         self._sense_all, self._sense_some = _senses(game.observe, game.observe_cells)
 
-    def play(self, job: Play) -> np.ndarray:
-        return self._run(job, 0)[0]
+    def play(self, job: Play, cursor: np.ndarray) -> np.ndarray:
+        return self._run(job, cursor, 0)[0]
 
-    def trace(self, job: Play, decisions: int) -> np.ndarray:
+    def trace(self, job: Play) -> np.ndarray:
         """What one network saw, scaled, at its last decisions of one episode."""
-        outcomes, desk = self._run(job, decisions)
+        outcomes, desk = self._run(job, new_cursor(), TRACED_DECISIONS)
         count = -(-int(outcomes[0, 0]["ticks"]) // job.controls.interval)
-        seen = desk.trace[:count] if count <= decisions else np.roll(desk.trace, -count, axis=0)
+        seen = (
+            desk.trace[:count] if count <= TRACED_DECISIONS else np.roll(desk.trace, -count, axis=0)
+        )
         return (seen - job.controls.shift) * job.controls.scale if len(job.controls.shift) else seen
 
-    def _run(self, job: Play, traced: int) -> tuple[np.ndarray, Desk]:
-        game, (networks, members, seeds, controls, max_ticks) = self.game, job
+    def _run(self, job: Play, cursor: np.ndarray, traced: int) -> tuple[np.ndarray, Desk]:
+        game, (networks, members, seeds, controls, max_ticks, _) = self.game, job
         play = bind(
             _play,
             reset=game.reset,
@@ -135,6 +142,7 @@ class CompiledPlayer:
             observation=np.zeros(inputs, np.float32),
             outputs=np.zeros(controls.decoders["outputs"].sum()),
             action=np.zeros(len(controls.decoders), np.float32),
+            cursor=cursor,
             trace=np.empty((traced, inputs), np.float32),
         )
         memory = networks.new_memory()

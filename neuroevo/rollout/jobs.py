@@ -20,13 +20,14 @@ class Play(NamedTuple):
     seeds: np.ndarray  # int64
     controls: Controls
     max_ticks: int
+    numbers: np.ndarray | None = None  # what the members were called before `packed`
 
     def packed(self) -> "Play":
         """The same job with only its own networks, for sending to another process."""
-        if len(self.members) in (0, self.networks.size):
+        if self.numbers is not None or not len(self.members):
             return self
-        members = np.arange(len(self.members))
-        return self._replace(networks=self.networks.select(self.members), members=members)
+        networks, members = self.networks.select(self.members), np.arange(len(self.members))
+        return self._replace(networks=networks, members=members, numbers=self.members)
 
 
 class Survey(NamedTuple):
@@ -34,6 +35,7 @@ class Survey(NamedTuple):
 
     seed: int
     ticks: int
+    max_ticks: int  # of each episode
 
     def packed(self) -> "Survey":
         return self
@@ -42,5 +44,38 @@ class Survey(NamedTuple):
 Job = Play | Survey
 
 
+# A player notes here which episode it is in, so that a crash or a hang can be traced to one.
+MEMBER, SEED, STARTED = range(3)  # an index into the job's members; its seed; a running count
+
+
+def new_cursor() -> np.ndarray:
+    return np.zeros(3, np.int64)
+
+
 class RolloutError(RuntimeError):
-    """The user's environment failed. The message holds their traceback."""
+    """The environment raised, crashed or hung. That never becomes a fitness."""
+
+    def __init__(
+        self, cause: str, seed: int, genome: int | None = None, network: Networks | None = None
+    ) -> None:
+        super().__init__(cause, seed, genome, network)
+        self.cause, self.seed, self.genome, self.network = cause, seed, genome, network
+
+    @classmethod
+    def during(cls, job: Job, cursor: np.ndarray, cause: str) -> "RolloutError":
+        if isinstance(job, Survey) or not len(job.members):
+            return cls(cause, int(cursor[SEED]))
+        row = min(int(cursor[MEMBER]), len(job.members) - 1)
+        network = job.networks.select([job.members[row]])
+        return cls(
+            cause,
+            int(cursor[SEED]),
+            int((job.members if job.numbers is None else job.numbers)[row]),
+            network,
+        )
+
+    def __str__(self) -> str:
+        player = "a first trial" if self.genome is None else f"genome {self.genome}"
+        return (
+            f"{self.cause.rstrip()}\n\nThe environment failed with {player} and seed {self.seed}."
+        )

@@ -1,6 +1,7 @@
 """The one loop that runs any strategy to a budget."""
 
 import time
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -65,7 +66,7 @@ class Generation(NamedTuple):
     progress: Progress
     candidates: Any
     fitness: np.ndarray
-    species: np.ndarray
+    species: dict[int, int]  # the size of each
     best: float
     mean: float
     favourite: int
@@ -130,7 +131,7 @@ def search(
                 progress=progress,
                 candidates=candidates,
                 fitness=fitness,
-                species=species,
+                species=Counter(species.tolist()),
                 best=float(fitness[best_of(fitness)]),
                 mean=float((finite / len(finite)).sum()) if len(finite) else np.nan,
                 favourite=favourite,
@@ -144,9 +145,15 @@ def search(
 def _crown(progress: Progress, verdict: Verdict, candidates: Any, index: int, species: int) -> None:
     """One that solves the task outranks any that does not."""
     old = progress.champion
-    if old is None or _standing(verdict.solves, verdict.fitness) > _standing(old.solves, old.fitness):
+    if old is None or _standing(verdict.solves, verdict.fitness) > _standing(
+        old.solves, old.fitness
+    ):
         progress.champion = Champion(
-            candidates.select([index]), verdict.fitness, progress.generation, species, verdict.solves
+            candidates.select([index]),
+            verdict.fitness,
+            progress.generation,
+            species,
+            verdict.solves,
         )
 
 

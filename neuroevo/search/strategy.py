@@ -43,7 +43,9 @@ def comparable(fitness: np.ndarray, count: int | None = None) -> np.ndarray:
     """Fitness that sorts properly: NaN, which compares false with everything, ranks last."""
     values = np.asarray(fitness, float)
     if count is not None and values.shape != (count,):
-        raise ValueError(f"Expected one fitness for each of {count} candidates, got {values.shape}.")
+        raise ValueError(
+            f"Expected one fitness for each of {count} candidates, got {values.shape}."
+        )
     return np.where(np.isnan(values), -np.inf, values)
 
 
@@ -56,7 +58,9 @@ def best_of(fitness: np.ndarray) -> int:
 def ranks(fitness: np.ndarray) -> np.ndarray:
     """Each value's rank, from 0 to 1. Ties share one, and scale and infinities do not matter."""
     ordered = np.sort(fitness)
-    return (ordered.searchsorted(fitness) + ordered.searchsorted(fitness, "right")) / (2 * len(fitness))
+    return (ordered.searchsorted(fitness) + ordered.searchsorted(fitness, "right")) / (
+        2 * len(fitness)
+    )
 
 
 def stored_array(

@@ -15,13 +15,20 @@ import numpy as np
 from gymnasium import spaces
 
 from neuroevo_envs.errors import require_number
-from neuroevo_envs.game import Game, Look
+from neuroevo_envs.game import Game, Look, late
 from neuroevo_envs.platformer import rules, senses
-from neuroevo_envs.platformer.library import DEFAULT_LEVEL, Levels, find_levels
+from neuroevo_envs.platformer.library import DEFAULT_LEVEL, Levels, LevelText, find_levels
 from neuroevo_envs.platformer.reader import PATIENCE_TICKS
-from neuroevo_envs.platformer.world import BUTTONS, ENDINGS, WORLD
+from neuroevo_envs.platformer.world import BUTTONS, ENDINGS, SCREEN_WIDTH, TILE, WORLD
 
 MAX_TICKS = 1_000_000  # each level has a lower limit of its own, from its length
+
+
+def read_levels(level: Any, difficulty: float | None = None) -> list[LevelText]:
+    if difficulty is not None:
+        require_number("difficulty", difficulty, 0, 1)
+    wanted = [] if level is None else level if isinstance(level, list) else [level]
+    return find_levels(wanted or [DEFAULT_LEVEL], difficulty)
 
 
 def platformer(
@@ -35,10 +42,8 @@ def platformer(
         difficulty: of endless levels, from 0 to 1. By default each has its own.
         patience: ticks without new ground before the episode is truncated.
     """
-    if difficulty is not None:
-        require_number("difficulty", difficulty, 0, 1)
     require_number("patience", patience, 1, MAX_TICKS)
-    texts = find_levels((level if isinstance(level, list) else [level]) or [DEFAULT_LEVEL], difficulty)
+    texts = read_levels(level, difficulty)
     return Game(
         reset=rules.reset,
         step=rules.step,
@@ -55,5 +60,15 @@ def platformer(
         deterministic=True,
         can_win=True,
         normalised=True,
-        settings={"decision_interval": 2},
+        look=Look(
+            size=(SCREEN_WIDTH, 15 * TILE),
+            draw=late(f"{__name__}.drawing:draw"),
+            draw_ghost=late(f"{__name__}.drawing:draw_ghost"),
+            draw_map=late(f"{__name__}.drawing:draw_map"),
+            locate=late(f"{__name__}.drawing:locate"),
+            grid=senses.GRID,
+            input_names=senses.BODY,
+            output_names=BUTTONS,
+        ),
+        settings={"decision_interval": 4},
     )

@@ -1,6 +1,5 @@
 """The endless supply of levels: a seed and a difficulty give one level, the same everywhere."""
 
-
 from random import Random
 from typing import TypeVar
 
@@ -58,7 +57,7 @@ class _Builder:
         return items[self.between(0, len(items) - 1)]
 
     def put(self, column: int, height: int, tile: str) -> None:
-        if ROOF_ROW < ROWS - 1 - height:
+        if ROWS - 1 - height > ROOF_ROW:
             self.columns[column][ROWS - 1 - height] = tile
 
     def stack(self, tiles: str, count: int = 1) -> None:

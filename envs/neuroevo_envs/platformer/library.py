@@ -37,6 +37,14 @@ def find_levels(wanted: Iterable[Any], difficulty: float | None = None) -> list[
     return found
 
 
+def load_levels(wanted: Iterable[Any], difficulty: float | None = None) -> list[tuple[str, Level]]:
+    """Particular levels with their names, all checked before any is used."""
+    found = find_levels(wanted, difficulty)
+    if not found[0].text:
+        raise InputError(f"'{ENDLESS}' has no end. Name one of its levels, such as {ENDLESS}-7.")
+    return [(name, build_level(text, name)) for name, text in found]
+
+
 def _find(wanted: Any, difficulty: float | None) -> list[LevelText]:
     if isinstance(wanted, LevelText):
         return [wanted]

@@ -11,7 +11,7 @@ from neuroevo_envs.platformer.world import BULLET, Level
 RADIUS = 6
 SIDE = 2 * RADIUS + 1
 CELLS = SIDE * SIDE
-GRID = Grid(SIDE, SIDE, ("tiles",))
+GRID = Grid(SIDE, SIDE, ("tiles",), CELLS // 2)
 BODY = ("speed", "fall", "standing", "may jump", "power")
 TOP_SPEED, TOP_FALL = 10.0, 20.0  # px a tick
 BODY_MIDDLE = 6  # px above the feet

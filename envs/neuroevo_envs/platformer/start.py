@@ -20,7 +20,9 @@ def find_start(grid: np.ndarray) -> Cell | None:
     usable = [cell for cell in floors[: EDGE_COLUMNS + 1] if not _is_shut_in(solid, floor, cell)]
     lowest = max((row for row, _ in usable), default=0)
     for row, column in floors:
-        on_edge_wall = column < EDGE_COLUMNS and row < lowest - JUMP_TILES and solid[row + 2, column]
+        on_edge_wall = (
+            column < EDGE_COLUMNS and row < lowest - JUMP_TILES and solid[row + 2, column]
+        )
         if not on_edge_wall and not _is_shut_in(solid, floor, (row, column)):
             return row, column
     return floors[0] if floors else None

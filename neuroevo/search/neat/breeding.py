@@ -59,7 +59,12 @@ def _breed(
         for index in range(count):
             genes[index] = parents.genes[parents.starts[mother] + index]
         if father >= 0:
-            _cross(genes, count, parents.genes[parents.starts[father] : parents.starts[father + 1]], rng)
+            _cross(
+                genes,
+                count,
+                parents.genes[parents.starts[father] : parents.starts[father + 1]],
+                rng,
+            )
         if father != UNCHANGED:
             count = mutate(genes, count, ports, rates, rng)
         children.starts[child + 1] = children.starts[child] + count

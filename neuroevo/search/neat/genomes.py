@@ -58,7 +58,12 @@ class Genomes(NamedTuple):
     def from_stored(cls, state: Mapping[str, Any], ports: Ports) -> "Genomes":
         """Checks all that compiled code relies on."""
         starts, genes = stored_array(state, "starts", np.int64), stored_array(state, "genes", GENE)
-        if len(starts) == 0 or starts[0] or starts[-1] != len(genes) or (starts[1:] < starts[:-1]).any():
+        if (
+            len(starts) == 0
+            or starts[0]
+            or starts[-1] != len(genes)
+            or (starts[1:] < starts[:-1]).any()
+        ):
             raise ValueError("the genomes' lengths do not add up")
         markings = genes["marking"]
         sources, targets = markings & 0xFFFFFFFF, markings >> 32
@@ -136,4 +141,6 @@ def remove(genes: np.ndarray, count: int, at: int) -> int:
 def _copy_members(genomes: Genomes, members: np.ndarray, chosen: Genomes) -> None:
     for index, member in enumerate(members):
         for offset in range(genomes.starts[member + 1] - genomes.starts[member]):
-            chosen.genes[chosen.starts[index] + offset] = genomes.genes[genomes.starts[member] + offset]
+            chosen.genes[chosen.starts[index] + offset] = genomes.genes[
+                genomes.starts[member] + offset
+            ]

@@ -35,7 +35,6 @@ class Rates(NamedTuple):
     weight_power: float
 
 
-@inline
 def most_new_genes(rates: Rates) -> int:
     return int(2 * rates.add_link + 1) + 2 * int(2 * rates.add_node + 1)
 

@@ -16,7 +16,9 @@ from neuroevo_envs.jit import inline, kernel
 
 UNSEEN, OPEN = -1, -2
 # By a gene's position. `slot` and `cursor` count only where a node's first link is.
-WORK = np.dtype([("slot", "i8"), ("cursor", "i8"), ("feeder", "i8"), ("order", "i8"), ("stack", "i8")])
+WORK = np.dtype(
+    [("slot", "i8"), ("cursor", "i8"), ("feeder", "i8"), ("order", "i8"), ("stack", "i8")]
+)
 
 
 def to_networks(genomes: Genomes, ports: Ports) -> SparseNetworks:

@@ -10,7 +10,7 @@ import numpy as np
 
 from neuroevo.search.neat.genomes import GENE, Genomes, Ports, insert
 from neuroevo.search.neat.mutation import new_node
-from neuroevo_envs.jit import helper, inline, kernel
+from neuroevo_envs.jit import inline, kernel
 from neuroevo_envs.randomness import below, random, uniform
 
 MAX_CUES = 6
@@ -33,7 +33,12 @@ def add_reflexes(
 
 @kernel
 def _add_reflexes(
-    parent: np.ndarray, seen: np.ndarray, ports: Ports, rng: np.ndarray, children: Genomes, window: float
+    parent: np.ndarray,
+    seen: np.ndarray,
+    ports: Ports,
+    rng: np.ndarray,
+    children: Genomes,
+    window: float,
 ) -> None:
     cues, signs = np.zeros(MAX_CUES, np.int64), np.zeros(MAX_CUES)
     for child in range(len(children.starts) - 1):

@@ -61,6 +61,8 @@ def plan_matings(
         kept=kept,
         champions=champions[kept],
         mothers=np.concatenate([champions[kept], mothers]),
-        fathers=np.concatenate([np.full(len(kept), UNCHANGED), np.where(crossed, fathers, NO_FATHER)]),
+        fathers=np.concatenate(
+            [np.full(len(kept), UNCHANGED), np.where(crossed, fathers, NO_FATHER)]
+        ),
         homes=np.concatenate([np.arange(len(kept)), homes]),
     )

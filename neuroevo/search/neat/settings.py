@@ -11,7 +11,9 @@ class NeatSettings(StrictSettings):
     weight_distance: float = Field(0.3, ge=0, description="Weights' part in that distance")
     survival: float = Field(0.2, gt=0, le=1, description="The share of a species that may breed")
     species_cull: float = Field(0.1, ge=0, lt=1, description="The bottom share of species to drop")
-    stale_generations: int = Field(15, ge=1, description="Drop a species that gains nothing so long")
+    stale_generations: int = Field(
+        15, ge=1, description="Drop a species that gains nothing so long"
+    )
     restart_generations: int = Field(
         150, ge=0, description="Start afresh when nothing gains so long; 0 for never"
     )
@@ -20,7 +22,9 @@ class NeatSettings(StrictSettings):
     add_link: float = Field(1.0, ge=0, le=100, description="Links added to a child, on average")
     add_node: float = Field(0.1, ge=0, le=100, description="Nodes added to a child, on average")
     remove_link: float = Field(0.3, ge=0, le=100, description="Links removed, on average")
-    recurrent: float = Field(0.2, ge=0, le=1, description="Chance that a new link may close a cycle")
+    recurrent: float = Field(
+        0.2, ge=0, le=1, description="Chance that a new link may close a cycle"
+    )
     weight_rate: float = Field(0.5, ge=0, le=1, description="Chance that a child's weights change")
     weight_power: float = Field(1.0, ge=0, le=100, description="The typical size of that change")
     explore: float = Field(
@@ -31,6 +35,6 @@ class NeatSettings(StrictSettings):
     )
     pressure: float = 2.0
     first_links: int = 8
-    exp_a: float = 1.0
+    exp_a: float = 3.0
     exp_b: float = 1.0
     exp_c: float = 7.0

@@ -61,7 +61,9 @@ class Neat:
             self._rng,
         )
         representatives = self.genomes.select(plan.champions)
-        self.genomes = Genomes.join(self._breed(self.genomes, plan.mothers, plan.fathers), explorers)
+        self.genomes = Genomes.join(
+            self._breed(self.genomes, plan.mothers, plan.fathers), explorers
+        )
         hints = np.concatenate([plan.homes, np.zeros(explorers.size, np.int64)])
         self._speciation.regroup(self.genomes, plan.kept, representatives, hints, self.settings)
 
@@ -85,7 +87,9 @@ class Neat:
         self._best, self._stalled = float(state["best"]), int(state["stalled"])
 
     def _start_afresh(self) -> None:
-        self.genomes = first_genomes(self.population, self.ports, self._rng, self.settings.first_links)
+        self.genomes = first_genomes(
+            self.population, self.ports, self._rng, self.settings.first_links
+        )
         self._frontier = Frontier()
         self._best, self._stalled = -np.inf, 0
         hints = np.zeros(self.population, np.int64)
@@ -98,7 +102,9 @@ class Neat:
         """Children of the frontier: some mutated as usual, and some with a new reflex."""
         s = self.settings
         aimed = int(self.settings.reflex * count)
-        chosen = self._frontier.choose(max(1, count // CHILDREN_PER_TRACE), self._rng, s.exp_a, s.exp_b)
+        chosen = self._frontier.choose(
+            max(1, count // CHILDREN_PER_TRACE), self._rng, s.exp_a, s.exp_b
+        )
         parents = self._frontier.genomes.select(chosen)
         mothers = np.arange(count - aimed) % parents.size
         children = [self._breed(parents, mothers, np.full(len(mothers), NO_FATHER))]

@@ -1,0 +1,211 @@
+"""Draws the platformer: the screen around the player, ghosts, and whole levels."""
+
+import numpy as np
+import pygame
+
+from neuroevo_envs.jit import Record
+from neuroevo_envs.pixels import Colour, ghost, label
+from neuroevo_envs.platformer import legend
+from neuroevo_envs.platformer import world as w
+from neuroevo_envs.platformer.actors import PLANT_RISE, height_of
+from neuroevo_envs.platformer.player import TALL
+from neuroevo_envs.platformer.reader import pipe_side
+from neuroevo_envs.platformer.scenery import INK, draw_backdrop, tile_picture
+from neuroevo_envs.platformer.sprites import PALETTE, actor_sprite, player_sprite
+from neuroevo_envs.platformer.terrain import used_rows
+from neuroevo_envs.platformer.world import TILE, Level
+
+HEADROOM = 48  # px above the player's feet that always show
+MAX_MAP_COLUMNS = 2000
+
+_TILES = {
+    character: kind
+    for kind, characters in {
+        "ground": "X",
+        "stone": "#D",
+        "brick": legend.BRICKS,
+        "prize": legend.PRIZE_BLOCKS,
+        "platform": legend.PLATFORM,
+        "trunk": "|",
+        "pipe": legend.PIPES,
+        "cannon": legend.CANNONS,
+        "coin": legend.COIN,
+    }.items()
+    for character in characters.encode()
+}
+_ACTORS = {
+    **{w.WALKER: "walker", w.GREEN_SHELLED: "shelled", w.RED_SHELLED: "shelled", w.SHELL: "shell"},
+    **{w.SPIKY: "spiky", w.PLANT: "plant", w.BULLET: "bullet", w.MUSHROOM: "mushroom"},
+    **{w.FLOWER: "flower", w.LIFE: "life", w.FIREBALL: "fireball"},
+}
+
+
+def draw(surface: pygame.Surface, world: Record, level: Level) -> None:
+    camera = _camera(surface, world, level)
+    draw_backdrop(surface, level.theme, camera.x)
+    _draw_tiles(surface, camera, world, level)
+    for spawn in level.spawns[world.next_spawn :][: w.MAX_ACTORS].tolist():
+        _draw_spawn(surface, camera, *spawn)
+    for actor in world.actors[: world.actor_count].view(np.recarray):
+        rise = height_of.py_func(actor) if actor.kind == w.PLANT else None  # type: ignore[attr-defined]
+        place = (actor.x - camera.x, actor.y - camera.y)
+        _draw_actor(
+            surface, place, actor.kind, actor.facing, actor.winged, actor.red, rise, world.ticks
+        )
+    if world["player"]["safe_ticks"] % 4 < 2:
+        _draw_player(surface, camera, world)
+    surface.blit(actor_sprite("coin"), (6, 5))
+    label(surface, str(world.coins), 16, "white", midleft=(20, 11))
+
+
+def draw_ghost(
+    surface: pygame.Surface, world: Record, level: Level, other: Record, colour: Colour
+) -> None:
+    _draw_player(surface, _camera(surface, world, level), other, colour)
+
+
+def draw_map(level: Level) -> pygame.Surface:
+    """The whole level at rest, or its beginning if it is too long for a picture."""
+    rows, columns = level.characters.shape
+    surface = pygame.Surface((min(columns, MAX_MAP_COLUMNS) * TILE, rows * TILE))
+    camera, world = (
+        pygame.Vector2(0, w.FLOOR_Y - rows * TILE),
+        np.zeros(1, w.WORLD).view(np.recarray)[0],
+    )
+    draw_backdrop(surface, level.theme, 0)
+    _draw_tiles(surface, camera, world, level)
+    for spawn in level.spawns.tolist():
+        _draw_spawn(surface, camera, *spawn)
+    picture = player_sprite("stand", False, False, 1)
+    surface.blit(picture, picture.get_rect(midbottom=(level.start_x, level.start_y - camera.y)))
+    return surface
+
+
+def _camera(surface: pygame.Surface, world: Record, level: Level) -> pygame.Vector2:
+    width, height = surface.get_size()
+    rows, columns = level.characters.shape
+    x = max(0, min(world["player"]["x"] - width / 2, columns * TILE - width))
+    y = max(
+        world["player"]["y"] - max(HEADROOM, height / 2 * (rows > 16)),
+        w.FLOOR_Y - (rows + 3) * TILE,
+    )
+    return pygame.Vector2(int(x), int(min(y, w.FLOOR_Y - height)))
+
+
+def _draw_tiles(
+    surface: pygame.Surface, camera: pygame.Vector2, world: Record, level: Level
+) -> None:
+    grid = level.characters
+    top_row = w.BOTTOM_ROW + 1 - len(grid)
+    first = int(camera.x) // TILE
+    _draw_flag(surface, camera, level)
+    for column in range(first, min(first + surface.get_width() // TILE + 1, grid.shape[1])):
+        used = int(used_rows.py_func(world, column))  # type: ignore[attr-defined]
+        kinds = [_TILES.get(character) for character in grid[:, column].tolist()]
+        for row, kind in enumerate(kinds):
+            if used >> (top_row + row) & 1:
+                kind = (
+                    None if chr(grid[row, column]) in legend.PLAIN_BRICK + legend.COIN else "used"
+                )
+            if kind is None and _between_trunks(grid, row, column):
+                kind = "trunk"  # a file cannot say what is behind an enemy
+            if kind is None:
+                continue
+            place = (column * TILE - camera.x, (top_row + row) * TILE - camera.y)
+            if kind == "platform" and kinds[row + 1 : row + 2] == ["trunk"]:
+                trunk = tile_picture("trunk", level.theme, False, _side(grid, row + 1, column))
+                surface.blit(trunk, (place[0], place[1] + 6))
+            top = row == 0 or kinds[row - 1] != kind
+            surface.blit(tile_picture(kind, level.theme, top, _side(grid, row, column)), place)
+
+
+def _between_trunks(grid: np.ndarray, row: int, column: int) -> bool:
+    beside = grid[row, max(column - 1, 0) : column + 2 : 2].tobytes()
+    return beside == b"||" and chr(grid[row, column]) != "-"
+
+
+def _side(grid: np.ndarray, row: int, column: int) -> str:
+    if chr(grid[row, column]) in legend.PIPES:
+        return pipe_side(grid, row, column)
+    left, right = (
+        not 0 <= beside < grid.shape[1]
+        or grid[row, beside] == grid[row, column]
+        or _between_trunks(grid, row, beside)
+        or _between_trunks(grid, row, column)
+        for beside in (column - 1, column + 1)
+    )
+    return ("middle" if right else "right") if left else ("left" if right else "single")
+
+
+def _draw_flag(surface: pygame.Surface, camera: pygame.Vector2, level: Level) -> None:
+    column = level.characters[:, int(level.goal_x) // TILE]
+    floors = np.flatnonzero(legend.IS_FLOOR[column[1:]] & ~legend.IS_FLOOR[column[:-1]]) + 1
+    x = level.goal_x - camera.x
+    foot = w.FLOOR_Y - camera.y - (int(len(column) - floors[-1]) * TILE if len(floors) else 0)
+    pygame.draw.rect(surface, INK, (x - 2, foot - 80, 4, 80))
+    pygame.draw.rect(surface, PALETTE["s"], (x - 1, foot - 80, 2, 80))
+    pygame.draw.circle(surface, PALETTE["y"], (x, foot - 82), 3)
+    for square in range(15):
+        place = (x + 2 + square % 5 * 4, foot - 78 + square // 5 * 4, 4, 4)
+        pygame.draw.rect(surface, "white" if square % 2 else INK, place)
+
+
+def _draw_spawn(
+    surface: pygame.Surface, camera: pygame.Vector2, x: float, y: float, kind: int, winged: bool
+) -> None:
+    # On a map plants show, so that a reader knows of them. In play they start inside their pipes.
+    rise = (PLANT_RISE if surface.get_width() != w.SCREEN_WIDTH else 0) if kind == w.PLANT else None
+    _draw_actor(
+        surface, (x - camera.x, y - camera.y), kind, -1, winged, kind == w.RED_SHELLED, rise, 0
+    )
+
+
+def _draw_actor(
+    surface: pygame.Surface,
+    feet: tuple[float, float],
+    kind: int,
+    facing: int,
+    winged: bool,
+    red: bool,
+    rise: int | None,
+    ticks: int,
+) -> None:
+    if kind not in _ACTORS:
+        return
+    picture, beat = actor_sprite(_ACTORS[kind], int(facing), bool(red)), ticks // 4 % 2
+    if rise is not None:
+        picture = picture.subsurface(0, 0, picture.get_width(), int(rise))
+    elif kind <= w.SPIKY and beat:
+        picture = pygame.transform.scale(picture, (picture.get_width(), picture.get_height() - 1))
+    area = picture.get_rect(midbottom=feet)
+    surface.blit(picture, area)
+    if winged:
+        wing = actor_sprite("wing", int(facing))
+        surface.blit(
+            wing,
+            wing.get_rect(center=(area.centerx - 6 * int(facing), area.bottom - 13 + 2 * beat)),
+        )
+
+
+def _draw_player(
+    surface: pygame.Surface, camera: pygame.Vector2, world: Record, tint: Colour | None = None
+) -> None:
+    player = world["player"]
+    pose = "stand" if abs(player["vx"]) < 0.5 else ("stride", "pass")[int(player["x"]) // 12 % 2]
+    picture = player_sprite(
+        pose if player["standing"] else "jump",
+        bool(player["height"] == TALL),
+        bool(player["power"] == w.FIERY),
+        int(player["facing"]),
+    )
+    if player["power"] < w.SMALL:
+        picture = pygame.transform.flip(picture, False, True)
+    picture = ghost(picture, tint) if tint else picture
+    surface.blit(
+        picture, picture.get_rect(midbottom=(player["x"] - camera.x, player["y"] - camera.y))
+    )
+
+
+def locate(world: Record, level: Level) -> tuple[float, float]:
+    top = w.FLOOR_Y - len(level.characters) * TILE
+    return float(world["player"]["x"]), float(min(world["player"]["y"], w.FLOOR_Y) - 6 - top)

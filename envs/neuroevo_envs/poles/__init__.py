@@ -1,0 +1,1 @@
+"""Pole balancing, the classic test of neuroevolution."""

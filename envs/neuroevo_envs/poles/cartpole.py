@@ -1,0 +1,76 @@
+"""One pole on a cart (Barto, Sutton and Anderson, 1983), step for step as Gymnasium's CartPole-v1.
+
+Actions: Discrete(2), a push to the left or the right.
+Observation: the cart's position and speed, and the pole's angle and spin.
+Rewards: 1 a step.
+Start: each of the four within 0.05 of zero.
+End: terminated beyond 2.4 m or 12 degrees; truncated after 500 steps.
+Arguments: none.
+"""
+
+import math
+
+import numpy as np
+from gymnasium import spaces
+
+from neuroevo_envs.game import ENDED, RUNNING, Game, Look, late
+from neuroevo_envs.jit import Record, inline
+from neuroevo_envs.randomness import uniform
+
+GRAVITY = 9.8  # m/s²
+POLE_MASS, TOTAL_MASS = 0.1, 1.1  # kg
+HALF_LENGTH = 0.5  # m
+PUSH = 10.0  # N
+STEP_SECONDS = 0.02
+TRACK_LIMIT, ANGLE_LIMIT = 2.4, 12 * 2 * math.pi / 360
+
+CART = np.dtype([("x", "f8"), ("speed", "f8"), ("angle", "f8"), ("spin", "f8")])
+
+
+@inline
+def reset(cart: Record, params: tuple[()], rng: np.ndarray) -> None:
+    cart.x, cart.speed = uniform(rng, -0.05, 0.05), uniform(rng, -0.05, 0.05)
+    cart.angle, cart.spin = uniform(rng, -0.05, 0.05), uniform(rng, -0.05, 0.05)
+
+
+@inline
+def step(cart: Record, params: tuple[()], action: np.ndarray, rng: np.ndarray) -> tuple[float, int]:
+    force = PUSH if action[0] == 1 else -PUSH
+    cos, sin = math.cos(cart.angle), math.sin(cart.angle)
+    shove = (force + POLE_MASS * HALF_LENGTH * cart.spin**2 * sin) / TOTAL_MASS
+    inertia = HALF_LENGTH * (4.0 / 3.0 - POLE_MASS * cos**2 / TOTAL_MASS)
+    turning = (GRAVITY * sin - cos * shove) / inertia
+    acceleration = shove - POLE_MASS * HALF_LENGTH * turning * cos / TOTAL_MASS
+    cart.x += STEP_SECONDS * cart.speed
+    cart.speed += STEP_SECONDS * acceleration
+    cart.angle += STEP_SECONDS * cart.spin
+    cart.spin += STEP_SECONDS * turning
+    return 1.0, ENDED if abs(cart.x) > TRACK_LIMIT or abs(cart.angle) > ANGLE_LIMIT else RUNNING
+
+
+@inline
+def observe(cart: Record, params: tuple[()], observation: np.ndarray) -> None:
+    observation[0], observation[1] = cart.x, cart.speed
+    observation[2], observation[3] = cart.angle, cart.spin
+
+
+def cartpole() -> Game:
+    largest = np.finfo(np.float32).max
+    high = np.array([2 * TRACK_LIMIT, largest, 2 * ANGLE_LIMIT, largest], np.float32)
+    return Game(
+        reset=reset,
+        step=step,
+        observe=observe,
+        state=CART,
+        observation_space=spaces.Box(-high, high),
+        action_space=spaces.Discrete(2),
+        max_ticks=500,
+        reward_threshold=475.0,
+        look=Look(
+            size=(640, 480),
+            ticks_per_second=50,
+            draw=late("neuroevo_envs.poles.drawing:draw_one_pole"),
+            input_names=CART.names or (),
+            output_names=("left", "right"),
+        ),
+    )

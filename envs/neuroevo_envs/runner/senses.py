@@ -1,0 +1,67 @@
+"""What the runner sees: a grid fixed to the screen, its own body, and the announced mode."""
+
+import numpy as np
+
+from neuroevo_envs.game import Grid
+from neuroevo_envs.jit import Record, inline
+from neuroevo_envs.runner.rules import TOP_FALL_SPEED
+from neuroevo_envs.runner.state import (
+    FLOOR,
+    FOG,
+    FOG_TILES,
+    INVISIBLE,
+    KEPT_COLUMNS,
+    MEMORY,
+    MEMORY_TILES,
+    MODES,
+    PLAIN,
+    ROOM,
+    ROWS,
+    TILE,
+    Options,
+)
+
+COLUMNS = 17  # the player's own and 16 ahead
+GRID = Grid(ROWS, COLUMNS, ("plain", "red"))
+CELLS = GRID.size
+BODY = ("height", "rise", "standing", "sliding", "flipped")
+NAMES = (*BODY, *MODES[1:])
+FIRST_MODE = CELLS + len(BODY) - 1  # where plain would be, which has no input
+
+
+@inline
+def observe(runner: Record, options: Options, observation: np.ndarray) -> None:
+    """A cell holds the share of it that is filled, so half tiles and scrolling both show."""
+    for cell in range(CELLS + len(NAMES)):
+        observation[cell] = 0
+    first = int(runner.x * (1 / TILE))
+    scrolled = np.float32(runner.x * (1 / TILE) - first)
+    for ahead in range(FOG_TILES + 1 if runner.mode == FOG else COLUMNS + 1):
+        plain = runner.plain[(first + ahead) & KEPT_COLUMNS - 1]
+        red = runner.red[(first + ahead) & KEPT_COLUMNS - 1]
+        if runner.mode == MEMORY and ahead <= MEMORY_TILES:
+            plain, red = FLOOR, 0
+        _add_column(plain, ahead, scrolled, observation, 0)
+        _add_column(red, ahead, scrolled, observation, CELLS // 2)
+    if runner.mode != INVISIBLE:
+        observation[CELLS] = min(runner.y / ROOM, 1.0)
+        observation[CELLS + 1] = runner.rise / TOP_FALL_SPEED
+        observation[CELLS + 2] = runner.standing
+        observation[CELLS + 3] = runner.sliding
+        observation[CELLS + 4] = runner.flipped
+    if options.announce and runner.mode != PLAIN:
+        observation[FIRST_MODE + runner.mode] = 1
+
+
+@inline
+def _add_column(mask: int, ahead: int, scrolled: np.float32, out: np.ndarray, first: int) -> None:
+    """A column of tiles straddles two columns of cells."""
+    cell = first + (ROWS - 1) * COLUMNS + ahead
+    while mask:
+        if mask & 3:
+            filled = np.float32(1.0 if mask & 3 == 3 else 0.5)
+            if ahead > 0:
+                out[np.uint64(cell - 1)] += filled * scrolled
+            if ahead < COLUMNS:
+                out[np.uint64(cell)] = filled * (np.float32(1) - scrolled)
+        mask, cell = mask >> 2, cell - COLUMNS

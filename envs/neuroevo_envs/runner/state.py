@@ -1,0 +1,63 @@
+"""The runner's data. Lengths are in px; y is the height of the player's lower edge above the floor.
+
+A column of the course is two masks, plain and red, with a bit for each half tile from the bottom of
+the screen up. The floor is the bottom row of tiles, and the ceiling, if any, the top one.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+TILE, HALF = 16, 8
+ROWS = 11
+HALVES = 2 * ROWS
+ROOM = (ROWS - 2) * TILE  # between floor and ceiling
+FLOOR, CEILING = 0b11, 0b11 << (HALVES - 2)
+SECTION_TILES = 200
+KEPT_COLUMNS = 512  # a ring that holds this section and the next
+
+NOTHING, JUMP, SLIDE = range(3)
+ACTIONS = ("nothing", "jump", "slide")
+
+PLAIN, LAG, INVISIBLE, FOG, SPEED, EXTRA_JUMP, GRAVITY, MEMORY = range(8)
+MODES = ("plain", "lag", "invisible", "fog", "speed", "extra jump", "gravity", "memory")
+FINISHED = len(MODES)  # an episode ends in a mode, or like this
+BARRED_MODES = 4  # the next mode is none of the last so many
+
+RUN_SPEED, FAST_SPEED = 4.2, 4.2 * 1.7
+JUMP_SPEED, FALL_PULL = 5.5, 0.35
+JUMP_TICKS = 31  # follows from the two above
+SLIDE_TICKS = 25
+LAG_TICKS = 12
+FOG_TILES, MEMORY_TILES = 8, 4
+
+
+class Options(NamedTuple):
+    modes: np.ndarray  # int64: those that may come up
+    announce: bool
+    head_start: int  # the course is as hard as it would be so many sections on
+
+
+RUNNER = np.dtype(
+    [
+        ("x", "f8"),
+        ("y", "f8"),
+        ("rise", "f8"),  # speed away from the surface that the player runs on
+        ("section", "i4"),
+        ("mode", "i4"),
+        ("next_mode", "i4"),
+        ("recent_modes", "i4", BARRED_MODES),  # newest first, with `next_mode`
+        ("score", "i4"),
+        ("slide_ticks", "i4"),
+        ("stuck_ticks", "i4"),
+        ("held", "i4"),
+        ("queue", "i4"),  # presses on their way under lag, two bits a tick
+        ("standing", "?"),
+        ("sliding", "?"),
+        ("flipped", "?"),
+        ("air_jump", "?"),  # whether one is left
+        ("plain", "i4", KEPT_COLUMNS),
+        ("red", "i4", KEPT_COLUMNS),
+    ],
+    align=True,
+)

@@ -1,0 +1,83 @@
+"""levels list, show and solve"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from neuroevo.cli.shell import Json, emit, notify, working
+
+app = typer.Typer(help="Look at platformer levels.", no_args_is_help=True)
+
+Difficulty = Annotated[
+    float | None, typer.Option(min=0, max=1, help="Of an endless-SEED level, from 0 to 1.")
+]
+
+
+@app.command("list")
+def list_levels(as_json: Json = False) -> None:
+    """The built-in levels."""
+    from neuroevo_envs.platformer.library import built_in_names, load_levels
+
+    levels = [
+        {"name": name, "columns": level.characters.shape[1], "enemies": len(level.spawns)}
+        for name, level in load_levels(built_in_names())
+    ]
+    if as_json:
+        emit({"levels": levels})
+        return
+    for level in levels:
+        print("{name:<15} {columns:>4} columns, {enemies:>2} enemies".format(**level))
+    print("endless         a new generated level in every episode")
+    print("endless-SEED    one of those, such as endless-7")
+
+
+@app.command()
+def show(
+    level: Annotated[str, typer.Argument(metavar="L", help="A level's name or file.")],
+    out: Annotated[Path | None, typer.Option(metavar="FILE.png", help="Draw it.")] = None,
+    difficulty: Difficulty = None,
+) -> None:
+    """Print a level, or draw it."""
+    from neuroevo_envs.errors import InputError
+    from neuroevo_envs.platformer.library import load_levels
+
+    (_, found), *others = load_levels([level], difficulty)
+    if others:
+        raise InputError(f"{level} holds {len(others) + 1} levels. Name one of its files.")
+    if out is None:
+        print("\n".join(row.tobytes().decode() for row in found.characters))
+        return
+    if out.suffix.lower() != ".png" or not out.parent.is_dir():
+        raise InputError(f"--out must be a .png file in a folder that exists, not {out}.")
+    import pygame
+
+    from neuroevo_envs.platformer.drawing import MAX_MAP_COLUMNS, draw_map
+
+    pygame.image.save(draw_map(found), out)
+    cut = found.characters.shape[1] > MAX_MAP_COLUMNS
+    notify(f"Drew {out}" + f", as far as column {MAX_MAP_COLUMNS:,}" * cut)
+
+
+@app.command()
+def solve(
+    levels: Annotated[list[str], typer.Argument(metavar="L...", help="Names, files or folders.")],
+    time: Annotated[float, typer.Option(min=0, metavar="SECONDS", help="For each level.")] = 30,
+    difficulty: Difficulty = None,
+    as_json: Json = False,
+) -> None:
+    """Search for a way through each level, enemies included."""
+    from neuroevo_envs.platformer import solver
+    from neuroevo_envs.platformer.library import load_levels
+
+    results = []
+    for name, level in load_levels(levels, difficulty):
+        with working():
+            solved, buttons = solver.solve(level, time)
+        results.append({"path": name, "solved": solved, "ticks": len(buttons) if solved else None})
+        verdicts = {True: f"solved in {len(buttons)} ticks", False: "no way through"}
+        (notify if as_json else print)(
+            f"{name}: {verdicts.get(solved, 'undecided; try more --time')}"
+        )  # type: ignore[arg-type]
+    if as_json:
+        emit({"levels": results})

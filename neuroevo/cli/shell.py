@@ -1,0 +1,149 @@
+"""What all commands share: common options, output, notices and exit codes."""
+
+import ast
+import json
+import logging
+import math
+import os
+import shlex
+import shutil
+import signal
+import sys
+import traceback
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+BAD_INPUT, FAILED, INTERRUPTED = 2, 1, 130
+
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+Env = Annotated[str | None, typer.Option(help="The environment; required if it is a custom one.")]
+EnvArgs = Annotated[
+    list[str] | None, typer.Option("--env-arg", metavar="KEY=VALUE", help="For the environment.")
+]
+Levels = Annotated[
+    list[str] | None, typer.Option("--level", metavar="L", help="A level's name, file or folder.")
+]
+Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same result.")]
+Workers = Annotated[int | None, typer.Option(min=1, max=1024, help="By default, one a core.")]
+
+
+def run(app: typer.Typer) -> None:
+    handler = _Notices()
+    logging.getLogger("neuroevo").addHandler(handler)
+    logging.getLogger("neuroevo").setLevel(logging.INFO)
+    for stream in (sys.stdout, sys.stderr):  # a plain locale cannot encode every file name
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        app(prog_name="neuroevo")
+    except Exception as error:
+        code = _explain(error)
+        if code is None:
+            raise
+        sys.exit(code)
+
+
+def _explain(error: Exception) -> int | None:
+    """Prints the errors that are not our own faults, and returns their exit code."""
+    from neuroevo.rollout.jobs import RolloutError
+    from neuroevo_envs.errors import InputError
+
+    if isinstance(error, InputError):
+        notify(f"Error: {error}")
+        return BAD_INPUT
+    if isinstance(error, OSError) and error.errno and not _from_user_code(error):
+        notify(f"Error: {error.strerror}{f': {error.filename}' if error.filename else ''}.")
+    elif isinstance(error, RolloutError | ConnectionError):
+        notify(str(error))
+    else:
+        return None
+    for note in getattr(error, "__notes__", ()):
+        notify(note)
+    return FAILED
+
+
+def _from_user_code(error: Exception) -> bool:
+    frames = traceback.walk_tb(error.__traceback__)
+    return any(
+        frame.f_globals.get("__name__", "").startswith("neuroevo_user_") for frame, _ in frames
+    )
+
+
+class _Notices(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        notify(record.getMessage())
+
+
+def notify(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
+
+
+def emit(values: dict[str, Any]) -> None:
+    """As strict JSON, which has no word for infinity or NaN."""
+
+    def finite(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: finite(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return [finite(item) for item in value]
+        return None if isinstance(value, float) and not math.isfinite(value) else value
+
+    print(json.dumps(finite(values), default=str))
+
+
+@contextmanager
+def working() -> Iterator[None]:
+    """Announces compiling, and keeps whatever a user's environment prints off standard output."""
+    from numba.core import event
+
+    class Compiling(event.Listener):
+        announced = False
+
+        def on_start(self, _: Any) -> None:
+            if not self.announced:
+                self.announced = True
+                notify("Compiling. This happens once and can take a minute; later starts reuse it.")
+
+        def on_end(self, _: Any) -> None:
+            pass
+
+    sys.stdout.flush()
+    real_output = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        with event.install_listener("numba:compile", Compiling()):
+            yield
+    finally:
+        sys.stdout.flush()
+        os.dup2(real_output, 1)
+        os.close(real_output)
+
+
+def parse_pairs(pairs: Sequence[str] | None, flag: str) -> dict[str, Any]:
+    """Values are read as Python or JSON literals where they are such, and else as text."""
+    from neuroevo_envs.errors import InputError
+
+    values: dict[str, Any] = {}
+    for pair in pairs or ():
+        key, equals, text = (part.strip() for part in pair.partition("="))
+        if not equals or not key:
+            raise InputError(f"{flag} takes KEY=VALUE, not '{pair}'.")
+        values[key] = {"true": True, "false": False, "null": None}.get(text.lower(), text)
+        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            values[key] = json.loads(json.dumps(ast.literal_eval(text)))
+    return values
+
+
+def command_line(*words: object) -> str:
+    """A command that can be pasted: it names the program as it was found, and quotes what needs it."""
+    program = (
+        "neuroevo"
+        if shutil.which("neuroevo") or not sys.argv[0].endswith("neuroevo")
+        else sys.argv[0]
+    )
+    program = os.path.relpath(program) if Path(program).is_relative_to(Path.cwd()) else program
+    return shlex.join([program, *map(str, words)])

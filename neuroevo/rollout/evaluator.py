@@ -1,0 +1,54 @@
+"""Cuts the episodes of many networks into jobs for a pool, and puts the results together."""
+
+import time
+
+import numpy as np
+
+from neuroevo.network import Networks
+from neuroevo.network.controls import Controls
+from neuroevo.rollout.jobs import OUTCOME, Play
+from neuroevo.rollout.pools import Pool
+
+MAX_JOBS_PER_WORKER = 16
+
+
+class Evaluator:
+    def __init__(self, pool: Pool, controls: Controls, max_ticks: int) -> None:
+        self.pool, self.controls, self.max_ticks = pool, controls, max_ticks
+        self._seconds_per_episode = 1.0  # only sizes the jobs, and so changes no result
+
+    def play(
+        self, networks: Networks, seeds: np.ndarray, members: np.ndarray | None = None
+    ) -> np.ndarray:
+        """OUTCOME (members, seeds)"""
+        members = np.arange(networks.size) if members is None else members
+        outcomes = np.zeros((len(members), len(seeds)), OUTCOME)
+        if not outcomes.size:
+            return outcomes
+        workers = self.pool.workers
+        affordable = outcomes.size * self._seconds_per_episode / self.pool.job_seconds
+        wanted = workers * min(max(int(affordable), 1), MAX_JOBS_PER_WORKER)
+        rows = min(wanted, len(members))
+        columns = min(wanted // rows, len(seeds))
+        # Neighbours are relatives and take about as long, so each job takes every n-th.
+        parts = [
+            (slice(row, None, rows), slice(column, None, columns))
+            for row in range(rows)
+            for column in range(columns)
+        ]
+        started = time.perf_counter()
+        jobs = [
+            self.job(networks, members[row].copy(), seeds[column].copy()) for row, column in parts
+        ]
+        for part, result in zip(parts, self.pool.run(jobs), strict=True):
+            outcomes[part] = result
+        self._seconds_per_episode = (time.perf_counter() - started) / outcomes.size
+        return outcomes
+
+    def job(self, networks: Networks, members: np.ndarray, seeds: np.ndarray) -> Play:
+        return Play(networks, members, seeds, self.controls, self.max_ticks)
+
+    def warm_up(self, networks: Networks) -> None:
+        """Start the workers and compile, so that none of it counts as training time."""
+        job = self.job(networks.select([0]), np.zeros(0, np.int64), np.zeros(1, np.int64))
+        self.pool.run([job] * self.pool.workers)

@@ -1,0 +1,81 @@
+"""Imports the file or module that holds a user's environment."""
+
+import importlib
+import sys
+import sysconfig
+import types
+from pathlib import Path
+
+import neuroevo
+import neuroevo_envs
+from neuroevo_envs.errors import InputError
+
+DEFAULT_NAME = "game"  # what `file.py` alone stands for
+
+
+def split_name(name: str) -> tuple[str, str]:
+    """(file or module, the name within it)"""
+    if name.lower().endswith(".py"):
+        return name, DEFAULT_NAME
+    source, _, inner = name.rpartition(":")
+    return source, inner
+
+
+def home_of(source: str) -> Path:
+    """The folder from which the environment's own imports are found."""
+    return Path(source).resolve().parent if source.lower().endswith(".py") else Path.cwd()
+
+
+def import_source(source: str) -> types.ModuleType:
+    home = home_of(source)
+    if str(home) not in sys.path:
+        sys.path.insert(0, str(home))
+    # Cached bytecode hides an edit that keeps a file's size and comes within the same second.
+    wrote_bytecode, sys.dont_write_bytecode = sys.dont_write_bytecode, True
+    importlib.invalidate_caches()
+    try:
+        return (
+            _run_file(Path(source))
+            if source.lower().endswith(".py")
+            else importlib.import_module(source)
+        )
+    except ModuleNotFoundError as error:
+        if not f"{source}.".startswith(f"{error.name}."):
+            raise
+        raise InputError(
+            f"There is no module '{source}' in {home} or installed. Check the name."
+        ) from None
+    finally:
+        sys.dont_write_bytecode = wrote_bytecode
+
+
+def _run_file(path: Path) -> types.ModuleType:
+    if not path.is_file():
+        raise InputError(f"The environment file {path} does not exist. Check the path.")
+    # Under a name of its own, so that a file called `random.py` shadows nothing.
+    module = types.ModuleType(f"neuroevo_user_{path.stem}".replace(".", "_"))
+    module.__file__ = str(path.resolve())
+    sys.modules[module.__name__] = module
+    exec(compile(path.read_bytes(), module.__file__, "exec"), vars(module))
+    return module
+
+
+def imported_files(home: Path) -> dict[str, bytes]:
+    """The user's Python files below `home` that are imported now, by their relative paths."""
+    installed = [
+        Path(sysconfig.get_path(name)).resolve() for name in ("stdlib", "purelib", "platlib")
+    ]
+    installed += [Path(package.__path__[0]).resolve() for package in (neuroevo, neuroevo_envs)]
+    names = (
+        getattr(module, "__dict__", {}).get("__file__") for module in list(sys.modules.values())
+    )
+    files = {
+        Path(name).resolve() for name in names if isinstance(name, str) and name.endswith(".py")
+    }
+    return {
+        file.relative_to(home).as_posix(): file.read_bytes()
+        for file in sorted(files)
+        if file.is_relative_to(home)
+        and file.is_file()
+        and not any(map(file.is_relative_to, installed))
+    }

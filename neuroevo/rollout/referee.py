@@ -1,0 +1,96 @@
+"""Scores each generation, and judges its favourite on episodes that selection did not use."""
+
+import numpy as np
+
+from neuroevo.network import Networks, SparseNetworks
+from neuroevo.rollout.compiled import CompiledPlayer
+from neuroevo.rollout.evaluator import Evaluator
+from neuroevo.rollout.jobs import OUTCOME
+from neuroevo.rollout.schedule import Schedule
+from neuroevo.search.loop import Progress, Scores, Verdict
+from neuroevo.search.strategy import Clues
+from neuroevo_envs.game import WON, Game
+
+# Standard errors below the mean. It is more than the usual two because every generation may try.
+CONFIDENCE = 3.0
+VALIDATION_SHARE = 0.15  # of the episodes played; cheap generations are judged less often
+
+
+class Referee:
+    def __init__(
+        self, evaluator: Evaluator, schedule: Schedule, game: Game | None, threshold: float | None
+    ) -> None:
+        self._evaluator, self._schedule, self._threshold = evaluator, schedule, threshold
+        one_episode = game is not None and schedule.fixed and len(schedule.validation) == 1
+        self._win_solves = one_episode and game is not None and game.can_win
+        self._tracer = CompiledPlayer(game) if game and one_episode and game.place else None
+        self._outcomes = np.zeros((0, len(schedule.validation)), OUTCOME)  # the last generation's
+        self._digests = np.zeros(0, np.uint64)
+
+    def evaluate(self, networks: Networks, generation: int) -> Scores:
+        seeds = self._schedule.training(generation)
+        if self._schedule.fixed and isinstance(networks, SparseNetworks):
+            frames = self._play_unknown(networks, seeds)
+        else:
+            self._outcomes = self._evaluator.play(networks, seeds)
+            frames = int(self._outcomes["ticks"].sum())
+        clues = Clues(self._outcomes["place"][:, 0], self._trace) if self._tracer else None
+        return Scores(mean_return(self._outcomes), frames, clues)
+
+    def judge(
+        self, networks: Networks, index: int, fitness: float, so_far: Progress
+    ) -> Verdict | None:
+        if self._schedule.fixed:
+            if self._threshold is not None:
+                return Verdict(fitness, fitness >= self._threshold)
+            return Verdict(
+                fitness, self._win_solves and bool(self._outcomes["status"][index, 0] == WON)
+            )
+        interval = len(self._schedule.validation) / (VALIDATION_SHARE * self._outcomes.size)
+        if so_far.generation % max(1, int(interval)):
+            return None
+        favourite = networks.select([index])
+        outcomes = self._evaluator.play(favourite, self._schedule.validation)
+        frames, solves = int(outcomes["ticks"].sum()), self._is_above_threshold(outcomes)
+        if solves:  # the best of many tries on the same episodes is a little lucky too
+            fresh = self._evaluator.play(favourite, self._schedule.confirmation(so_far.generation))
+            frames, solves = frames + int(fresh["ticks"].sum()), self._is_above_threshold(fresh)
+        return Verdict(float(mean_return(outcomes)[0]), solves, frames)
+
+    def rehearse(self, networks: Networks) -> Clues | None:
+        """Clues of the usual kind for networks that have not played."""
+        if isinstance(networks, SparseNetworks):
+            networks.digests()
+        return Clues(np.zeros(networks.size, np.int64), self._trace) if self._tracer else None
+
+    def _is_above_threshold(self, outcomes: np.ndarray) -> bool:
+        returns = outcomes["reward"][0]
+        if self._threshold is None or not np.isfinite(returns).all():
+            return False
+        error = returns.std(ddof=1) / np.sqrt(len(returns))
+        return bool(returns.mean() - CONFIDENCE * error >= self._threshold)
+
+    def _play_unknown(self, networks: SparseNetworks, seeds: np.ndarray) -> int:
+        """Skips networks that are twins, or that played last time. Returns the ticks simulated."""
+        known, digests = len(self._digests), networks.digests()
+        _, firsts, groups = np.unique(
+            np.concatenate([self._digests, digests]), return_index=True, return_inverse=True
+        )
+        unknown = np.sort(firsts[firsts >= known])
+        played = self._evaluator.play(networks, seeds, unknown - known)
+        outcomes = np.zeros((known + len(digests), len(seeds)), OUTCOME)
+        outcomes[:known], outcomes[unknown] = self._outcomes, played
+        self._outcomes, self._digests = outcomes.take(firsts[groups[known:]], axis=0), digests
+        return int(played["ticks"].sum())
+
+    def _trace(self, networks: Networks, index: int) -> np.ndarray:
+        assert self._tracer
+        job = self._evaluator.job(networks, np.array([index]), self._schedule.validation)
+        return self._tracer.trace(job)
+
+
+def mean_return(outcomes: np.ndarray) -> np.ndarray:
+    with np.errstate(
+        invalid="ignore", over="ignore"
+    ):  # opposite infinities give NaN, which ranks last
+        return outcomes["reward"].mean(axis=-1)

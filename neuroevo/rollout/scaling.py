@@ -1,0 +1,34 @@
+"""Chooses how to scale an environment's observations, from what random play sees."""
+
+import numpy as np
+
+from neuroevo.rollout.environment import Environment
+from neuroevo.rollout.jobs import Survey
+from neuroevo.rollout.pools import Pool
+
+SURVEY_TICKS = 3000
+SURVEY_VALUES = 10_000_000  # fewer ticks where observations are large
+UNSCALED = (np.zeros(0, np.float32), np.zeros(0, np.float32))
+
+
+def measure_scaling(
+    environment: Environment, pool: Pool, seed: int, max_ticks: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """(shift, scale). It is fixed for the whole run, so a genome always means the same."""
+    if environment.game and environment.game.normalised:
+        return UNSCALED
+    ticks = min(SURVEY_TICKS, SURVEY_VALUES // environment.inputs)
+    seen = np.ma.masked_invalid(pool.run([Survey(seed, ticks, max_ticks)])[0].astype(float))
+    shift = seen.mean(axis=0).filled(0)
+    # An input that is seldom on has a tiny deviation, and would be huge whenever it is.
+    spread = np.maximum(seen.std(axis=0), seen.ptp(axis=0) / 4).filled(0)
+    first = 0
+    for part in environment.observations:
+        cells = slice(first, first := first + part["size"])
+        if part["kind"] == "choices":
+            shift[cells], spread[cells] = 0, 1
+        elif part["kind"] == "image":  # pixels that random play never changed may matter later
+            spread[cells] = np.ma.ptp(seen[:, cells]) / 2
+    constant = spread <= np.abs(shift) * 1e-6 + 1e-30
+    spread[constant] = np.maximum(np.abs(shift[constant]), 1)
+    return shift.astype(np.float32), (1 / spread).astype(np.float32)

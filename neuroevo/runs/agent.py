@@ -1,0 +1,128 @@
+"""A trained player: its network, and all else that decides how it plays."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from neuroevo.network import DenseNetworks, Networks, SparseNetworks
+from neuroevo.network.controls import Controls
+from neuroevo.network.layouts import (
+    Layout,
+    check_layouts,
+    count_outputs,
+    flatten,
+    make_decoders,
+    unflatten,
+)
+from neuroevo.network.policy import Policy
+from neuroevo.runs import archive
+from neuroevo.search.loop import Champion
+from neuroevo.search.strategy import stored_array
+from neuroevo.spec import EnvSpec
+
+MAX_STORED_LEVELS = 16  # an agent file stays small; its run keeps them all
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Agent:
+    """Call `reset` at the start of each episode, and `act` once a tick."""
+
+    network: Networks  # a batch of one
+    spec: EnvSpec
+    rules_version: int
+    observations: list[Layout]
+    actions: Layout
+    shift: np.ndarray
+    scale: np.ndarray
+    output_range: tuple[float, float]
+    decision_interval: int
+    max_ticks: int
+    algorithm: str
+    generation: int = 0
+    species: int = 0
+    fitness: float = float("nan")
+
+    def reset(self) -> None:
+        self.policy.reset()
+
+    def act(self, observation: Any) -> Any:
+        return unflatten(self.actions, self.policy.act(flatten(self.observations, observation)))
+
+    @cached_property
+    def controls(self) -> Controls:
+        decoders = make_decoders(self.actions, self.output_range)
+        return Controls(self.shift, self.scale, decoders, self.decision_interval)
+
+    @cached_property
+    def policy(self) -> Policy:
+        return Policy(self.network, self.controls)
+
+    @property
+    def inputs(self) -> int:
+        return sum(part["size"] for part in self.observations)
+
+    def crowned(self, champion: Champion) -> "Agent":
+        """The same kind of agent, with a champion's network."""
+        return replace(
+            self,
+            network=champion.candidate,
+            generation=champion.generation,
+            species=champion.species,
+            fitness=champion.fitness,
+        )
+
+    def save(self, path: str | os.PathLike[str], durable: bool = True) -> None:
+        archive.save(Path(path), "agent", self.to_tree(), durable)
+
+    def to_tree(self) -> dict[str, Any]:
+        tree = {name: getattr(self, name) for name in self.__dataclass_fields__}
+        spec = self.spec.model_copy(update={"levels": self.spec.levels[:MAX_STORED_LEVELS]})
+        return tree | {"network": self.network.to_arrays(), "spec": spec.model_dump()}
+
+    @classmethod
+    def read(cls, path: Path) -> "Agent":
+        with archive.reading(path, "an agent"):
+            return cls.from_tree(archive.load(path, "agent"))
+
+    @classmethod
+    def from_tree(cls, tree: Mapping[str, Any]) -> "Agent":
+        observations, actions = check_layouts(tree["observations"], tree["actions"])
+        inputs = sum(part["size"] for part in observations)
+        scaled = inputs if len(tree["shift"]) else 0
+        low, high = map(float, tree["output_range"])
+        interval, max_ticks = int(tree["decision_interval"]), int(tree["max_ticks"])
+        if not (
+            0 < interval <= 10**9 and 0 < max_ticks <= 10**9 and -1e9 < low < high - 1e-9 < 1e9
+        ):
+            raise ValueError("its timing or output range is impossible")
+        return cls(
+            network=read_network(tree["network"], inputs, count_outputs(actions)),
+            spec=EnvSpec.model_validate(tree["spec"]),
+            rules_version=int(tree["rules_version"]),
+            observations=observations,
+            actions=actions,
+            shift=stored_array(tree, "shift", np.float32, scaled),
+            scale=stored_array(tree, "scale", np.float32, scaled),
+            output_range=(low, high),
+            decision_interval=interval,
+            max_ticks=max_ticks,
+            algorithm=str(tree["algorithm"]),
+            generation=int(tree["generation"]),
+            species=int(tree["species"]),
+            fitness=float(tree["fitness"]),
+        )
+
+    def __repr__(self) -> str:
+        return (
+            f"<Agent for {self.spec.name}: generation {self.generation}, fitness {self.fitness:g}>"
+        )
+
+
+def read_network(stored: Mapping[str, Any], inputs: int, outputs: int) -> Networks:
+    kind = DenseNetworks if "weights" in stored else SparseNetworks
+    return kind.from_arrays(stored, inputs, outputs)

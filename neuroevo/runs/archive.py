@@ -1,0 +1,140 @@
+"""Stores a tree of plain values and arrays as one `.npz` file, without pickle."""
+
+import csv
+import json
+import math
+import os
+import tokenize
+import zipfile
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+
+from neuroevo_envs.errors import InputError
+
+FORMAT_VERSION = 1
+MAX_UNPACKED_BYTES = {"agent": 256 * 1024**2, "model": 512 * 1024**2, "checkpoint": 8 * 1024**3}
+MAX_JSON_BYTES = 64 * 1024**2
+_VALUES = "values.json"
+_ARRAY = "$array"
+
+# All that a damaged or foreign file makes the libraries, or our own checks, raise.
+_SYMPTOMS = (
+    *(ValueError, TypeError, LookupError, AttributeError, ArithmeticError, EOFError, SyntaxError),
+    *(RuntimeError, zipfile.BadZipFile, zlib.error, tokenize.TokenError, csv.Error),
+)
+
+
+@contextmanager
+def reading(path: Path, what: str, fix: str = "Restore it from a copy.") -> Iterator[None]:
+    """Turns whatever goes wrong while a stored file is interpreted into one clear error."""
+    try:
+        yield
+    except InputError:
+        raise
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror or error}. {fix}") from None
+    except _SYMPTOMS as error:
+        detail = (
+            f"{error} is missing" if isinstance(error, KeyError) else str(error).partition("\n")[0]
+        )
+        raise InputError(f"{path} is damaged, or is not {what}: {detail:.200}. {fix}") from None
+
+
+@contextmanager
+def writing(path: Path, durable: bool = True) -> Iterator[IO[bytes]]:
+    """The file appears whole or not at all. A durable one also survives a power cut."""
+    partial = path.with_name(f".{path.name}.partial")
+    try:
+        with partial.open("wb") as file:
+            yield file
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        partial.replace(path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def check_version(path: Path, stored: Mapping[str, Any]) -> None:
+    if stored["format"] != FORMAT_VERSION:
+        raise InputError(
+            f"{path} has format {stored['format']!r:.20}, and this neuroevo reads {FORMAT_VERSION}. "
+            "Upgrade neuroevo."
+        )
+
+
+def save(path: Path, kind: str, tree: Mapping[str, Any], durable: bool = True) -> None:
+    # Checkpoints are written often, and compressing them would take longer than evolving.
+    method = zipfile.ZIP_STORED if kind == "checkpoint" else zipfile.ZIP_DEFLATED
+    with writing(path, durable) as file, zipfile.ZipFile(file, "w", method) as archive:
+
+        def store(value: np.ndarray | np.generic) -> Any:
+            if isinstance(value, np.generic):
+                return value.item()
+            name = f"{len(archive.filelist)}.npy"
+            with archive.open(name, "w", force_zip64=True) as member:
+                np.lib.format.write_array(member, value, allow_pickle=False)
+            return {_ARRAY: name}
+
+        values = json.dumps({"format": FORMAT_VERSION, "kind": kind, **tree}, default=store)
+        archive.writestr(_VALUES, values)
+
+
+def load(path: Path, kind: str) -> dict[str, Any]:
+    """Call it within `reading`."""
+    limit = MAX_UNPACKED_BYTES[kind]
+    if kind == "checkpoint":  # not compressed, so a small file has no business being large
+        limit = min(limit, path.stat().st_size)
+    with open_zip(path, limit) as archive:
+        if archive.getinfo(_VALUES).file_size > MAX_JSON_BYTES:
+            raise ValueError(f"its values take more than {MAX_JSON_BYTES:,} bytes")
+        unread = set(archive.namelist())
+
+        def fetch(value: dict[str, Any]) -> Any:
+            if value.keys() != {_ARRAY}:
+                return value
+            unread.remove(value[_ARRAY])  # or one array could be unpacked without end
+            return read_array(archive, value[_ARRAY])
+
+        tree = json.loads(archive.read(_VALUES), object_hook=fetch)
+    check_version(path, tree)
+    if tree["kind"] != kind:
+        raise ValueError(f"it is of the kind {tree['kind']!r}")
+    return tree
+
+
+@contextmanager
+def open_zip(path: Path, limit: int) -> Iterator[zipfile.ZipFile]:
+    with zipfile.ZipFile(path) as archive:
+        if (size := sum(member.file_size for member in archive.filelist)) > limit:
+            raise InputError(f"{path} would unpack to {size:,} bytes, over the limit of {limit:,}.")
+        if any(
+            one.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+            for one in archive.filelist
+        ):
+            raise ValueError("it is compressed in a way that NumPy never uses")
+        yield archive
+
+
+def read_array(archive: zipfile.ZipFile, name: str) -> np.ndarray:
+    """Checks the header's size against the member's, since NumPy allocates before it reads."""
+    with archive.open(name) as member:
+        old = np.lib.format.read_magic(member) == (1, 0)
+        read_header = (
+            np.lib.format.read_array_header_1_0 if old else np.lib.format.read_array_header_2_0
+        )
+        shape, _, dtype = read_header(member)
+        if (
+            member.tell() + math.prod(shape) * dtype.itemsize != archive.getinfo(name).file_size
+            and not dtype.hasobject
+        ):
+            raise ValueError(f"the size of {name} does not match its shape")
+        member.seek(0)
+        return np.lib.format.read_array(member, allow_pickle=False)

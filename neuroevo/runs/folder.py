@@ -1,0 +1,178 @@
+"""The run folder: where its files are, how it comes to exist, and who may write to it."""
+
+import json
+import os
+import re
+import shutil
+import time
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from neuroevo.runs.agent import Agent
+from neuroevo.runs.archive import FORMAT_VERSION, check_version, reading, writing
+from neuroevo.runs.history import DETAILS, HISTORY, Table
+from neuroevo.settings import Settings, validate
+from neuroevo.spec import EnvSpec
+from neuroevo_envs.errors import InputError, read_text
+
+RUNS_FOLDER = Path("checkpoints")
+MAX_JSON_BYTES = 256 * 1024**2
+_NUMBERED = re.compile(r"generation-([0-9]+)\.npz")
+
+
+class Run:
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path = Path(path)
+        self.settings_file = self.path / "settings.json"
+        self.task_file = self.path / "task.json"
+        self.champion_file = self.path / "champion.npz"
+        self.failure_file = self.path / "failed.npz"
+        self.best = Series(self.path / "best")
+        self.checkpoints = Series(self.path / "checkpoints")
+        self.history = Table(self.path / "history.csv", HISTORY)
+        self.details = Table(self.path / "details.csv", DETAILS)
+
+    @classmethod
+    def open(cls, path: str | os.PathLike[str]) -> "Run":
+        run = cls(path)
+        if not run.path.exists():
+            raise InputError(f"The run {path} does not exist. Check the path.")
+        if not run.settings_file.is_file():
+            raise InputError(
+                f"{path} is not a run, or is damaged: it has no {run.settings_file.name}. "
+                "Give a folder that `neuroevo train` made."
+            )
+        return run
+
+    @classmethod
+    def create(cls, path: Path | None, settings: Settings, task: dict[str, Any]) -> "Run":
+        """The folder is filled under another name, so that it is whole from the moment it exists."""
+        path = path or _free_name(settings)
+        if path.exists() and (not path.is_dir() or any(path.iterdir())):
+            raise InputError(
+                f"{path} already exists and is never overwritten. Choose another --out, or go on "
+                f"with `neuroevo resume {path}`."
+            )
+        staged = cls(path.resolve().with_name(f".new-run-{uuid.uuid4().hex}"))
+        try:
+            for series in (staged.best, staged.checkpoints):
+                series.folder.mkdir(parents=True)
+            staged.write_settings(settings)
+            with writing(staged.task_file) as file:
+                file.write(json.dumps({"format": FORMAT_VERSION, **task}).encode())
+            staged.history.create()
+            staged.details.create()
+            if path.exists():
+                path.resolve().rmdir()
+            staged.path.rename(path.resolve())  # fails if another process got there first
+        except OSError as error:
+            raise InputError(
+                f"Cannot create {path}: {error.strerror}. Choose another --out."
+            ) from None
+        finally:
+            shutil.rmtree(staged.path, ignore_errors=True)
+        return cls(path)
+
+    @classmethod
+    def newest(cls) -> "Run":
+        champions = [
+            file for file in RUNS_FOLDER.glob("*/champion.npz") if file.parent.name[0] != "."
+        ]
+        if not champions:
+            raise InputError(
+                f"There is no run in {RUNS_FOLDER}/ yet. Start one with `neuroevo train`."
+            )
+        return cls(max(champions, key=lambda file: file.stat().st_mtime).parent)
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """The system frees the lock when its holder dies, however that happens."""
+        import filelock
+
+        lock = filelock.FileLock(self.path / ".lock")
+        try:
+            lock.acquire(timeout=0)
+        except filelock.Timeout:
+            raise InputError(
+                f"Another process is training {self.path}. Stop it, or wait."
+            ) from None
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def read_settings(self) -> Settings:
+        with reading(self.settings_file, "a run's settings"):
+            stored = _read_json(self.settings_file)
+            return validate(Settings, stored["settings"], f"{self.settings_file} is damaged")
+
+    def write_settings(self, settings: Settings) -> None:
+        stored = {"format": FORMAT_VERSION, "settings": settings.model_dump()}
+        with writing(self.settings_file) as file:
+            file.write(json.dumps(stored, indent=2).encode() + b"\n")
+
+    @cached_property
+    def task(self) -> tuple[EnvSpec, int, str]:
+        """What was read when the run began: the environment with its levels, the version of its
+        rules, and the text of any neat-python config."""
+        with reading(self.task_file, "a run's task"):
+            stored = _read_json(self.task_file)
+            spec = EnvSpec.model_validate(stored["spec"])
+            return spec, int(stored["rules_version"]), str(stored["neat_config"])
+
+    def agent(self, generation: int | None = None) -> Agent:
+        """The champion, or the kept champion that is nearest to `generation`."""
+        if not self.champion_file.exists():
+            raise InputError(
+                f"{self.path} has no {self.champion_file.name}. `neuroevo resume {self.path}` makes it."
+            )
+        file = self.champion_file
+        if generation is not None and (kept := self.best.generations()):
+            file = self.best.file(min(kept, key=lambda one: abs(one - generation)))
+        agent = Agent.read(file)
+        return replace(agent, spec=self.task[0])
+
+
+class Series:
+    """A folder of files that are named by generation."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def file(self, generation: int) -> Path:
+        return self.folder / f"generation-{generation:06}.npz"
+
+    def generations(self) -> list[int]:
+        matches = (_NUMBERED.fullmatch(file.name) for file in self.folder.glob("*.npz"))
+        return sorted(int(match[1]) for match in matches if match)
+
+
+def load(path: str | os.PathLike[str], generation: int | None = None) -> Agent:
+    """The agent in a file, or a run's champion. Nothing in either is executed."""
+    if not Path(path).exists():
+        raise InputError(f"There is no run or agent at {path}. Check the path.")
+    if Path(path).is_dir():
+        return Run.open(path).agent(generation)
+    if generation is not None:
+        raise InputError(f"--generation needs a run folder, and {path} is a single agent.")
+    return Agent.read(Path(path))
+
+
+def _read_json(path: Path) -> dict[str, Any]:
+    stored = json.loads(read_text(path, MAX_JSON_BYTES))
+    check_version(path, stored)
+    return stored
+
+
+def _free_name(settings: Settings) -> Path:
+    subject = (
+        Path(settings.levels[0]).stem if len(settings.levels) == 1 else Path(settings.env).name
+    )
+    stem = re.sub(r"[^\w-]+", "-", subject).strip("-")[:60] + time.strftime("-%m%d-%H%M")
+    # The random ending keeps apart runs that a script starts in the same second.
+    return RUNS_FOLDER / f"{stem}-{uuid.uuid4().hex[:4]}"

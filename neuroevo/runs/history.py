@@ -1,0 +1,98 @@
+"""A run's two tables, with a row a generation: `history.csv` and `details.csv`."""
+
+import csv
+import io
+import os
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from neuroevo.runs.archive import reading, writing
+from neuroevo.search.loop import Generation
+
+HISTORY = (
+    "generation",
+    "best",
+    "mean",
+    "species",
+    "population",
+    "evaluations",
+    "frames",
+    "seconds",
+)
+# `validation` is empty where nobody was judged. `members` is `species:size`, space-separated.
+DETAILS = ("generation", "champion", "favourite", "validation", "nodes", "links", "members")
+
+
+def history_row(generation: Generation) -> tuple[Any, ...]:
+    progress = generation.progress
+    return (
+        *(progress.generation, generation.best, generation.mean, len(generation.species)),
+        *(
+            len(generation.fitness),
+            progress.evaluations,
+            progress.frames,
+            f"{progress.seconds:.4f}",
+        ),
+    )
+
+
+def details_row(generation: Generation) -> tuple[Any, ...]:
+    champion = generation.progress.champion
+    return (
+        generation.progress.generation,
+        champion.fitness if champion else None,
+        float(generation.fitness[generation.favourite]),
+        generation.validation,
+        *generation.candidates.extent(generation.favourite),
+        " ".join(f"{number}:{size}" for number, size in generation.species.items()),
+    )
+
+
+class Table:
+    """Rows wait in memory until a checkpoint is written, and go to disk just before it."""
+
+    def __init__(self, path: Path, columns: tuple[str, ...]) -> None:
+        self.path, self.columns = path, columns
+        self.waiting: list[tuple[Any, ...]] = []
+
+    def flush(self) -> None:
+        with self.path.open("ab") as file:
+            file.write(_encode(self.waiting))
+            self.waiting = []
+            file.flush()
+            os.fsync(file.fileno())
+
+    def create(self) -> None:
+        self.path.write_bytes(_encode([self.columns]))
+
+    def rows(self, generations: int | None = None) -> list[list[str]]:
+        """The first `generations` rows, or all whole ones: a kill can leave the last unfinished."""
+        with reading(self.path, "a run's table"):
+            text = self.path.read_text("utf-8-sig")
+            header, *rows = csv.reader(text[: text.rfind("\n")].splitlines())
+            rows = [row for row in rows if row][:generations]
+            if tuple(header) != self.columns or any(len(row) != len(header) for row in rows):
+                raise ValueError("its columns have been changed")
+            if [int(row[0]) for row in rows] != list(range(1, (generations or len(rows)) + 1)):
+                raise ValueError("generations are missing from it")
+            return rows
+
+    def rewind(self, generations: int) -> None:
+        rows = self.rows(generations)
+        with writing(self.path) as file:
+            file.write(_encode([self.columns, *rows]))
+
+    def numbers(self, *columns: str) -> list[np.ndarray]:
+        """Some columns as floats, with NaN for an empty cell."""
+        rows = self.rows()
+        with reading(self.path, "a run's table"):
+            places = [self.columns.index(column) for column in columns]
+            return [np.array([float(row[place] or "nan") for row in rows]) for place in places]
+
+
+def _encode(rows: list[Any]) -> bytes:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(rows)
+    return text.getvalue().encode()

@@ -1,0 +1,122 @@
+"""Every training setting. Flags, `--set`, config files and the docs all come from this class."""
+
+import tomllib
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, Literal, TypeVar
+
+from pydantic import BaseModel, Field, JsonValue, ValidationError
+
+from neuroevo.search.es import EsSettings
+from neuroevo.search.neat.settings import NeatSettings
+from neuroevo.search.strategy import StrictSettings
+from neuroevo_envs.errors import InputError, read_text, suggest
+
+MAX_CONFIG_BYTES = 1_000_000
+Model = TypeVar("Model", bound=BaseModel)
+
+
+class Settings(StrictSettings):
+    env: str = Field("platformer", description="The environment")
+    levels: list[str] = Field([], description="Level names, files or folders")
+    env_args: dict[str, JsonValue] = Field({}, description="Keywords for the environment")
+    algorithm: Literal["neat", "es", "neat-python"] = Field("neat", description="What searches")
+    population: int = Field(150, ge=2, le=1_000_000, description="Candidates in a generation")
+    episodes: int = Field(
+        3, ge=1, le=100_000, description="For each candidate, where episodes differ"
+    )
+    seed: int = Field(0, ge=0, lt=2**63, description="Fixes the whole run")
+    generations: int | None = Field(None, ge=1, le=10**9, description="Stop at this generation")
+    time: float | None = Field(None, ge=0.001, le=10**9, description="Stop after these seconds")
+    keep_going: bool = Field(False, description="Do not stop when the task is solved")
+    threshold: float | None = Field(None, description="The return that counts as solved")
+    validation_episodes: int = Field(
+        100, ge=2, le=100_000, description="Episodes, or at most levels, that judge a champion"
+    )
+    decision_interval: int = Field(1, ge=1, le=1000, description="Ticks that an action is held")
+    max_ticks: int | None = Field(
+        None, ge=1, le=10**9, description="Ends an episode; else the environment's limit, or 1,000"
+    )
+    normalise: bool = Field(True, description="Scale inputs by what random play observes")
+    workers: int | None = Field(None, ge=1, le=1024, description="By default, one a core")
+    backend: Literal["auto", "threads", "processes"] = Field(
+        "auto", description="auto: threads for a compiled game, else processes"
+    )
+    episode_timeout: float = Field(
+        120.0, gt=0, description="Seconds after which an episode counts as hung"
+    )
+    checkpoint_seconds: float = Field(3.0, ge=0, description="Time between checkpoints")
+    neat: NeatSettings = NeatSettings()
+    es: EsSettings = EsSettings()
+    neat_config: str | None = Field(None, description="A neat-python config file")
+    neat_python: dict[str, JsonValue] = Field({}, description="Overrides keys of that file")
+
+
+# The rest decide the network's shape, what it plays, or what its fitness so far means.
+CHANGEABLE_ON_RESUME = (
+    *("generations", "time", "keep_going", "episodes", "workers", "backend"),
+    *("episode_timeout", "checkpoint_seconds", "neat.", "neat_python."),
+    *("es.sigma", "es.learning_rate", "es.weight_decay", "es.averaging"),
+)
+
+
+def merge(*layers: Mapping[str, Any]) -> dict[str, Any]:
+    """Later layers win, key by key. A dotted key, such as `neat.add_link`, reaches into a table."""
+    merged: dict[str, Any] = {}
+    for layer in layers:
+        for key, value in layer.items():
+            head, dot, rest = key.partition(".")
+            value = {rest: value} if dot else value
+            if isinstance(value, Mapping):
+                old = merged.get(head)
+                value = merge(old if isinstance(old, dict) else {}, value)
+            merged[head] = value
+    return merged
+
+
+def dotted(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in values.items():
+        if isinstance(value, Mapping) and value:
+            yield from dotted(value, f"{prefix}{key}.")
+        else:
+            yield prefix + key, value
+
+
+def validate(model: type[Model], values: Mapping[str, Any], source: str = "") -> Model:
+    """Build settings, or explain the first thing that is wrong with them."""
+    try:
+        return model.model_validate(values)
+    except ValidationError as error:
+        problem = error.errors()[0]
+    name = ".".join(map(str, problem["loc"]))
+    where = f"{source}: " if source else ""
+    if problem["type"] == "extra_forbidden":
+        known = [key for key, _ in dotted(model.model_construct().model_dump())]
+        name = next(dotted({name: problem["input"]}))[0]
+        same_ending = [key for key in known if key.endswith(f".{name}")]
+        fix = suggest(same_ending[0] if same_ending else name, known)
+        raise InputError(f"{where}There is no setting '{name}'. {fix}")
+    reason = problem["msg"].replace("Input should", "it should")
+    raise InputError(f"{where}Setting '{name}' cannot be {problem['input']!r:.80}: {reason}.")
+
+
+def read_config(path: Path) -> dict[str, Any]:
+    """A TOML file of settings. Paths in it are relative to the file."""
+    try:
+        values = merge(tomllib.loads(read_text(path, MAX_CONFIG_BYTES)))
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path} is not valid TOML: {error}.") from None
+    except RecursionError:
+        raise InputError(f"{path} is nested too deeply to be a file of settings.") from None
+    settings = validate(Settings, values, str(path))
+
+    def beside(name: str) -> str:
+        return str(path.parent / name) if (path.parent / name.rsplit(":", 1)[0]).exists() else name
+
+    if settings.levels:
+        values["levels"] = [beside(level) for level in settings.levels]
+    if settings.neat_config:
+        values["neat_config"] = beside(settings.neat_config)
+    if ".py" in settings.env:
+        values["env"] = beside(settings.env)
+    return values

@@ -1,0 +1,127 @@
+"""Sets up what is to be learnt: the environment, the settings that suit it, and the strategy."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from neuroevo.network import Networks
+from neuroevo.rollout.environment import Environment, make_spec, name_of
+from neuroevo.rollout.schedule import is_fixed
+from neuroevo.runs.agent import Agent
+from neuroevo.runs.folder import Run
+from neuroevo.runs.recorder import read_checkpoint
+from neuroevo.search.es import dense_strategy
+from neuroevo.search.neat.strategy import Neat
+from neuroevo.search.strategy import Strategy
+from neuroevo.settings import MAX_CONFIG_BYTES, Settings, merge, read_config, validate
+from neuroevo.spec import EnvSpec
+from neuroevo_envs.errors import InputError, read_text
+
+log = logging.getLogger(__name__)
+
+SIGNED_OUTPUTS = (-1.0, 1.0)
+
+
+def new_task(
+    env: Any, config: Path | None, options: Mapping[str, Any]
+) -> tuple[Environment, Settings, str]:
+    """The environment, the settings, and the text of any neat-python config. The caller's options
+    outrank the config file, which outranks what the game suggests."""
+    chosen = merge(read_config(config) if config else {}, options)
+    chosen["env"] = name_of(env or validate(Settings, chosen).env)
+    if chosen.get("neat_config") and chosen.setdefault("algorithm", "neat-python") != "neat-python":
+        raise InputError(
+            f"--neat-config is for neat-python, not --algorithm {chosen['algorithm']}."
+        )
+    settings, maker = validate(Settings, chosen), None if isinstance(env, str) else env
+    environment = Environment(make_spec(settings.env, settings.env_args, settings.levels), maker)
+
+    suggested = dict(environment.game.settings) if environment.game else {}
+    by_algorithm = suggested.pop("by_algorithm", {})
+    algorithm = chosen.get("algorithm", suggested.get("algorithm", settings.algorithm))
+    suggested = merge(suggested, by_algorithm.get(algorithm, {}))
+    settings = validate(Settings, merge(suggested, chosen))
+    if suggested.get("env_args"):
+        args = suggested["env_args"] | environment.spec.args
+        environment = Environment(environment.spec.model_copy(update={"args": args}), maker)
+    if "algorithm" not in chosen:
+        log.info("Using --algorithm %s, which suits this task best.", algorithm)
+    if not environment.has_limit and not settings.max_ticks:
+        log.warning(
+            "The environment has no time limit, so episodes end after %d steps. "
+            "Change that with --set max_ticks=N.",
+            environment.max_ticks,
+        )
+    return environment, settings, _neat_config_text(settings, "population" in chosen)
+
+
+def _neat_config_text(settings: Settings, population_given: bool) -> str:
+    return read_text(Path(settings.neat_config), MAX_CONFIG_BYTES) if settings.neat_config else ""
+
+
+def make_strategy(
+    environment: Environment, settings: Settings, neat_config: str
+) -> tuple[Strategy, tuple[float, float]]:
+    """The strategy, and the range in which its networks' outputs usually lie."""
+    sizes = (environment.inputs, environment.outputs, settings.population, settings.seed)
+    if settings.algorithm == "es":
+        return dense_strategy(settings.es, *sizes, is_fixed(environment.game)), SIGNED_OUTPUTS
+    return Neat(settings.neat, *sizes), SIGNED_OUTPUTS
+
+
+def checkpointed_generation(
+    run: Run, environment: Environment, near: int | None = None
+) -> tuple[int, Networks, np.ndarray]:
+    """(generation, networks, species) from the newest checkpoint, or the one nearest to `near`."""
+    kept = run.checkpoints.generations()
+    if not kept:
+        raise InputError(f"{run.path} has no checkpoint. `neuroevo resume {run.path}` makes one.")
+    generation = kept[-1] if near is None else min(kept, key=lambda one: abs(one - near))
+    strategy, _ = make_strategy(environment, run.read_settings(), run.task[2])
+    read_checkpoint(run, generation, strategy)
+    return generation + 1, strategy.ask(), strategy.species()  # it holds the next to be played
+
+
+def reopen(
+    stored: EnvSpec,
+    env: Any = None,
+    env_args: Mapping[str, Any] | None = None,
+    levels: Sequence[Any] = (),
+) -> Environment:
+    """The environment of a stored run or agent, with any changes. Stored data never chooses code
+    to import: the caller has to name a custom environment."""
+    if env is None and stored.is_custom:
+        raise InputError(
+            f"This was trained on the custom environment {stored.name!r}, and opening that runs its "
+            "code. If you trust it, name it with --env."
+        )
+    name, changes = stored.name if env is None else name_of(env), dict(env_args or {})
+    # A custom environment may have moved, and is then still the same one.
+    same = name == stored.name or (stored.is_custom and EnvSpec(name=name).is_custom)
+    args = (stored.args if same else {}) | changes
+    if same and not levels and "level" not in changes:
+        spec = validate(EnvSpec, {"name": name, "args": args, "levels": stored.levels})
+    else:
+        spec = make_spec(name, args, levels)
+    return Environment(spec, None if isinstance(env, str) else env)
+
+
+def check_rules(environment: Environment, spec: EnvSpec, version: int) -> None:
+    if environment.version != version and (environment.spec.name == spec.name or spec.is_custom):
+        raise InputError(
+            f"This was trained on version {version} of the rules of {spec.name}, which are now at "
+            f"version {environment.version}. Use the older game, or train again."
+        )
+
+
+def check_fit(agent: Agent, environment: Environment) -> None:
+    check_rules(environment, agent.spec, agent.rules_version)
+    if agent.observations != environment.observations or agent.actions != environment.actions:
+        what = "actions" if agent.observations == environment.observations else "observations"
+        raise InputError(
+            f"The agent does not fit {environment.spec.name}: it was trained with other {what}, "
+            f"on {agent.spec.name}. Check --env and --env-arg."
+        )

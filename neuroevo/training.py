@@ -1,0 +1,298 @@
+"""Train, resume and evaluate: joins a strategy, rollouts and a run folder."""
+
+import logging
+import os
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from neuroevo.rollout.environment import Environment
+from neuroevo.rollout.evaluator import Evaluator
+from neuroevo.rollout.jobs import RolloutError
+from neuroevo.rollout.pools import Pool, open_pool
+from neuroevo.rollout.referee import Referee, mean_return
+from neuroevo.rollout.scaling import UNSCALED, measure_scaling
+from neuroevo.rollout.schedule import MOST_LISTED_LEVELS, Schedule
+from neuroevo.runs.agent import Agent
+from neuroevo.runs.folder import Run, load
+from neuroevo.runs.recorder import Recorder, restore_latest, rewind
+from neuroevo.search.interrupts import Interrupts
+from neuroevo.search.loop import Budget, Observer, Progress, search
+from neuroevo.search.strategy import Strategy
+from neuroevo.settings import CHANGEABLE_ON_RESUME, Settings, dotted, merge, validate
+from neuroevo.tasks import check_fit, check_rules, make_strategy, new_task, reopen
+from neuroevo_envs.errors import InputError, require_number
+from neuroevo_envs.game import WON
+
+log = logging.getLogger(__name__)
+
+PathLike = str | os.PathLike[str]
+DEFAULT_EVAL_EPISODES = 100
+MAX_EVAL_EPISODES = 1_000_000
+
+
+@dataclass(frozen=True)
+class Result:
+    run: Path
+    solved: bool
+    best_fitness: float
+    generations: int
+    evaluations: int
+    frames: int
+    seconds: float
+    algorithm: str
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    episodes: int
+    returns: list[float]
+    mean_return: float
+    median_return: float
+    win_rate: float | None
+    wins: list[bool] | None
+    levels: list[str] | None  # of each episode
+    endings: dict[str, int]  # how many episodes ended in each way
+
+
+def train(
+    env: Any = None,
+    *,
+    out: PathLike | None = None,
+    config: PathLike | None = None,
+    scheduler: str | None = None,
+    observers: Sequence[Observer] = (),
+    on_start: Callable[[Run], None] | None = None,
+    **options: Any,
+) -> Result:
+    """Evolve an agent in a new run folder.
+
+    Args:
+        env: a name as on the command line, or a Gymnasium class, a `Game`, or a function that
+            makes one. The platformer by default.
+        options: any of `Settings`, such as `levels=["treetop-1"]` or `neat={"add_link": 2}`.
+    """
+    environment, settings, neat_config = new_task(
+        env, Path(config) if config else None, _plain(options)
+    )
+    task = {
+        "spec": environment.spec.model_dump(),
+        "rules_version": environment.version,
+        "neat_config": neat_config,
+    }
+    with Interrupts() as interrupts, closing(_pool(environment, settings, scheduler)) as pool:
+        run = Run.create(Path(out) if out else None, settings, task)
+        with run.locked():
+            if on_start:
+                on_start(run)
+            return _Session(run, environment, settings, pool, interrupts).evolve(observers)
+
+
+def resume(
+    run: PathLike,
+    env: Any = None,
+    *,
+    scheduler: str | None = None,
+    observers: Sequence[Observer] = (),
+    on_start: Callable[[Run], None] | None = None,
+    **options: Any,
+) -> Result:
+    """Go on from a run's newest sound checkpoint, exactly as if it had never stopped."""
+    folder = Run.open(run)
+    with Interrupts() as interrupts, folder.locked():
+        settings = _changed(folder.read_settings(), merge(_plain(options)))
+        spec, version, _ = folder.task
+        environment = reopen(spec, env)
+        if environment.spec.name != spec.name and not spec.is_custom:
+            raise InputError(f"{run} is a run on {spec.name}, and --env cannot change that.")
+        check_rules(environment, spec, version)
+        with closing(_pool(environment, settings, scheduler)) as pool:
+            if on_start:
+                on_start(folder)
+            return _Session(folder, environment, settings, pool, interrupts).evolve(observers)
+
+
+def evaluate(
+    agent: Agent | PathLike,
+    env: Any = None,
+    *,
+    env_args: Mapping[str, Any] | None = None,
+    levels: Sequence[PathLike] = (),
+    episodes: int | None = None,
+    seed: int = 0,
+    workers: int | None = None,
+) -> Evaluation:
+    """Play episodes `seed`, `seed + 1` and so on, which training never uses. By default that is
+    each level once, or 100 episodes where they are random."""
+    agent = agent if isinstance(agent, Agent) else load(agent)
+    environment = reopen(agent.spec, env, env_args, _plain({"levels": levels})["levels"])
+    check_fit(agent, environment)
+    game = environment.game
+    listed = game is not None and game.deterministic and len(game.levels) <= MOST_LISTED_LEVELS
+    if episodes is None:
+        episodes = max(len(game.levels), 1) if game and listed else DEFAULT_EVAL_EPISODES
+    require_number("episodes", episodes, 1, MAX_EVAL_EPISODES)
+    require_number("seed", seed, 0, 2**62)
+    seeds = seed + np.arange(episodes)
+    with closing(open_pool(environment, workers)) as pool:
+        evaluator = Evaluator(pool, agent.controls, agent.max_ticks)
+        outcomes = evaluator.play(agent.network, seeds)[0]
+    wins = outcomes["status"] == WON if game and game.can_win else None
+    names = [name for name, _ in environment.spec.levels]
+    endings = game.endings if game else ()
+    return Evaluation(
+        episodes=episodes,
+        returns=outcomes["reward"].tolist(),
+        mean_return=float(mean_return(outcomes)),
+        median_return=float(np.median(outcomes["reward"])),
+        win_rate=None if wins is None else float(wins.mean()),
+        wins=None if wins is None else wins.tolist(),
+        levels=[names[one % len(names)] for one in seeds] if names else None,
+        endings=dict(Counter(endings[one] for one in outcomes["ending"] if endings).most_common()),
+    )
+
+
+class _Session:
+    """One process's work on a run, be it new or resumed."""
+
+    def __init__(
+        self,
+        run: Run,
+        environment: Environment,
+        settings: Settings,
+        pool: Pool,
+        interrupts: Interrupts,
+    ) -> None:
+        self.run, self.environment, self.settings = run, environment, settings
+        self.pool, self.interrupts = pool, interrupts
+
+    def evolve(self, observers: Sequence[Observer]) -> Result:
+        run, environment, settings = self.run, self.environment, self.settings
+        strategy, output_range = make_strategy(environment, settings, run.task[2])
+        progress, champion = restore_latest(run, strategy)
+        if champion:
+            check_fit(champion, environment)
+        with self.interrupts.held():
+            rewind(run, progress.generation, champion)
+            run.write_settings(settings)
+        blueprint = champion or self._blueprint(strategy, output_range)
+        referee = self._referee(blueprint)
+        self._rehearse(referee)
+        recorder = Recorder(run, strategy, progress, blueprint, settings.checkpoint_seconds)
+        try:
+            search(
+                strategy,
+                referee.evaluate,
+                Budget(settings.generations, settings.time, settings.keep_going),
+                judge=referee.judge,
+                observers=[recorder, *observers],
+                progress=progress,
+                interrupts=self.interrupts,
+            )
+        except RolloutError as error:
+            error.add_note(
+                f"That was in generation {progress.generation + 1}. {run.path} is saved."
+            )
+            if error.network:
+                replace(blueprint, network=error.network).save(run.failure_file)
+                error.add_note(
+                    f"The genome is in {run.failure_file}; `eval` or `watch` replays it."
+                )
+            raise
+        finally:
+            with self.interrupts.held():
+                recorder.save()
+        return self._result(progress)
+
+    def _blueprint(self, strategy: Strategy, output_range: tuple[float, float]) -> Agent:
+        environment, settings = self.environment, self.settings
+        max_ticks = settings.max_ticks or environment.max_ticks
+        shift, scale = UNSCALED
+        if settings.normalise:
+            shift, scale = measure_scaling(environment, self.pool, settings.seed, max_ticks)
+        return Agent(
+            network=strategy.ask().select([0]),
+            spec=self.run.task[0],
+            rules_version=environment.version,
+            observations=environment.observations,
+            actions=environment.actions,
+            shift=shift,
+            scale=scale,
+            output_range=output_range,
+            decision_interval=settings.decision_interval,
+            max_ticks=max_ticks,
+            algorithm=settings.algorithm,
+        )
+
+    def _referee(self, blueprint: Agent) -> Referee:
+        settings, game = self.settings, self.environment.game
+        schedule = Schedule(game, settings.seed, settings.episodes, settings.validation_episodes)
+        if schedule.training_levels is not None:
+            counts = len(schedule.training_levels), len(schedule.validation)
+            log.info(
+                "Training on %d levels, with %d more held out to choose the champion.", *counts
+            )
+        threshold = self.environment.threshold if settings.threshold is None else settings.threshold
+        evaluator = Evaluator(self.pool, blueprint.controls, blueprint.max_ticks)
+        evaluator.warm_up(blueprint.network)
+        return Referee(evaluator, schedule, game, threshold)
+
+    def _rehearse(self, referee: Referee) -> None:
+        """Breed a tiny population once, so that compiling never counts as training time."""
+        if self.settings.algorithm != "neat-python":
+            small = self.settings.model_copy(update={"population": 8})
+            strategy, _ = make_strategy(self.environment, small, "")
+            strategy.tell(np.arange(8.0), referee.rehearse(strategy.ask()))
+
+    def _result(self, progress: Progress) -> Result:
+        assert progress.champion
+        return Result(
+            run=self.run.path,
+            solved=progress.solved,
+            best_fitness=progress.champion.fitness,
+            generations=progress.generation,
+            evaluations=progress.evaluations,
+            frames=progress.frames,
+            seconds=progress.seconds,
+            algorithm=self.settings.algorithm,
+        )
+
+
+def _pool(environment: Environment, settings: Settings, scheduler: str | None) -> Pool:
+    return open_pool(
+        environment, settings.workers, settings.backend, settings.episode_timeout, scheduler
+    )
+
+
+def _plain(options: Mapping[str, Any]) -> dict[str, Any]:
+    """Leaves out what is not set, and takes paths, or a lone level, as Python callers give them."""
+    plain = {key: value for key, value in options.items() if value is not None}
+    if "levels" in plain:
+        levels = plain["levels"]
+        plain["levels"] = [
+            str(one) for one in (levels if isinstance(levels, list | tuple) else [levels])
+        ]
+    if "neat_config" in plain:
+        plain["neat_config"] = str(plain["neat_config"])
+    return plain
+
+
+def _changed(settings: Settings, changes: dict[str, Any]) -> Settings:
+    """A new budget replaces the old one whole."""
+    no_budget = (
+        {"generations": None, "time": None} if changes.keys() & {"generations", "time"} else {}
+    )
+    changed = validate(Settings, merge(settings.model_dump(), no_budget, changes))
+    old = dict(dotted(settings.model_dump()))
+    for name, value in dotted(changed.model_dump()):
+        if value != old.get(name) and not name.startswith(CHANGEABLE_ON_RESUME):
+            raise InputError(
+                f"'{name}' cannot change in the middle of a run: it decides the networks' shape, or "
+                "what their fitness so far means. Start a new run with it."
+            )
+    return changed
