@@ -19,7 +19,8 @@ def measure_scaling(
         return UNSCALED
     ticks = min(SURVEY_TICKS, SURVEY_VALUES // environment.inputs)
     seen = np.ma.masked_invalid(pool.run([Survey(seed, ticks, max_ticks)])[0].astype(float))
-    shift = seen.mean(axis=0).filled(0)
+    # The median, so that a cell which is mostly empty, or mostly floor, is mostly exactly zero.
+    shift = np.ma.median(seen, axis=0).filled(0)
     # An input that is seldom on has a tiny deviation, and would be huge whenever it is.
     spread = np.maximum(seen.std(axis=0), seen.ptp(axis=0) / 4).filled(0)
     first = 0

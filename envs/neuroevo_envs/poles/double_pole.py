@@ -130,7 +130,7 @@ def double_pole(
     velocities: bool = True,
     steps: int = 100_000,
     damping: bool = False,
-    start: Sequence[float] = (0, 0, math.radians(1), 0, 0, 0),
+    start: Sequence[float] = (0, 0, 0.07, 0, 0, 0),
 ) -> Game:
     """
     Args:

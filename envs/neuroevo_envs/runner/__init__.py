@@ -46,7 +46,6 @@ def runner(
         observation_space=spaces.Box(-1, 1, (senses.CELLS + len(senses.NAMES),), np.float32),
         action_space=spaces.Discrete(len(ACTIONS)),
         max_ticks=MAX_TICKS,
-        normalised=True,
         look=Look(
             size=(20 * TILE, ROWS * TILE),
             ticks_per_second=60,
