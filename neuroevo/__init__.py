@@ -13,20 +13,45 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from neuroevo.bridge import NeatEvaluator
+    from neuroevo.functions import evolve
     from neuroevo.runs.agent import Agent
     from neuroevo.runs.folder import load
     from neuroevo.training import evaluate, resume, train
+    from neuroevo.view.exporting import export
+    from neuroevo.view.playing import play
+    from neuroevo.view.reporting import report
+    from neuroevo.view.watching import watch
     from neuroevo_envs.errors import InputError
 
 _HOMES = {
     "Agent": "neuroevo.runs.agent",
     "InputError": "neuroevo_envs.errors",
+    "NeatEvaluator": "neuroevo.bridge",
+    "evolve": "neuroevo.functions",
+    "export": "neuroevo.view.exporting",
+    "play": "neuroevo.view.playing",
+    "report": "neuroevo.view.reporting",
+    "watch": "neuroevo.view.watching",
     "evaluate": "neuroevo.training",
     "load": "neuroevo.runs.folder",
     "resume": "neuroevo.training",
     "train": "neuroevo.training",
 }
-__all__ = ["Agent", "InputError", "evaluate", "load", "resume", "train"]
+__all__ = [
+    "Agent",
+    "InputError",
+    "NeatEvaluator",
+    "evaluate",
+    "evolve",
+    "export",
+    "load",
+    "play",
+    "report",
+    "resume",
+    "train",
+    "watch",
+]
 
 
 def __getattr__(name: str) -> Any:

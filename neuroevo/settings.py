@@ -58,6 +58,17 @@ CHANGEABLE_ON_RESUME = (
     *("episode_timeout", "checkpoint_seconds", "neat.", "neat_python."),
     *("es.sigma", "es.learning_rate", "es.weight_decay", "es.averaging"),
 )
+FIXED_ON_RESUME = {
+    f"neat_python.{key}"
+    for key in (
+        "pop_size",
+        "num_inputs",
+        "num_outputs",
+        "num_hidden",
+        "feed_forward",
+        "activation_default",
+    )
+}
 
 
 def merge(*layers: Mapping[str, Any]) -> dict[str, Any]:

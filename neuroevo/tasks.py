@@ -9,6 +9,8 @@ import numpy as np
 
 from neuroevo.network import Networks
 from neuroevo.rollout.environment import Environment, make_spec, name_of
+from neuroevo.rollout.pools import Pool
+from neuroevo.rollout.scaling import UNSCALED, measure_scaling
 from neuroevo.rollout.schedule import is_fixed
 from neuroevo.runs.agent import Agent
 from neuroevo.runs.folder import Run
@@ -25,17 +27,29 @@ log = logging.getLogger(__name__)
 SIGNED_OUTPUTS = (-1.0, 1.0)
 
 
+def plain_options(options: Mapping[str, Any]) -> dict[str, Any]:
+    """Leaves out what is not set, and takes paths, or a lone level, as Python callers give them."""
+    plain = {key: value for key, value in options.items() if value is not None}
+    if "levels" in plain:
+        plain["levels"] = as_names(plain["levels"])
+    if "neat_config" in plain:
+        plain["neat_config"] = str(plain["neat_config"])
+    return plain
+
+
+def as_names(levels: Any) -> list[str]:
+    return [str(one) for one in (levels if isinstance(levels, list | tuple) else [levels])]
+
+
 def new_task(
     env: Any, config: Path | None, options: Mapping[str, Any]
 ) -> tuple[Environment, Settings, str]:
     """The environment, the settings, and the text of any neat-python config. The caller's options
     outrank the config file, which outranks what the game suggests."""
-    chosen = merge(read_config(config) if config else {}, options)
+    chosen = merge(read_config(config) if config else {}, plain_options(options))
     chosen["env"] = name_of(env or validate(Settings, chosen).env)
-    if chosen.get("neat_config") and chosen.setdefault("algorithm", "neat-python") != "neat-python":
-        raise InputError(
-            f"--neat-config is for neat-python, not --algorithm {chosen['algorithm']}."
-        )
+    if chosen.get("neat_config"):
+        chosen.setdefault("algorithm", "neat-python")
     settings, maker = validate(Settings, chosen), None if isinstance(env, str) else env
     environment = Environment(make_spec(settings.env, settings.env_args, settings.levels), maker)
 
@@ -55,21 +69,85 @@ def new_task(
             "Change that with --set max_ticks=N.",
             environment.max_ticks,
         )
-    return environment, settings, _neat_config_text(settings, "population" in chosen)
+    return environment, *with_neat_config(settings, chosen, environment.inputs, environment.outputs)
 
 
-def _neat_config_text(settings: Settings, population_given: bool) -> str:
-    return read_text(Path(settings.neat_config), MAX_CONFIG_BYTES) if settings.neat_config else ""
+def with_neat_config(
+    settings: Settings, chosen: Mapping[str, Any], inputs: int, outputs: int
+) -> tuple[Settings, str]:
+    """Reads neat-python's config, if that is the algorithm. Its population holds unless the caller
+    chose one."""
+    if settings.algorithm != "neat-python":
+        if settings.neat_config or settings.neat_python:
+            raise InputError(
+                f"A neat-python config means nothing to --algorithm {settings.algorithm}. "
+                "Use --algorithm neat-python, or leave the config out."
+            )
+        return settings, ""
+    from neuroevo.search.neat_python import config
+
+    name = settings.neat_config
+    text = read_text(Path(name), MAX_CONFIG_BYTES) if name else config.default_text(inputs, outputs)
+    name = name or config.DEFAULT_FILE.name
+    sections = config.read_sections(text, name, settings.neat_python)
+    if "population" not in chosen:
+        population = {"population": config.stated_population(sections, name)}
+        settings = validate(Settings, settings.model_dump() | population, name)
+    config.build_config(sections, name, inputs, outputs, settings.population)
+    config.announce_differences(sections, name, inputs, outputs)
+    return settings, text
 
 
 def make_strategy(
-    environment: Environment, settings: Settings, neat_config: str
+    settings: Settings, inputs: int, outputs: int, exact_fitness: bool, neat_config: str
 ) -> tuple[Strategy, tuple[float, float]]:
     """The strategy, and the range in which its networks' outputs usually lie."""
-    sizes = (environment.inputs, environment.outputs, settings.population, settings.seed)
+    sizes = (inputs, outputs, settings.population)
     if settings.algorithm == "es":
-        return dense_strategy(settings.es, *sizes, is_fixed(environment.game)), SIGNED_OUTPUTS
-    return Neat(settings.neat, *sizes), SIGNED_OUTPUTS
+        return dense_strategy(settings.es, *sizes, settings.seed, exact_fitness), SIGNED_OUTPUTS
+    if settings.algorithm == "neat":
+        return Neat(settings.neat, *sizes, settings.seed), SIGNED_OUTPUTS
+    from neuroevo.search.neat_python import config, networks, strategy
+
+    name = settings.neat_config or config.DEFAULT_FILE.name
+    built = config.build_config(
+        config.read_sections(neat_config, name, settings.neat_python), name, *sizes
+    )
+    return strategy.NeatPython(built, settings.seed), networks.output_range(built)
+
+
+def strategy_for(
+    environment: Environment, settings: Settings, neat_config: str
+) -> tuple[Strategy, tuple[float, float]]:
+    exact = is_fixed(environment.game)
+    return make_strategy(settings, environment.inputs, environment.outputs, exact, neat_config)
+
+
+def first_agent(
+    environment: Environment,
+    settings: Settings,
+    pool: Pool,
+    network: Networks,
+    output_range: tuple[float, float],
+) -> Agent:
+    """An agent of the kind that these settings train. All later ones differ only in their network."""
+    max_ticks = settings.max_ticks or environment.max_ticks
+    shift, scale = UNSCALED
+    if settings.normalise:
+        shift, scale = measure_scaling(environment, pool, settings.seed, max_ticks)
+    return Agent(
+        network=network,
+        spec=environment.spec,
+        rules_version=environment.version,
+        observations=environment.observations,
+        actions=environment.actions,
+        shift=shift,
+        scale=scale,
+        output_range=output_range,
+        decision_interval=settings.decision_interval,
+        max_ticks=max_ticks,
+        algorithm=settings.algorithm,
+    )
 
 
 def checkpointed_generation(
@@ -80,7 +158,7 @@ def checkpointed_generation(
     if not kept:
         raise InputError(f"{run.path} has no checkpoint. `neuroevo resume {run.path}` makes one.")
     generation = kept[-1] if near is None else min(kept, key=lambda one: abs(one - near))
-    strategy, _ = make_strategy(environment, run.read_settings(), run.task[2])
+    strategy, _ = strategy_for(environment, run.read_settings(), run.task[2])
     read_checkpoint(run, generation, strategy)
     return generation + 1, strategy.ask(), strategy.species()  # it holds the next to be played
 
@@ -105,7 +183,7 @@ def reopen(
     if same and not levels and "level" not in changes:
         spec = validate(EnvSpec, {"name": name, "args": args, "levels": stored.levels})
     else:
-        spec = make_spec(name, args, levels)
+        spec = make_spec(name, args, as_names(levels))
     return Environment(spec, None if isinstance(env, str) else env)
 
 

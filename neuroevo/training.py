@@ -2,6 +2,7 @@
 
 import logging
 import os
+import shutil
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
@@ -16,16 +17,29 @@ from neuroevo.rollout.evaluator import Evaluator
 from neuroevo.rollout.jobs import RolloutError
 from neuroevo.rollout.pools import Pool, open_pool
 from neuroevo.rollout.referee import Referee, mean_return
-from neuroevo.rollout.scaling import UNSCALED, measure_scaling
 from neuroevo.rollout.schedule import MOST_LISTED_LEVELS, Schedule
 from neuroevo.runs.agent import Agent
 from neuroevo.runs.folder import Run, load
 from neuroevo.runs.recorder import Recorder, restore_latest, rewind
 from neuroevo.search.interrupts import Interrupts
 from neuroevo.search.loop import Budget, Observer, Progress, search
-from neuroevo.search.strategy import Strategy
-from neuroevo.settings import CHANGEABLE_ON_RESUME, Settings, dotted, merge, validate
-from neuroevo.tasks import check_fit, check_rules, make_strategy, new_task, reopen
+from neuroevo.settings import (
+    CHANGEABLE_ON_RESUME,
+    FIXED_ON_RESUME,
+    Settings,
+    dotted,
+    merge,
+    validate,
+)
+from neuroevo.tasks import (
+    check_fit,
+    check_rules,
+    first_agent,
+    new_task,
+    plain_options,
+    reopen,
+    strategy_for,
+)
 from neuroevo_envs.errors import InputError, require_number
 from neuroevo_envs.game import WON
 
@@ -77,9 +91,7 @@ def train(
             makes one. The platformer by default.
         options: any of `Settings`, such as `levels=["treetop-1"]` or `neat={"add_link": 2}`.
     """
-    environment, settings, neat_config = new_task(
-        env, Path(config) if config else None, _plain(options)
-    )
+    environment, settings, neat_config = new_task(env, Path(config) if config else None, options)
     task = {
         "spec": environment.spec.model_dump(),
         "rules_version": environment.version,
@@ -90,7 +102,12 @@ def train(
         with run.locked():
             if on_start:
                 on_start(run)
-            return _Session(run, environment, settings, pool, interrupts).evolve(observers)
+            try:
+                return _Session(run, environment, settings, pool, interrupts).evolve(observers)
+            except InputError:
+                if not run.checkpoints.generations():  # it can never start, and would block --out
+                    shutil.rmtree(run.path, ignore_errors=True)
+                raise
 
 
 def resume(
@@ -105,7 +122,7 @@ def resume(
     """Go on from a run's newest sound checkpoint, exactly as if it had never stopped."""
     folder = Run.open(run)
     with Interrupts() as interrupts, folder.locked():
-        settings = _changed(folder.read_settings(), merge(_plain(options)))
+        settings = _changed(folder.read_settings(), merge(plain_options(options)))
         spec, version, _ = folder.task
         environment = reopen(spec, env)
         if environment.spec.name != spec.name and not spec.is_custom:
@@ -130,7 +147,7 @@ def evaluate(
     """Play episodes `seed`, `seed + 1` and so on, which training never uses. By default that is
     each level once, or 100 episodes where they are random."""
     agent = agent if isinstance(agent, Agent) else load(agent)
-    environment = reopen(agent.spec, env, env_args, _plain({"levels": levels})["levels"])
+    environment = reopen(agent.spec, env, env_args, levels)
     check_fit(agent, environment)
     game = environment.game
     listed = game is not None and game.deterministic and len(game.levels) <= MOST_LISTED_LEVELS
@@ -173,14 +190,16 @@ class _Session:
 
     def evolve(self, observers: Sequence[Observer]) -> Result:
         run, environment, settings = self.run, self.environment, self.settings
-        strategy, output_range = make_strategy(environment, settings, run.task[2])
+        strategy, output_range = strategy_for(environment, settings, run.task[2])
         progress, champion = restore_latest(run, strategy)
         if champion:
             check_fit(champion, environment)
         with self.interrupts.held():
             rewind(run, progress.generation, champion)
             run.write_settings(settings)
-        blueprint = champion or self._blueprint(strategy, output_range)
+        blueprint = champion or first_agent(
+            environment, settings, self.pool, strategy.ask().select([0]), output_range
+        )
         referee = self._referee(blueprint)
         self._rehearse(referee)
         recorder = Recorder(run, strategy, progress, blueprint, settings.checkpoint_seconds)
@@ -209,26 +228,6 @@ class _Session:
                 recorder.save()
         return self._result(progress)
 
-    def _blueprint(self, strategy: Strategy, output_range: tuple[float, float]) -> Agent:
-        environment, settings = self.environment, self.settings
-        max_ticks = settings.max_ticks or environment.max_ticks
-        shift, scale = UNSCALED
-        if settings.normalise:
-            shift, scale = measure_scaling(environment, self.pool, settings.seed, max_ticks)
-        return Agent(
-            network=strategy.ask().select([0]),
-            spec=self.run.task[0],
-            rules_version=environment.version,
-            observations=environment.observations,
-            actions=environment.actions,
-            shift=shift,
-            scale=scale,
-            output_range=output_range,
-            decision_interval=settings.decision_interval,
-            max_ticks=max_ticks,
-            algorithm=settings.algorithm,
-        )
-
     def _referee(self, blueprint: Agent) -> Referee:
         settings, game = self.settings, self.environment.game
         schedule = Schedule(game, settings.seed, settings.episodes, settings.validation_episodes)
@@ -246,7 +245,7 @@ class _Session:
         """Breed a tiny population once, so that compiling never counts as training time."""
         if self.settings.algorithm != "neat-python":
             small = self.settings.model_copy(update={"population": 8})
-            strategy, _ = make_strategy(self.environment, small, "")
+            strategy, _ = strategy_for(self.environment, small, "")
             strategy.tell(np.arange(8.0), referee.rehearse(strategy.ask()))
 
     def _result(self, progress: Progress) -> Result:
@@ -269,19 +268,6 @@ def _pool(environment: Environment, settings: Settings, scheduler: str | None) -
     )
 
 
-def _plain(options: Mapping[str, Any]) -> dict[str, Any]:
-    """Leaves out what is not set, and takes paths, or a lone level, as Python callers give them."""
-    plain = {key: value for key, value in options.items() if value is not None}
-    if "levels" in plain:
-        levels = plain["levels"]
-        plain["levels"] = [
-            str(one) for one in (levels if isinstance(levels, list | tuple) else [levels])
-        ]
-    if "neat_config" in plain:
-        plain["neat_config"] = str(plain["neat_config"])
-    return plain
-
-
 def _changed(settings: Settings, changes: dict[str, Any]) -> Settings:
     """A new budget replaces the old one whole."""
     no_budget = (
@@ -290,7 +276,8 @@ def _changed(settings: Settings, changes: dict[str, Any]) -> Settings:
     changed = validate(Settings, merge(settings.model_dump(), no_budget, changes))
     old = dict(dotted(settings.model_dump()))
     for name, value in dotted(changed.model_dump()):
-        if value != old.get(name) and not name.startswith(CHANGEABLE_ON_RESUME):
+        changeable = name.startswith(CHANGEABLE_ON_RESUME) and name not in FIXED_ON_RESUME
+        if value != old.get(name) and not changeable:
             raise InputError(
                 f"'{name}' cannot change in the middle of a run: it decides the networks' shape, or "
                 "what their fitness so far means. Start a new run with it."

@@ -16,6 +16,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from gymnasium import spaces
+from numba.extending import is_jitted
+
+from neuroevo_envs.errors import InputError, require_number
 
 RUNNING = 0
 ENDED = 1  # terminated: lost, or simply over
@@ -77,6 +80,19 @@ class Game:
     endings: Sequence[str] = ()
     look: Look | None = None
     settings: Mapping[str, Any] = field(default_factory=dict)  # training defaults that suit it
+
+    def __post_init__(self) -> None:
+        for name in ("reset", "step", "observe", "observe_cells", "place", "ending"):
+            if getattr(self, name) is not None and not is_jitted(getattr(self, name)):
+                raise InputError(f"A game's {name} must be compiled. Put @njit above it.")
+        space, state = self.observation_space, self.state
+        if not isinstance(space, spaces.Box) or len(space.shape) != 1 or space.dtype != np.float32:
+            raise InputError(f"A game's observation_space must be a flat float32 Box, not {space}.")
+        if not isinstance(state, np.dtype) or not state.names or state.hasobject:
+            raise InputError(
+                'A game\'s state must have named fields, as np.dtype([("x", "f8")]) has.'
+            )
+        require_number("A game's max_ticks", self.max_ticks, 1, 10**9)
 
     def params_for(self, seed: int) -> Any:
         return self.levels[seed % len(self.levels)] if self.levels else self.params

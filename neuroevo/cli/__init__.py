@@ -2,7 +2,7 @@
 
 import typer
 
-from neuroevo.cli import levels, train, watch
+from neuroevo.cli import envs, levels, train, watch
 from neuroevo.cli.shell import run
 
 app = typer.Typer(
@@ -16,6 +16,12 @@ app.command()(train.train)
 app.command()(train.resume)
 app.command("eval")(train.evaluate)
 app.command()(watch.watch)
+app.command()(watch.play)
+app.command()(watch.report)
+app.command()(watch.export)
+app.command()(envs.envs)
+app.command()(envs.check)
+app.command()(envs.new_env)
 app.add_typer(levels.app, name="levels")
 
 

@@ -48,12 +48,12 @@ def show(
     if out is None:
         print("\n".join(row.tobytes().decode() for row in found.characters))
         return
-    if out.suffix.lower() != ".png" or not out.parent.is_dir():
-        raise InputError(f"--out must be a .png file in a folder that exists, not {out}.")
     import pygame
 
+    from neuroevo.runs.archive import check_destination
     from neuroevo_envs.platformer.drawing import MAX_MAP_COLUMNS, draw_map
 
+    check_destination(out, ".png")
     pygame.image.save(draw_map(found), out)
     cut = found.characters.shape[1] > MAX_MAP_COLUMNS
     notify(f"Drew {out}" + f", as far as column {MAX_MAP_COLUMNS:,}" * cut)

@@ -1,7 +1,5 @@
-"""watch, play and report"""
+"""watch, play, report and export"""
 
-import os
-import time
 from pathlib import Path
 from typing import Annotated
 
@@ -29,28 +27,61 @@ def watch(
     seconds: Annotated[float, typer.Option(help="The most to record.")] = 60,
 ) -> None:
     """Replay an agent beside its network."""
-    from neuroevo.runs.folder import Run
-    from neuroevo.view import recording, window
-    from neuroevo.view.viewer import Viewer
+    from neuroevo.view import watching
 
-    path = agent or Run.newest().path
-    if follow:
-        if hasattr(os, "nice"):
-            os.nice(10)  # training comes first
-        run, parent = Run.open(path), os.getppid()
-        while not run.champion_file.exists() and os.getppid() == parent:  # or training has failed
-            time.sleep(0.2)
     with working():
-        args, levels = parse_pairs(env_arg, "--env-arg"), [level] if level else []
-        viewer = Viewer.open(
-            path, env, env_args=args, levels=levels, generation=generation, seed=seed
+        watching.watch(
+            agent,
+            env,
+            env_args=parse_pairs(env_arg, "--env-arg"),
+            level=level,
+            generation=generation,
+            seed=seed,
+            crowd=crowd,
+            follow=follow,
+            record=record,
+            seconds=seconds,
         )
-        viewer.following = follow
-        if crowd:
-            viewer.show_crowd()
-        if record:
-            recording.record(viewer, record, seconds)
-            notify(f"Recorded {record}")
-            return
-    window.require_display("Use --record FILE.gif to write the replay to a file.")
-    window.show(viewer, f"neuroevo: {path.name}")
+    if record:
+        notify(f"Recorded {record}")
+
+
+def play(
+    game: Annotated[str | None, typer.Argument(help="platformer (the default) or runner.")] = None,
+    level: Level = None,
+    against: Annotated[Path | None, typer.Option(metavar="AGENT", help="Race its ghost.")] = None,
+    env_arg: EnvArgs = None,
+    seed: Annotated[
+        int | None, typer.Option(min=0, help="The course. [default: a new one]")
+    ] = None,
+) -> None:
+    """Play a game yourself."""
+    from neuroevo.view import playing
+
+    with working():
+        args = parse_pairs(env_arg, "--env-arg")
+        playing.play(game, level=level, against=against, env_args=args, seed=seed)
+
+
+def report(
+    runs: Annotated[list[Path], typer.Argument(metavar="RUN...", help="Several are compared.")],
+    env: Env = None,
+    out: Annotated[Path, typer.Option(metavar="FILE.html")] = Path("report.html"),
+) -> None:
+    """Write one self-contained page about runs."""
+    from neuroevo.view import reporting
+
+    with working():
+        reporting.report(runs, out, env)
+    notify(f"Wrote {out}")
+
+
+def export(
+    agent: Annotated[Path, typer.Argument(help="A run's folder, or an agent file.")],
+    out: Annotated[Path, typer.Option(metavar="FILE", help="Ending in .py, .json or .svg.")],
+) -> None:
+    """Write an agent as a Python file that needs only NumPy, as JSON, or as a drawing."""
+    from neuroevo.view import exporting
+
+    exporting.export(agent, out)
+    notify(f"Wrote {out}")

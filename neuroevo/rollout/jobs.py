@@ -1,6 +1,6 @@
 """The work that is sent to players, and what comes back."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -41,7 +41,15 @@ class Survey(NamedTuple):
         return self
 
 
-Job = Play | Survey
+class Errand(Protocol):
+    """Any other job: it is called with the environment and the player's cursor."""
+
+    def __call__(self, environment: Any, cursor: np.ndarray) -> Any: ...
+
+    def packed(self) -> "Errand": ...
+
+
+Job = Play | Survey | Errand
 
 
 # A player notes here which episode it is in, so that a crash or a hang can be traced to one.
@@ -63,7 +71,7 @@ class RolloutError(RuntimeError):
 
     @classmethod
     def during(cls, job: Job, cursor: np.ndarray, cause: str) -> "RolloutError":
-        if isinstance(job, Survey) or not len(job.members):
+        if not isinstance(job, Play) or not len(job.members):
             return cls(cause, int(cursor[SEED]))
         row = min(int(cursor[MEMBER]), len(job.members) - 1)
         network = job.networks.select([job.members[row]])

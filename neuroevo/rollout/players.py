@@ -43,8 +43,10 @@ class LocalPlayer:
         self._environment = environment
         self._compiled = CompiledPlayer(environment.game) if environment.game else None
 
-    def do(self, job: Job) -> np.ndarray:
+    def do(self, job: Job) -> Any:
         try:
+            if callable(job):
+                return job(self._environment, self.cursor)
             if isinstance(job, Survey):
                 return self._stepping.survey(job, self.cursor)
             return (self._compiled or self._stepping).play(job, self.cursor)
@@ -76,7 +78,7 @@ class WorkerPlayer:
             start_new_session=True,  # Ctrl-C is for the parent, which then ends its workers
         )
 
-    def do(self, job: Job) -> np.ndarray:
+    def do(self, job: Job) -> Any:
         try:
             if self._greeting:
                 self._exchange(self._greeting)

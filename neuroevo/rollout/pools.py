@@ -25,7 +25,7 @@ class Pool(Protocol):
 
     job_seconds: float  # a job should take at least this long, to pay for its trip
 
-    def run(self, jobs: Sequence[Job]) -> list[np.ndarray]: ...
+    def run(self, jobs: Sequence[Job]) -> list[Any]: ...
 
     def close(self) -> None: ...
 
@@ -69,7 +69,7 @@ class LocalPool:
         for thread in self._threads:
             thread.start()
 
-    def run(self, jobs: Sequence[Job]) -> list[np.ndarray]:
+    def run(self, jobs: Sequence[Job]) -> list[Any]:
         replies: queue.SimpleQueue[tuple[int, Any]] = queue.SimpleQueue()
         results: dict[int, np.ndarray] = {}
         last_seen: dict[Player, tuple[int, float]] = {}

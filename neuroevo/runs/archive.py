@@ -62,6 +62,14 @@ def writing(path: Path, durable: bool = True) -> Iterator[IO[bytes]]:
         partial.unlink(missing_ok=True)
 
 
+def check_destination(path: Path, *suffixes: str) -> None:
+    """For a file that the user has asked for, before any work goes into it."""
+    if path.suffix.lower() not in suffixes:
+        raise InputError(f"Cannot write {path}: the name must end in {' or '.join(suffixes)}.")
+    if path.is_dir() or not path.parent.is_dir():
+        raise InputError(f"Cannot write {path}: give a file in a folder that exists.")
+
+
 def check_version(path: Path, stored: Mapping[str, Any]) -> None:
     if stored["format"] != FORMAT_VERSION:
         raise InputError(

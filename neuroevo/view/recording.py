@@ -11,7 +11,7 @@ import numpy as np
 import pygame
 from PIL import GifImagePlugin, Image
 
-from neuroevo.runs.archive import writing
+from neuroevo.runs.archive import check_destination, writing
 from neuroevo.view.viewer import LINGER_SECONDS, STAGE, Viewer
 from neuroevo_envs.errors import InputError, require_number
 
@@ -27,10 +27,7 @@ def record(viewer: Viewer, path: str | os.PathLike[str], seconds: float = 60.0) 
     """The episode, or its first `seconds`."""
     path = Path(path)
     require_number("seconds", seconds, 0.1, 10**6)
-    if path.suffix.lower() not in (".gif", ".mp4"):
-        raise InputError(f"Cannot record to {path}: the name must end in .gif or .mp4.")
-    if path.is_dir() or not path.parent.is_dir():
-        raise InputError(f"Cannot record to {path}: give a file in a folder that exists.")
+    check_destination(path, ".gif", ".mp4")
     if viewer.replay.length > seconds * viewer.ticks_per_second:
         log.warning("Recording the first %g s of the episode. --seconds allows more.", seconds)
     with writing(path) as file:

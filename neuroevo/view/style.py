@@ -42,6 +42,13 @@ def write(
     return surface.blit(image, image.get_rect(**anchor))
 
 
+def write_banner(surface: pygame.Surface, words: str, centre: tuple[int, int]) -> None:
+    image = lettering(words, 26, ACCENT, True)
+    area = image.get_rect(center=centre)
+    pygame.draw.rect(surface, BACKGROUND, area.inflate(36, 16), border_radius=10)
+    surface.blit(image, area)
+
+
 def write_keys(surface: pygame.Surface, keys: dict[str, str], x: int, y: int) -> None:
     for key, meaning in keys.items():
         cap = lettering(key, 12, TEXT, True).get_rect(midleft=(x + 6, y)).inflate(12, 6)

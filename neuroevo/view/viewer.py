@@ -1,24 +1,21 @@
 """The viewer: a game beside the network that plays it, with a timeline and a run's generations."""
 
-import os
-from collections.abc import Mapping, Sequence
-from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pygame
 
+from neuroevo.network import Networks
 from neuroevo.rollout.environment import Environment
 from neuroevo.runs.agent import Agent
-from neuroevo.runs.folder import Run, load
-from neuroevo.tasks import check_fit, checkpointed_generation, reopen
+from neuroevo.runs.folder import Run
+from neuroevo.tasks import checkpointed_generation
 from neuroevo.view import style
 from neuroevo.view.brain import BrainView
 from neuroevo.view.diagram import lay_out
 from neuroevo.view.replays import GameReplay, Replay, open_replay
 from neuroevo.view.style import write
 from neuroevo.view.window import blit_picture
-from neuroevo_envs.errors import InputError, require_number
+from neuroevo_envs.errors import InputError
 
 SIZE = (1232, 628)
 GAME = pygame.Rect(16, 64, 640, 480)
@@ -35,6 +32,11 @@ KEYS = {"Space": "pause", "← →": "step", "↑ ↓": "speed", "R": "restart",
 RUN_KEYS = {"[ ]": "generation", "C": "crowd"}
 
 
+def sample_crowd(networks: Networks, species: np.ndarray) -> tuple[Networks, np.ndarray]:
+    shown = np.arange(0, networks.size, -(-networks.size // MOST_GHOSTS))
+    return networks.select(shown), species[shown]
+
+
 class Viewer:
     def __init__(self, environment: Environment, agent: Agent, run: Run | None, seed: int) -> None:
         self.environment, self.agent, self.run, self.seed = environment, agent, run, seed
@@ -48,23 +50,6 @@ class Viewer:
         self.notice = ""
         self._dragging = False
         self._play(open_replay(environment, agent, seed))
-
-    @classmethod
-    def open(
-        cls,
-        path: str | os.PathLike[str],
-        env: Any = None,
-        *,
-        env_args: Mapping[str, Any] | None = None,
-        levels: Sequence[str] = (),
-        generation: int | None = None,
-        seed: int = 0,
-    ) -> "Viewer":
-        require_number("seed", seed, 0, 2**62)
-        agent = load(path, generation)
-        environment = reopen(agent.spec, env, env_args, levels)
-        check_fit(agent, environment)
-        return cls(environment, agent, Run(path) if Path(path).is_dir() else None, seed)
 
     def handle(self, event: pygame.event.Event) -> None:
         if event.type == pygame.KEYDOWN:
@@ -106,8 +91,7 @@ class Viewer:
         generation, networks, species = checkpointed_generation(
             self.run, self.environment, self.agent.generation
         )
-        shown = np.arange(0, networks.size, -(-networks.size // MOST_GHOSTS))
-        self._play(GameReplay(game, self.agent, self.seed, networks.select(shown), species[shown]))
+        self._play(GameReplay(game, self.agent, self.seed, *sample_crowd(networks, species)))
         self.crowd_generation = generation
 
     def draw(self) -> None:
@@ -125,10 +109,7 @@ class Viewer:
         nodes = replay.policy.networks.activity(replay.policy.memory)
         self._brain.draw(canvas.subsurface(BRAIN), inputs, nodes, replay.policy.action)
         if replay.tick == replay.length:
-            banner = style.lettering(replay.ending.upper(), 26, style.ACCENT, True)
-            area = banner.get_rect(center=(GAME.centerx, GAME.top + 70))
-            pygame.draw.rect(canvas, style.BACKGROUND, area.inflate(36, 16), border_radius=10)
-            canvas.blit(banner, area)
+            style.write_banner(canvas, replay.ending.upper(), (GAME.centerx, GAME.top + 70))
         self._draw_footer()
 
     def _play(self, replay: Replay) -> None:
@@ -194,10 +175,7 @@ class Viewer:
         style.write_figures(
             self.canvas, figures | {"return": f"{replay.total:,.1f}"}, PANEL.right, 14
         )
-        title = (
-            Path(spec.levels[self.seed % len(spec.levels)][0]).stem if spec.levels else spec.name
-        )
-        write(self.canvas, title[-44:], 20, bold=True, topleft=(GAME.x, 10))
+        write(self.canvas, spec.title(self.seed)[-44:], 20, bold=True, topleft=(GAME.x, 10))
         nodes, links = replay.policy.networks.extent(0)
         about = f"{agent.algorithm} · {nodes} hidden nodes · {links:,} links · episode {self.seed}"
         write(self.canvas, about + " · live" * self.following, 12, style.DIM, topleft=(GAME.x, 38))

@@ -1,0 +1,67 @@
+"""For programs that keep their own `neat.Population`."""
+
+import weakref
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from neuroevo.rollout.evaluator import Evaluator
+from neuroevo.rollout.pools import open_pool
+from neuroevo.rollout.referee import mean_return
+from neuroevo.rollout.schedule import Schedule
+from neuroevo.runs.agent import Agent
+from neuroevo.search.neat_python.networks import compile_genomes, output_range
+from neuroevo.search.neat_python.strategy import finite
+from neuroevo.tasks import first_agent, new_task
+from neuroevo_envs.errors import InputError
+
+
+class NeatEvaluator:
+    """A fitness function for neat-python: `population.run(NeatEvaluator("CartPole-v1"), 50)`.
+
+    `options` are settings, such as `levels`, `env_args`, `episodes`, `seed` or `workers`. The config
+    needs `num_inputs` and `num_outputs` equal to this object's `inputs` and `outputs`.
+    """
+
+    def __init__(self, env: Any = None, **options: Any) -> None:
+        self._environment, settings, _ = new_task(env, None, options | {"algorithm": "neat-python"})
+        self.inputs, self.outputs = self._environment.inputs, self._environment.outputs
+        self._settings, self._generation = settings, 0
+        self._schedule = Schedule(
+            self._environment.game, settings.seed, settings.episodes, settings.validation_episodes
+        )
+        self._pool = open_pool(
+            self._environment, settings.workers, settings.backend, settings.episode_timeout
+        )
+        self.close = weakref.finalize(self, self._pool.close)
+        self._blueprint: Agent | None = None
+
+    def __call__(self, genomes: Iterable[tuple[int, Any]], config: Any) -> None:
+        members = [genome for _, genome in genomes]
+        agent = self.agent(members[0], config)
+        self._generation += 1
+        evaluator = Evaluator(self._pool, agent.controls, agent.max_ticks)
+        outcomes = evaluator.play(
+            compile_genomes(members, config), self._schedule.training(self._generation)
+        )
+        for genome, fitness in zip(members, finite(mean_return(outcomes)), strict=True):
+            genome.fitness = fitness
+
+    def agent(self, genome: Any, config: Any) -> Agent:
+        """A genome as an agent, which can be saved and then watched or evaluated like any other."""
+        sizes = config.genome_config.num_inputs, config.genome_config.num_outputs
+        if sizes != (self.inputs, self.outputs):
+            raise InputError(
+                f"The config has {sizes[0]} inputs and {sizes[1]} outputs. For this environment, "
+                f"set num_inputs = {self.inputs} and num_outputs = {self.outputs}."
+            )
+        network = compile_genomes([genome], config)
+        self._blueprint = self._blueprint or first_agent(
+            self._environment, self._settings, self._pool, network, output_range(config)
+        )
+        fitness = np.nan if genome.fitness is None else genome.fitness
+        return replace(
+            self._blueprint, network=network, generation=self._generation, fitness=fitness
+        )

@@ -1,0 +1,93 @@
+"""envs, check and new-env"""
+
+import textwrap
+from importlib import resources
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from neuroevo.cli.shell import (
+    FAILED,
+    EnvArgs,
+    Json,
+    Levels,
+    Seed,
+    command_line,
+    emit,
+    parse_pairs,
+    working,
+)
+
+
+def envs(as_json: Json = False) -> None:
+    """List the environments that can be trained by name."""
+    import gymnasium
+
+    from neuroevo_envs import BUILT_IN
+
+    others = sorted(gymnasium.registry.keys() - {entry.id for entry in BUILT_IN.values()})
+    if as_json:
+        emit(
+            {"compiled": {name: entry.id for name, entry in BUILT_IN.items()}, "gymnasium": others}
+        )
+        return
+    print("Compiled games:")
+    for name, entry in BUILT_IN.items():
+        print(f"  {name:<12} {entry.id:<24} {entry.summary}")
+    print("\nGymnasium's (some need more packages):")
+    print(
+        textwrap.fill(
+            ", ".join(others),
+            100,
+            initial_indent="  ",
+            subsequent_indent="  ",
+            break_on_hyphens=False,
+        )
+    )
+    print("\nYour own: module:Id or file.py:Name. `neuroevo new-env my_game.py` starts one.")
+
+
+def check(
+    env: Annotated[str, typer.Argument(help="As for train.")],
+    env_arg: EnvArgs = None,
+    level: Levels = None,
+    seed: Seed = 0,
+    as_json: Json = False,
+) -> None:
+    """Test an environment for faults, and measure its speed."""
+    from neuroevo.rollout import checks
+    from neuroevo.rollout.environment import Environment, make_spec, name_of
+
+    with working():
+        args = parse_pairs(env_arg, "--env-arg")
+        environment = Environment(make_spec(name_of(env), args, level or ()))
+        findings = checks.check(environment, seed)
+        passed = all(finding.passed for finding in findings)
+        speed = checks.measure_speed(environment, seed) if passed else None
+    path = "compiled" if environment.game else "gymnasium"
+    if as_json:
+        listed = [finding._asdict() for finding in findings]
+        emit({"passed": passed, "checks": listed, "path": path, "steps_per_second": speed})
+    else:
+        for finding in findings:
+            print(f"{'ok  ' if finding.passed else 'FAIL'}  {finding.check:<12} {finding.detail}")
+        how = "whole episodes in one kernel" if environment.game else "Python, in worker processes"
+        print(
+            f"Path:  {path} ({how})"
+            + (f"\nSpeed: {speed:,.0f} steps/s on one core" if speed else "")
+        )
+    if not passed:
+        raise typer.Exit(FAILED)
+
+
+def new_env(file: Annotated[Path, typer.Argument(metavar="FILE.py", help="A new file.")]) -> None:
+    """Write a small compiled game to start from."""
+    from neuroevo.runs.archive import check_destination
+    from neuroevo_envs.errors import InputError
+
+    check_destination(file, ".py")
+    if file.exists():
+        raise InputError(f"{file} already exists and is never overwritten. Choose another name.")
+    file.write_bytes(resources.files("neuroevo_envs").joinpath("starter.py").read_bytes())
+    print(f"Wrote {file}. Try:\n  {command_line('train', file)}\n  {command_line('check', file)}")

@@ -1,0 +1,176 @@
+"""Spreads jobs over a Dask cluster. Workers need neuroevo installed, but share no disk with us."""
+
+import logging
+import sys
+import tempfile
+import threading
+import time
+import uuid
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from neuroevo.rollout.environment import Environment
+from neuroevo.rollout.importing import home_of, imported_files, split_name
+from neuroevo.rollout.jobs import Job, RolloutError
+from neuroevo.rollout.players import LocalPlayer, Recipe, WorkerPlayer
+from neuroevo.rollout.pools import LocalPool
+from neuroevo_envs import BUILT_IN
+from neuroevo_envs.errors import InputError
+
+log = logging.getLogger(__name__)
+
+CONNECT_SECONDS = 5
+COUNT_SECONDS = 5.0  # how often to ask how many workers there are
+IDLE_SECONDS = 600  # after which a worker lets go of a run whose client has vanished
+
+
+class Parcel(NamedTuple):
+    """An environment, packed for another machine."""
+
+    run: str
+    recipe: Recipe
+    files: dict[str, bytes]
+    timeout: float
+
+
+class ClusterPool:
+    job_seconds = 0.1
+
+    def __init__(self, address: str, environment: Environment, timeout: float) -> None:
+        try:
+            import distributed
+        except ImportError:
+            raise InputError(
+                "--scheduler needs the dask extra. Run `pip install '.[dask]'` in neuroevo's folder."
+            ) from None
+        try:
+            self._client = distributed.Client(
+                address, timeout=CONNECT_SECONDS, set_as_default=False
+            )
+        except (OSError, ValueError):
+            raise InputError(
+                f"No Dask scheduler answers at {address}. Start one with `dask scheduler`, and give "
+                "its address as tcp://HOST:PORT."
+            ) from None
+        self._address, self._run = address, uuid.uuid4().hex
+        # As a task's result, Dask copies it to each worker once, and makes it again if all die.
+        self._parcel = self._client.submit(
+            _same, _pack(environment, self._run, timeout), pure=False
+        )
+        self._threads, self._counted = 0, -COUNT_SECONDS
+
+    @property
+    def workers(self) -> int:
+        if time.monotonic() - self._counted >= COUNT_SECONDS:
+            self._threads, self._counted = sum(self._client.nthreads().values()), time.monotonic()
+            if not self._threads:
+                log.warning("Waiting for a worker. Start one with `dask worker %s`.", self._address)
+        return max(self._threads, 1)
+
+    def run(self, jobs: Sequence[Job]) -> list[np.ndarray]:
+        from concurrent.futures import CancelledError
+
+        import distributed
+
+        try:
+            futures = [
+                self._client.submit(_do, self._parcel, _Sealed(job.packed()), pure=False)
+                for job in jobs
+            ]
+            results = self._client.gather(futures)
+        except (
+            CancelledError,
+            OSError,
+            distributed.KilledWorker,
+            distributed.client.ClosedClientError,
+        ) as error:
+            raise ConnectionError(f"The cluster at {self._address} failed: {error}") from None
+        for result in results:
+            if isinstance(result, RolloutError):
+                raise result
+        return results
+
+    def close(self) -> None:
+        with suppress(Exception):  # the cluster may be why we are closing
+            self._client.sync(
+                self._client.run, _release, self._run, on_error="ignore", callback_timeout=0.5
+            )
+        self._client.close(timeout=1)
+
+
+class _Sealed:
+    """Dask searches tuples for tasks and rebuilds them. This it leaves alone."""
+
+    def __init__(self, content: Any) -> None:
+        self.content = content
+
+
+def _same(sealed: _Sealed) -> _Sealed:
+    return sealed
+
+
+def _pack(environment: Environment, run: str, timeout: float) -> _Sealed:
+    recipe, files = Recipe.of(environment), {}
+    if environment.spec.name not in BUILT_IN:
+        source, inner = split_name(recipe.spec.name)
+        files = imported_files(home_of(source))
+        if source.lower().endswith(".py") and environment.given_maker is None:
+            name = f"{Path(source).resolve().name}:{inner}"
+            recipe = recipe._replace(spec=recipe.spec.model_copy(update={"name": name}))
+    return _Sealed(Parcel(run, recipe, files, timeout))
+
+
+class _Station:
+    """One worker thread's player. A user's code gets a process of its own: its modules cannot mix
+    with those of other runs, and its crash is reported instead of being retried."""
+
+    def __init__(self, parcel: Parcel) -> None:
+        self.used = time.monotonic()
+        self._folder = tempfile.TemporaryDirectory(prefix="neuroevo-", ignore_cleanup_errors=True)
+        for name, content in parcel.files.items():
+            file = Path(self._folder.name, name)
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_bytes(content)
+        player: LocalPlayer | WorkerPlayer
+        if parcel.recipe.spec.name in BUILT_IN:
+            player = LocalPlayer(Environment(parcel.recipe.spec))
+        else:
+            folder = self._folder.name
+            player = WorkerPlayer(
+                parcel.recipe._replace(folder=folder, import_paths=[folder, *sys.path])
+            )
+        self.pool = LocalPool([player], parcel.timeout, 0)
+
+    def close(self) -> None:
+        self.pool.close()
+        self._folder.cleanup()
+
+
+_stations: dict[tuple[str, int], _Station] = {}  # on a worker, by run and thread
+
+
+def _do(parcel: _Sealed, job: _Sealed) -> np.ndarray | RolloutError:
+    key = parcel.content.run, threading.get_ident()
+    if key not in _stations:
+        _release(None)
+        _stations[key] = _Station(parcel.content)
+    station = _stations[key]
+    station.used = float("inf")
+    try:
+        return station.pool.run([job.content])[0]
+    except RolloutError as error:
+        return error
+    finally:
+        station.used = time.monotonic()
+
+
+def _release(run: str | None) -> None:
+    for key, station in list(_stations.items()):
+        if (key[0] == run or time.monotonic() - station.used > IDLE_SECONDS) and _stations.pop(
+            key, None
+        ):
+            station.close()

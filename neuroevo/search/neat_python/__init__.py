@@ -1,0 +1,1 @@
+"""neat-python's own speciation and reproduction as a strategy, with compiled networks."""

@@ -1,0 +1,201 @@
+"""Reads a neat-python config file as version 0.92 meant it, and hands it to version 2."""
+
+import configparser
+import logging
+import math
+from collections.abc import Mapping
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+import neat
+from neat.genes import DefaultConnectionGene, DefaultNodeGene
+from neat.genome import DefaultGenomeConfig
+
+from neuroevo.network.functions import ACTIVATIONS, AGGREGATIONS, SQUASH
+from neuroevo_envs.errors import InputError, suggest
+
+log = logging.getLogger(__name__)
+
+Sections = dict[str, dict[str, str]]
+
+DEFAULT_FILE = Path(__file__).with_name("default.cfg")
+FIRST_LINKS = 16  # for the default file, where linking everything would make hundreds
+MAX_FIRST_GENES = 20_000_000
+GENOME = "DefaultGenome"
+_PARTS = {
+    "DefaultSpeciesSet": neat.DefaultSpeciesSet,
+    "DefaultStagnation": neat.DefaultStagnation,
+    "DefaultReproduction": neat.DefaultReproduction,
+}
+_GENE_KEYS = [
+    parameter.name
+    for gene in (DefaultNodeGene, DefaultConnectionGene)
+    for parameter in gene.get_config_params()
+]
+_KEYS = {
+    "NEAT": [
+        *("pop_size", "fitness_criterion", "fitness_threshold", "reset_on_extinction"),
+        *("no_fitness_termination", "seed"),
+    ],
+    GENOME: [
+        *("num_inputs", "num_outputs", "num_hidden", "feed_forward", "initial_connection"),
+        *("compatibility_disjoint_coefficient", "compatibility_weight_coefficient"),
+        *("conn_add_prob", "conn_delete_prob", "node_add_prob", "node_delete_prob"),
+        *("single_structural_mutation", "structural_mutation_surer", *_GENE_KEYS),
+    ],
+    "DefaultSpeciesSet": ["compatibility_threshold"],
+    "DefaultStagnation": ["species_fitness_func", "max_stagnation", "species_elitism"],
+    "DefaultReproduction": ["elitism", "survival_threshold", "min_species_size"],
+}
+# What 0.92 assumed for a missing key, where 2.0 assumes something else or refuses the file.
+_OLD_DEFAULTS = {
+    GENOME: {
+        "single_structural_mutation": "false",
+        "activation_options": "sigmoid",
+        "aggregation_options": "sum",
+    },
+    "DefaultReproduction": {"min_species_size": "2"},
+}
+_DIALECTS = {
+    "phenotype": "the format that neat-python had before 0.9",
+    "genetic": "the format that neat-python had before 0.9",
+    "gym": "the dialect of neat-gym",
+    "substrate": "a HyperNEAT dialect",
+}
+
+
+def read_sections(text: str, name: str, overrides: Mapping[str, Any]) -> Sections:
+    """Every section and key is checked by name. `overrides` need no section."""
+    parser = configparser.ConfigParser(interpolation=None, inline_comment_prefixes=("#", ";"))
+    try:
+        parser.read_string("\n".join(line.strip() for line in text.splitlines()), name)
+    except configparser.Error as error:
+        raise InputError(
+            f"{name} is not a neat-python config: {' '.join(str(error).split()):.300}"
+        ) from None
+    sections: Sections = {}
+    proper = {section.lower(): section for section in _KEYS}
+    for section in parser.sections():
+        if dialect := _DIALECTS.get(section.lower()):
+            raise InputError(
+                f"{name} is in {dialect}: it has a [{section}] section. Rewrite it with only "
+                f"{', '.join(f'[{known}]' for known in _KEYS)}."
+            )
+        if section.lower() in proper:  # neat-python lets a program keep sections of its own
+            own = {
+                key: value
+                for key, value in parser[section].items()
+                if key in _KEYS[proper[section.lower()]] or key not in parser.defaults()
+            }
+            sections[proper[section.lower()]] = own
+    for section, known in _KEYS.items():
+        if section not in sections:
+            raise InputError(f"{name} has no [{section}] section. Add it, or check its spelling.")
+        for key in sections[section]:
+            if key not in known:
+                home = [other for other in _KEYS if key in _KEYS[other]]
+                fix = f"It belongs in [{home[0]}]." if home else suggest(key, known)
+                raise InputError(f"{name}: [{section}] has no key '{key}'. {fix}")
+        sections[section] = _OLD_DEFAULTS.get(section, {}) | sections[section]
+    homes = {key: section for section, known in _KEYS.items() for key in known}
+    for key, value in overrides.items():
+        if key not in homes:
+            raise InputError(f"neat-python has no key '{key}'. {suggest(key, homes)}")
+        sections[homes[key]][key] = str(value)
+    return sections
+
+
+def default_text(inputs: int, outputs: int) -> str:
+    text = DEFAULT_FILE.read_text("utf-8")
+    if inputs * outputs <= 4 * FIRST_LINKS:
+        return text
+    return text.replace("full_direct", f"partial_direct {FIRST_LINKS / (inputs * outputs)}")
+
+
+def stated_population(sections: Sections, name: str) -> int:
+    size = sections["NEAT"].get("pop_size", "")
+    if not size.isdecimal():
+        raise InputError(f"{name}: [NEAT] needs a whole number as pop_size, not {size!r}.")
+    return int(size)
+
+
+def announce_differences(sections: Sections, name: str, inputs: int, outputs: int) -> None:
+    for key, real in (("num_inputs", inputs), ("num_outputs", outputs)):
+        if (stated := sections[GENOME].get(key, str(real))) != str(real):
+            log.warning("%s has %s = %s; the environment needs %d.", name, key, stated, real)
+    if "fitness_threshold" in sections["NEAT"]:
+        log.warning(
+            "%s: fitness_threshold was written for another fitness scale, so it does not decide "
+            "when the task is solved. Use --set threshold=N for that.",
+            name,
+        )
+    if "seed" in sections["NEAT"]:
+        log.warning("%s: its seed is not used. Use --seed.", name)
+
+
+def build_config(sections: Sections, name: str, inputs: int, outputs: int, population: int) -> Any:
+    """What `neat.Config` would hold, which itself reads only from a path, and only strictly."""
+    genome = sections[GENOME] | {"num_inputs": str(inputs), "num_outputs": str(outputs)}
+    defaults = {}
+    for kind, known in (("activation", ACTIVATIONS[:SQUASH]), ("aggregation", AGGREGATIONS)):
+        genome[f"{kind}_options"] = " ".join(genome[f"{kind}_options"].split())
+        # 0.92 let the default lie outside the options, so it is set after 2.0 has made its checks.
+        defaults[f"{kind}_default"] = default = genome.pop(f"{kind}_default", "random")
+        named = genome[f"{kind}_options"].split(" ")
+        for function in named if default.lower() in ("none", "random") else [default, *named]:
+            if function not in known:
+                raise InputError(
+                    f"{name}: the {kind} '{function}' is not one of neat-python's own, so it "
+                    f"cannot be compiled. {suggest(function, known)}"
+                )
+    connection = genome.get("initial_connection", "unconnected").split() or [""]
+    if connection[0] not in DefaultGenomeConfig.allowed_connectivity or len(connection) != 1 + (
+        "partial" in connection[0]
+    ):
+        fix = suggest(connection[0], DefaultGenomeConfig.allowed_connectivity)
+        raise InputError(f"{name}: initial_connection is wrong; 'partial' takes a share. {fix}")
+    try:
+        genome_config = neat.DefaultGenome.parse_config(genome)
+        parts = [part.parse_config(sections[section]) for section, part in _PARTS.items()]
+        neat.DefaultStagnation(parts[1], None)
+        reset = sections["NEAT"].get("reset_on_extinction", "false").lower()
+        if reset not in configparser.ConfigParser.BOOLEAN_STATES:
+            raise ValueError("reset_on_extinction must be True or False")
+    except (RuntimeError, ValueError) as error:
+        raise InputError(f"{name}: {str(error).rstrip('.')}.") from None
+    vars(genome_config).update(defaults)
+    for part in (genome_config, *parts):
+        _check_numbers(part, name)
+    hidden = genome_config.num_hidden
+    if population * (inputs + hidden + 1) * (hidden + outputs) > MAX_FIRST_GENES:
+        raise InputError(
+            f"{name}: the first generation could hold more than {MAX_FIRST_GENES:,} genes. "
+            "Lower pop_size or num_hidden."
+        )
+    return SimpleNamespace(
+        pop_size=population,
+        reset_on_extinction=configparser.ConfigParser.BOOLEAN_STATES[reset],
+        genome_type=neat.DefaultGenome,
+        genome_config=genome_config,
+        species_set_config=parts[0],
+        stagnation_config=parts[1],
+        reproduction_config=parts[2],
+    )
+
+
+def _check_numbers(part: Any, name: str) -> None:
+    """neat-python would only fail on these once it is running."""
+    for key, value in vars(part).items():
+        if key.endswith("_init_type") and not any(
+            kind in value.lower() for kind in ("gauss", "normal", "uniform")
+        ):
+            raise InputError(f"{name}: {key} must be gaussian or uniform, not {value!r}.")
+        is_count = isinstance(value, int)
+        finite = (
+            not isinstance(value, float)
+            or math.isfinite(value)
+            or (key.endswith("_value") and value == value)
+        )
+        if not finite or (is_count and not 0 <= value <= 10**9):
+            raise InputError(f"{name}: {key} cannot be {value}.")

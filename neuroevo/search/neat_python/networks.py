@@ -1,0 +1,73 @@
+"""Compiles neat-python genomes, by way of the networks that neat-python itself builds from them."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import neat
+import numpy as np
+
+from neuroevo.network.functions import ACTIVATIONS, AGGREGATIONS, IDENTITY, SQUASH, SUM
+from neuroevo.network.sparse import LINK, NODE, SparseNetworks, join
+from neuroevo_envs.errors import InputError
+
+# By the function itself, so that a user's own is refused even under a built-in name.
+_ACTIVATIONS = {
+    getattr(neat.activations, f"{name}_activation"): number
+    for number, name in enumerate(ACTIVATIONS[:SQUASH])
+}
+_AGGREGATIONS = {
+    getattr(neat.aggregations, f"{name}_aggregation"): number
+    for number, name in enumerate(AGGREGATIONS)
+}
+NEVER_NEGATIVE = {"sigmoid", "gauss", "relu", "softplus", "exp", "abs", "hat", "square"}
+
+
+def compile_genomes(genomes: Iterable[Any], config: Any) -> SparseNetworks:
+    return join([_compile(genome, config) for genome in genomes])
+
+
+def output_range(config: Any) -> tuple[float, float]:
+    """A sigmoid is never below zero, so with one a button must count as pressed above a half."""
+    genome = config.genome_config
+    drawn = genome.activation_default.lower() in ("none", "random")
+    first = genome.activation_options if drawn else [genome.activation_default]
+    return (0.0, 1.0) if NEVER_NEGATIVE.issuperset(first) else (-1.0, 1.0)
+
+
+def _compile(genome: Any, config: Any) -> tuple[np.ndarray, ...]:
+    recurrent = not config.genome_config.feed_forward
+    network = (neat.nn.RecurrentNetwork if recurrent else neat.nn.FeedForwardNetwork).create(
+        genome, config
+    )
+    steps = {step[0]: step for step in network.node_evals}
+    needed, pending = set(), list(network.output_nodes)
+    while pending:
+        if (key := pending.pop()) not in needed:
+            needed.add(key)
+            pending += [source for source, _ in steps[key][-1]] if key in steps else []
+    evaluated = [key for key in steps if key in needed]
+    silent = sorted(key for key in needed if key >= 0 and key not in steps)  # these stay at zero
+    inputs = sorted(key for key in needed if key < 0)
+    slots = {key: slot for slot, key in enumerate(silent + evaluated + inputs)}
+    nodes, links = [(0.0, 0.0, 0, IDENTITY, SUM)] * len(silent), []
+    for key in evaluated:
+        _, activation, aggregation, bias, response, sources = steps[key]
+        for kind, function, known in (
+            ("activation", activation, _ACTIVATIONS),
+            ("aggregation", aggregation, _AGGREGATIONS),
+        ):
+            if function not in known:
+                raise InputError(
+                    f"The custom {kind} '{getattr(genome.nodes[key], kind)}' cannot be compiled. "
+                    "Use one of neat-python's own."
+                )
+        nodes.append(
+            (bias, response, len(sources), _ACTIVATIONS[activation], _AGGREGATIONS[aggregation])
+        )
+        links += [(weight, slots[source], recurrent and source >= 0) for source, weight in sources]
+    return (
+        -1 - np.array(inputs, np.int64),
+        np.array(nodes, NODE),
+        np.array(links, LINK),
+        np.array([slots[key] for key in network.output_nodes]),
+    )

@@ -1,0 +1,85 @@
+"""neat-python genomes as arrays. Genes keep their order, on which its random draws depend."""
+
+from collections.abc import Mapping, Sequence
+from itertools import islice
+from typing import Any
+
+import neat
+import numpy as np
+from neat.genes import DefaultConnectionGene, DefaultNodeGene
+
+from neuroevo.network.functions import ACTIVATIONS, AGGREGATIONS, SQUASH
+from neuroevo.search.strategy import stored_array
+
+GENOME = np.dtype([("key", "<i8"), ("nodes", "<u4"), ("links", "<u4")])
+NODE = np.dtype(
+    [
+        *(("key", "<u4"), ("bias", "<f8"), ("response", "<f8"), ("time_constant", "<f8")),
+        *(("activation", "u1"), ("aggregation", "u1")),
+    ]
+)
+LINK = np.dtype(
+    [
+        ("source", "<i4"),
+        ("target", "<u4"),
+        ("innovation", "<i8"),
+        ("weight", "<f8"),
+        ("enabled", "?"),
+    ]
+)
+
+
+def pack(genomes: Sequence[Any]) -> dict[str, np.ndarray]:
+    nodes = [
+        (
+            key,
+            node.bias,
+            node.response,
+            node.time_constant,
+            ACTIVATIONS.index(node.activation),
+            AGGREGATIONS.index(node.aggregation),
+        )
+        for genome in genomes
+        for key, node in genome.nodes.items()
+    ]
+    links = [
+        (*key, link.innovation, link.weight, link.enabled)
+        for genome in genomes
+        for key, link in genome.connections.items()
+    ]
+    sizes = [(genome.key, len(genome.nodes), len(genome.connections)) for genome in genomes]
+    return {
+        "sizes": np.array(sizes, GENOME),
+        "nodes": np.array(nodes, NODE),
+        "links": np.array(links, LINK),
+    }
+
+
+def unpack(stored: Mapping[str, Any], genome_config: Any) -> list[Any]:
+    nodes = iter(stored_array(stored, "nodes", NODE).tolist())
+    links = iter(stored_array(stored, "links", LINK).tolist())
+    genomes = []
+    for key, node_count, link_count in stored_array(stored, "sizes", GENOME).tolist():
+        genome = neat.DefaultGenome(key)
+        for number, bias, response, time_constant, activation, aggregation in islice(
+            nodes, node_count
+        ):
+            node = genome.nodes[number] = DefaultNodeGene(number)
+            node.bias, node.response, node.time_constant = bias, response, time_constant
+            node.activation, node.aggregation = (
+                ACTIVATIONS[:SQUASH][activation],
+                AGGREGATIONS[aggregation],
+            )
+        for source, target, innovation, weight, enabled in islice(links, link_count):
+            if target not in genome.nodes or not (
+                source in genome.nodes or -genome_config.num_inputs <= source < 0
+            ):
+                raise ValueError("a link names a node that is not there")
+            link = genome.connections[source, target] = DefaultConnectionGene(
+                (source, target), innovation
+            )
+            link.weight, link.enabled = weight, enabled
+        if not genome.nodes.keys() >= set(genome_config.output_keys):
+            raise ValueError("a genome lacks an output")
+        genomes.append(genome)
+    return genomes

@@ -1,0 +1,162 @@
+"""neat-python behind ask and tell, with a state that is only data."""
+
+import logging
+import random
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from itertools import count
+from typing import Any
+
+import neat
+import numpy as np
+from neat.reporting import ReporterSet
+from neat.species import Species
+
+from neuroevo.network import SparseNetworks
+from neuroevo.search.neat_python import storage
+from neuroevo.search.neat_python.networks import compile_genomes
+from neuroevo.search.strategy import Clues, best_of, comparable
+
+log = logging.getLogger(__name__)
+
+
+class GrowingReproduction(neat.DefaultReproduction):
+    """Lets the population grow where 2.0 gives up on an exact size, as 0.92 always did."""
+
+    has_grown = False
+
+    def _adjust_spawn_exact(self, amounts: list[int], size: int, least: int) -> list[int]:
+        floor = len(amounts) * least
+        if floor > size and not self.has_grown:
+            self.has_grown = True
+            log.warning(
+                "%d species of at least %d members do not fit into pop_size = %d, so the "
+                "population grows, as it did in neat-python 0.92.",
+                *(len(amounts), least, size),
+            )
+        # Its trimming also stops after taking one from each species, and then raises an error.
+        while sum(amounts) > max(size, floor):
+            amounts[amounts.index(max(amounts))] -= 1
+        return super()._adjust_spawn_exact(amounts, max(size, floor), least)
+
+    @staticmethod
+    def compute_spawn(fitness: list[float], sizes: list[int], size: int, least: int) -> list[int]:
+        return neat.DefaultReproduction.compute_spawn(fitness, sizes, size, max(least, 1))
+
+
+class NeatPython:
+    def __init__(self, config: Any, seed: int) -> None:
+        self.config, reporters = config, ReporterSet()
+        stagnation = neat.DefaultStagnation(config.stagnation_config, reporters)
+        self._reproduction = GrowingReproduction(config.reproduction_config, reporters, stagnation)
+        self._species = neat.DefaultSpeciesSet(config.species_set_config, reporters)
+        self._random_state = random.Random(seed).getstate()
+        self._generation = 0
+        with self._own_randomness():
+            self._adopt({})
+
+    def ask(self) -> SparseNetworks:
+        return compile_genomes(self.population.values(), self.config)
+
+    def species(self) -> np.ndarray:
+        return np.array([self._species.get_species_id(key) for key in self.population])
+
+    def favourite(self, fitness: np.ndarray) -> int:
+        return best_of(fitness)
+
+    def tell(self, fitness: np.ndarray, clues: Clues | None = None) -> None:
+        for genome, value in zip(
+            self.population.values(), finite(comparable(fitness)), strict=True
+        ):
+            genome.fitness = value
+        with self._own_randomness():
+            config = self.config
+            children = self._reproduction.reproduce(
+                config, self._species, config.pop_size, self._generation
+            )
+            if not children and not config.reset_on_extinction:
+                log.warning(
+                    "Every species has stagnated. Starting afresh, so that the run goes on."
+                )
+            self._adopt(children)
+        self._reproduction.ancestors.clear()  # nothing reads it, and it grows without end
+        self._generation += 1
+
+    def state(self) -> dict[str, Any]:
+        genome_config = self.config.genome_config
+        return {
+            "genomes": storage.pack(list(self.population.values())),
+            "species": [
+                {
+                    "key": one.key,
+                    "created": one.created,
+                    "last_improved": one.last_improved,
+                    "best": max(one.fitness_history, default=None),  # all that stagnation reads
+                    "representative": one.representative.key,
+                    "members": list(one.members),
+                }
+                for one in self._species.species.values()
+            ],
+            "next_genome": _peek(self._reproduction, "genome_indexer"),
+            "next_species": _peek(self._species, "indexer"),
+            "next_node": genome_config.node_indexer and _peek(genome_config, "node_indexer"),
+            "innovations": self._reproduction.innovation_tracker.global_counter,
+            "generation": self._generation,
+            "random": self._random_state,
+        }
+
+    def restore(self, state: Mapping[str, Any]) -> None:
+        genome_config = self.config.genome_config
+        self.population = {one.key: one for one in storage.unpack(state["genomes"], genome_config)}
+        self._species.species, self._species.genome_to_species = {}, {}
+        for stored in state["species"]:
+            one = Species(int(stored["key"]), int(stored["created"]))
+            one.last_improved = int(stored["last_improved"])
+            one.fitness_history = [] if stored["best"] is None else [float(stored["best"])]
+            members = {key: self.population[key] for key in stored["members"]}
+            one.update(members[stored["representative"]], members)
+            self._species.species[one.key] = one
+            self._species.genome_to_species |= dict.fromkeys(members, one.key)
+        if not self.population or self._species.genome_to_species.keys() != self.population.keys():
+            raise ValueError("the species do not match their members")
+        self._reproduction.genome_indexer = count(int(state["next_genome"]))
+        self._species.indexer = count(int(state["next_species"]))
+        genome_config.node_indexer = state["next_node"] and count(int(state["next_node"]))
+        self._reproduction.innovation_tracker.global_counter = int(state["innovations"])
+        self._generation = int(state["generation"])
+        version, words, gauss = state["random"]
+        self._random_state = (version, tuple(words), gauss)
+        random.Random().setstate(self._random_state)  # which checks it
+
+    def _adopt(self, genomes: dict[int, Any]) -> None:
+        config = self.config
+        self.population = genomes or self._reproduction.create_new(
+            config.genome_type, config.genome_config, config.pop_size
+        )
+        self._species.speciate(config, self.population, self._generation)
+
+    @contextmanager
+    def _own_randomness(self) -> Iterator[None]:
+        """neat-python draws from the global generator, which the program around us may use too."""
+        outer = random.getstate()
+        random.setstate(self._random_state)
+        try:
+            yield
+        finally:
+            self._random_state = random.getstate()
+            random.setstate(outer)
+
+
+def finite(fitness: np.ndarray) -> list[float]:
+    """In the same order, but with nothing that neat-python's arithmetic would turn into NaN."""
+    values = comparable(fitness)
+    values = np.where(np.isinf(values), values, values.clip(-1e300, 1e300))
+    real = values[np.isfinite(values)] if np.isfinite(values).any() else np.zeros(1)
+    margin = 1 + np.abs(real).max() * 1e-9
+    return values.clip(real.min() - margin, real.max() + margin).tolist()
+
+
+def _peek(owner: Any, name: str) -> int:
+    value = next(getattr(owner, name))
+    setattr(owner, name, count(value))
+    return value

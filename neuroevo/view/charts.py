@@ -1,0 +1,84 @@
+"""Charts of a run's history."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.collections import PolyCollection
+
+from neuroevo.runs.archive import reading
+from neuroevo.runs.folder import Run
+from neuroevo.view import style
+from neuroevo.view.pages import new_chart
+
+MOST_POINTS = 400
+
+
+def fitness_chart(run: Run) -> Any:
+    axes = new_chart("Fitness", "generation", "")
+    generations, best, mean = run.history.numbers("generation", "best", "mean")
+    _plot(axes, generations, best, "best")
+    _plot(axes, generations, mean, "mean")
+    _plot(axes, *run.details.numbers("generation", "champion"), "champion")
+    return axes
+
+
+def validation_chart(run: Run) -> Any | None:
+    """None where fitness is exact, so that nothing was held out."""
+    generations, trained, held_out = run.details.numbers("generation", "favourite", "validation")
+    if np.array_equal(trained, held_out, equal_nan=True):
+        return None
+    axes = new_chart("Training against validation", "generation", "the favourite's return")
+    _plot(axes, generations, trained, "training", points=60)
+    _plot(axes, generations, held_out, "validation", points=60)
+    return axes
+
+
+def species_chart(run: Run) -> Any:
+    axes = new_chart("Species", "generation", "genomes")
+    rows = run.details.rows()
+    rows = rows[:: len(rows) // MOST_POINTS + 1]
+    # Filled one species at a time over its own life, since a long run has thousands of them.
+    bands: dict[int, list[tuple[int, int, int]]] = {}
+    with reading(run.details.path, "a run's table"):
+        for row, following in zip(rows, [*rows[1:], [str(int(rows[-1][0]) + 1)]], strict=True):
+            floor = 0
+            for number, size in sorted(tuple(map(int, one.split(":"))) for one in row[-1].split()):
+                bands.setdefault(number, []).extend(
+                    (int(at[0]), floor, floor + size) for at in (row, following)
+                )
+                floor += size
+    outlines = [
+        [(x, low) for x, low, _ in band] + [(x, high) for x, _, high in band[::-1]]
+        for band in bands.values()
+    ]
+    colours = np.array([style.species_colour(number) for number in bands]) / 290
+    axes.add_collection(PolyCollection(outlines, facecolors=colours, linewidths=0))
+    axes.margins(0)
+    axes.autoscale_view()
+    return axes
+
+
+def size_chart(run: Run) -> Any:
+    axes = new_chart("Size of the best network", "generation", "")
+    generations, nodes, links = run.details.numbers("generation", "nodes", "links")
+    _plot(axes, generations, links, "links")
+    _plot(axes, generations, nodes, "hidden nodes")
+    return axes
+
+
+def comparison_chart(runs: Sequence[Run], names: Sequence[str], across: str) -> Any:
+    axes = new_chart(f"Champions by {across}", across, "fitness")
+    for run, name in zip(runs, names, strict=True):
+        (spent,), (champion,) = run.history.numbers(across), run.details.numbers("champion")
+        both = min(len(spent), len(champion))  # a live run writes one table before the other
+        _plot(axes, spent[:both], champion[:both], name[-48:])
+    return axes
+
+
+def _plot(axes: Any, x: np.ndarray, y: np.ndarray, name: str, points: int = MOST_POINTS) -> None:
+    """A long series is averaged down to `points`."""
+    x, y = x[np.isfinite(y)], y[np.isfinite(y)]
+    if len(x) > points:
+        x, y = (np.array([part.mean() for part in np.array_split(one, points)]) for one in (x, y))
+    axes.plot(x, y, gid=name, linewidth=1.6, marker="o" if len(x) < 3 else "")

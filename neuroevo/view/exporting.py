@@ -1,0 +1,95 @@
+"""Writes an agent for use without neuroevo: as Python, JSON or a drawing."""
+
+import inspect
+import json
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from neuroevo.network import DenseNetworks, controls, functions, layouts
+from neuroevo.runs.agent import Agent
+from neuroevo.runs.archive import FORMAT_VERSION, check_destination, writing
+from neuroevo.runs.folder import load
+from neuroevo.tasks import reopen
+from neuroevo.view.pages import render
+from neuroevo.view.svg import network_svg
+from neuroevo_envs import BUILT_IN
+
+LINE_LENGTH = 90
+
+
+def export(agent: Agent | str | os.PathLike[str], out: str | os.PathLike[str]) -> None:
+    """The ending of `out` chooses the form: `.py`, `.json` or `.svg`."""
+    path, writers = Path(out), {".py": _python, ".json": _json, ".svg": _svg}
+    check_destination(path, *writers)
+    text = writers[path.suffix.lower()](agent if isinstance(agent, Agent) else load(agent))
+    with writing(path) as file:
+        file.write(text.encode())
+
+
+def _svg(agent: Agent) -> str:
+    game = reopen(agent.spec).game if agent.spec.name in BUILT_IN else None
+    return network_svg(agent, game.look if game else None)
+
+
+def _json(agent: Agent) -> str:
+    described = {
+        "format": FORMAT_VERSION,
+        "environment": agent.spec.name,
+        "env_args": agent.spec.args,
+        "rules_version": agent.rules_version,
+        "decision_interval": agent.decision_interval,
+        "observations": agent.observations,
+        "shift": agent.shift.tolist(),
+        "scale": agent.scale.tolist(),
+        "actions": agent.actions,
+        "decoders": agent.controls.decoders.tolist(),
+        "network": _network(agent),
+    }
+    return json.dumps(described) + "\n"
+
+
+def _network(agent: Agent) -> dict[str, Any]:
+    network = agent.network
+    if isinstance(network, DenseNetworks):
+        layers = [layer.tolist() for layer in network.shape.layers(network.weights[0])]
+        return {"kind": "dense", "memory": network.shape.memory, "layers": layers}
+    links = np.split(network.links, network.nodes["link_count"].cumsum()[:-1])
+    nodes = [
+        {
+            "bias": bias,
+            "response": response,
+            "activation": functions.ACTIVATIONS[activation],
+            "aggregation": functions.AGGREGATIONS[aggregation],
+            "links": own.tolist(),
+        }
+        for (bias, response, _, activation, aggregation), own in zip(
+            network.nodes.tolist(), links, strict=True
+        )
+    ]
+    inputs, outputs = network.inputs.tolist(), network.outputs[0].tolist()
+    return {"kind": "sparse", "inputs": inputs, "nodes": nodes, "outputs": outputs}
+
+
+def _python(agent: Agent) -> str:
+    """It carries the source of the very functions that the agent was trained with."""
+    dense = isinstance(agent.network, DenseNetworks)
+    carried: list[Any] = [layouts.flatten, layouts.unflatten, controls.decode]
+    constants = {"CHOICE": controls.CHOICE, "SWITCH": controls.SWITCH}
+    if not dense:
+        carried += [functions.activate, functions.activate_like_neat_python]
+        carried += [functions.aggregate, functions.clip]
+        constants |= {name: value for name, value in vars(functions).items() if name.isupper()}
+    data = _json(agent)
+    return render(
+        "agent.py",
+        dense=dense,
+        constants={name: repr(value) for name, value in constants.items()},
+        decoder_fields=repr(controls.DECODER.names),
+        sources=[re.sub(r"^@\w+\n", "", inspect.getsource(one)).rstrip() for one in carried],
+        # As string literals, so that no name in the agent can become code.
+        data=[repr(data[at : at + LINE_LENGTH]) for at in range(0, len(data), LINE_LENGTH)],
+    )
