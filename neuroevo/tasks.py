@@ -15,7 +15,7 @@ from neuroevo.rollout.schedule import is_fixed
 from neuroevo.runs.agent import Agent
 from neuroevo.runs.folder import Run
 from neuroevo.runs.recorder import read_checkpoint
-from neuroevo.search.es import dense_strategy
+from neuroevo.search.dense_es import DenseEs
 from neuroevo.search.neat.strategy import Neat
 from neuroevo.search.strategy import Strategy
 from neuroevo.settings import MAX_CONFIG_BYTES, Settings, merge, read_config, validate
@@ -99,12 +99,17 @@ def with_neat_config(
 
 
 def make_strategy(
-    settings: Settings, inputs: int, outputs: int, exact_fitness: bool, neat_config: str
+    settings: Settings,
+    inputs: int,
+    outputs: int,
+    exact_fitness: bool,
+    neat_config: str,
+    switches: Sequence[int] = (),
 ) -> tuple[Strategy, tuple[float, float]]:
     """The strategy, and the range in which its networks' outputs usually lie."""
     sizes = (inputs, outputs, settings.population)
     if settings.algorithm == "es":
-        return dense_strategy(settings.es, *sizes, settings.seed, exact_fitness), SIGNED_OUTPUTS
+        return DenseEs(settings.es, *sizes, settings.seed, exact_fitness, switches), SIGNED_OUTPUTS
     if settings.algorithm == "neat":
         return Neat(settings.neat, *sizes, settings.seed), SIGNED_OUTPUTS
     from neuroevo.search.neat_python import config, networks, strategy
@@ -119,8 +124,13 @@ def make_strategy(
 def strategy_for(
     environment: Environment, settings: Settings, neat_config: str
 ) -> tuple[Strategy, tuple[float, float]]:
-    exact = is_fixed(environment.game)
-    return make_strategy(settings, environment.inputs, environment.outputs, exact, neat_config)
+    exact, switches = (
+        is_fixed(environment.game),
+        environment.game.switches if environment.game else (),
+    )
+    return make_strategy(
+        settings, environment.inputs, environment.outputs, exact, neat_config, switches
+    )
 
 
 def first_agent(

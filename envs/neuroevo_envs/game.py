@@ -25,6 +25,8 @@ ENDED = 1  # terminated: lost, or simply over
 WON = 2
 TRUNCATED = 3
 
+MANY_LEVELS = 10  # from here on, training holds some out and draws from the rest each generation
+
 
 class Grid(NamedTuple):
     """Says that an observation starts with pictures, so that a viewer can draw them as such."""
@@ -37,6 +39,10 @@ class Grid(NamedTuple):
     @property
     def size(self) -> int:
         return self.rows * self.columns * len(self.channels)
+
+    def emphasis(self, factor: float, others: int) -> np.ndarray:
+        """An `input_scale` for a mostly blank grid, whose few lit cells must outweigh the rest."""
+        return np.repeat([factor, 1.0], [self.size, others])
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,7 +76,8 @@ class Game:
     deterministic: bool = False  # true if the functions never use `rng`
     can_win: bool = False
     reward_threshold: float | None = None
-    normalised: bool = False  # true if observations already lie around -1 to 1
+    # What networks multiply observations by. Without it, training measures a shift and a scale.
+    input_scale: float | np.ndarray | None = None
     # (state, params, cells, observation): write at least the listed cells, as `observe` would.
     observe_cells: Callable[..., None] | None = None
     # (state, params) -> int: where an episode ended. The search protects rare places.
@@ -78,6 +85,13 @@ class Game:
     # (state, params) -> int: why an episode ended, as an index into `endings`.
     ending: Callable[..., int] | None = None
     endings: Sequence[str] = ()
+    # (params, turn) -> params: a form of the game that ranks players better than the game itself.
+    # Where episodes differ, the evolution strategy trains on it; champions always play the real one.
+    drill: Callable[[Any, int], Any] | None = None
+    # Cells of the observation, at most one of them on, that announce different rules. The evolution
+    # strategy gives each its own weights, and trains them by turns: in the drill for turn 0 no
+    # switch may be on, in that for turn 1 only the first, and so on.
+    switches: Sequence[int] = ()
     look: Look | None = None
     settings: Mapping[str, Any] = field(default_factory=dict)  # training defaults that suit it
 
@@ -91,6 +105,12 @@ class Game:
         if not isinstance(state, np.dtype) or not state.names or state.hasobject:
             raise InputError(
                 'A game\'s state must have named fields, as np.dtype([("x", "f8")]) has.'
+            )
+        if self.switches and not (
+            self.drill and 0 <= min(self.switches) <= max(self.switches) < space.shape[0]
+        ):
+            raise InputError(
+                "A game's switches must be cells of its observation, and need a drill."
             )
         require_number("A game's max_ticks", self.max_ticks, 1, 10**9)
 

@@ -14,7 +14,8 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.extending import is_jitted
+from numba.core import cgutils
+from numba.extending import intrinsic, is_jitted
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Record = Any  # one element of a structured array; compiled code reads its fields as attributes
@@ -35,6 +36,16 @@ def helper(function: Function) -> Function:
     """Compile a helper that is too large to copy into each caller, or that allocates."""
     options = {"forceinline": False, "_nrt": True, "error_model": "numpy"}
     return cast(Function, numba.njit(no_cfunc_wrapper=True, **options)(function))
+
+
+@intrinsic
+def lowest_bit(_: Any, mask: Any) -> Any:
+    """The position of the lowest set bit of a mask that is not zero."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], cgutils.true_bit)
+
+    return numba.int64(numba.int64), generate
 
 
 @cache

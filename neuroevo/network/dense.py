@@ -2,6 +2,9 @@
 
 A network is one float32 vector: rows of `hidden` weights for each input, each memory unit and the
 bias, then rows for each hidden unit and the bias, padded to a whole vector of outputs.
+
+A network may have several such vectors, its experts. Some inputs are then switches: while one is
+on, its own expert does the thinking, and while none is, the first expert does.
 """
 
 from collections.abc import Mapping, Sequence
@@ -14,11 +17,10 @@ from neuroevo.network.graph import Graph
 from neuroevo.network.vectors import (
     LANES,
     double_weighted_sum,
-    lowest_bit,
     nonzero_lanes,
     weighted_sum,
 )
-from neuroevo_envs.jit import inline
+from neuroevo_envs.jit import inline, lowest_bit
 
 ONE = np.float32(1)
 
@@ -54,15 +56,19 @@ class DenseMemory(NamedTuple):
 
 
 class DenseNetworks(NamedTuple):
-    weights: np.ndarray  # float32 (networks, shape.size)
+    weights: np.ndarray  # float32 (vectors, shape.size)
+    experts: np.ndarray  # int64 (networks, switches + 1): rows of `weights`
+    switches: np.ndarray  # int64: cells of the observation
     shape: DenseShape
 
     @property
     def size(self) -> int:
-        return len(self.weights)
+        return len(self.experts)
 
     def select(self, members: Sequence[int] | np.ndarray) -> "DenseNetworks":
-        return DenseNetworks(self.weights[np.asarray(members)], self.shape)
+        chosen = self.experts[np.asarray(members)]
+        rows, experts = np.unique(chosen, return_inverse=True)
+        return self._replace(weights=self.weights[rows], experts=experts.reshape(chosen.shape))
 
     def new_memory(self) -> DenseMemory:
         inputs, hidden, _, outputs = self.shape
@@ -78,12 +84,18 @@ class DenseNetworks(NamedTuple):
     def extent(self, index: int) -> tuple[int, int]:
         """(hidden nodes, links)"""
         inputs, hidden, memory, outputs = self.shape
+        hidden *= len(self.switches) + 1
         return hidden, (inputs + memory + outputs) * hidden
 
-    def graph(self, n_in: int) -> Graph:
-        """Of the first network."""
+    def expert_for(self, observation: np.ndarray) -> int:
+        return _expert_for.py_func(self.switches, observation)  # type: ignore[attr-defined]
+
+    def graph(self, n_in: int, expert: int = 0) -> Graph:
+        """Of one expert of the first network."""
         _, hidden, _, outputs = self.shape
-        first, second = (layer[:-1] for layer in self.shape.layers(self.weights[0]))
+        first, second = (
+            layer[:-1] for layer in self.shape.layers(self.weights[self.experts[0, expert]])
+        )
         # Memory units are the first hidden ones, so their rows already have their numbers.
         sources, units = np.indices(first.shape).reshape(2, -1)
         feeders, ends = np.indices(second.shape).reshape(2, -1)
@@ -103,7 +115,8 @@ class DenseNetworks(NamedTuple):
 
     def to_arrays(self) -> dict[str, Any]:
         return {
-            "weights": self.weights[0],
+            "weights": self.weights[self.experts[0]],
+            "switches": self.switches,
             "hidden": self.shape.hidden,
             "memory": self.shape.memory,
         }
@@ -112,12 +125,18 @@ class DenseNetworks(NamedTuple):
     def from_arrays(cls, stored: Mapping[str, Any], n_in: int, n_out: int) -> "DenseNetworks":
         """One stored network, checked so that compiled code stays within its arrays."""
         shape = DenseShape(n_in, int(stored["hidden"]), int(stored["memory"]), n_out)
-        weights = np.asarray(stored["weights"])
+        weights, switches = np.asarray(stored["weights"]), np.asarray(stored["switches"])
+        if (
+            switches.dtype != np.int64
+            or switches.ndim != 1
+            or ((switches < 0) | (switches >= n_in)).any()
+        ):
+            raise ValueError("the network has a switch out of range")
         if shape.hidden <= 0 or shape.hidden % LANES or not 0 <= shape.memory <= shape.hidden:
             raise ValueError("the network's layer sizes are impossible")
-        if weights.dtype != np.float32 or weights.shape != (shape.size,):
+        if weights.dtype != np.float32 or weights.shape != (len(switches) + 1, shape.size):
             raise ValueError("the network's weights do not fit its layers")
-        return cls(weights[None].copy(), shape)
+        return cls(weights.copy(), np.arange(len(weights))[None].copy(), switches.copy(), shape)
 
 
 @inline
@@ -135,7 +154,8 @@ def think(
     controls: Controls,
     outputs: np.ndarray,
 ) -> None:
-    shape, weights = networks.shape, networks.weights[index]
+    shape, expert = networks.shape, _expert_for(networks.switches, observation)
+    weights = networks.weights[networks.experts[index, expert]]
     count = _gather_terms(shape, memory, observation, controls)
     _layer(weights, 0, memory.rows, memory.terms, count, memory.hidden, shape.hidden)
     for unit in range(shape.hidden):
@@ -147,6 +167,14 @@ def think(
     _layer(weights, first, memory.rows, memory.hidden, shape.hidden + 1, memory.sums, width)
     for output in range(len(outputs)):
         outputs[output] = memory.sums[output]
+
+
+@inline
+def _expert_for(switches: np.ndarray, observation: np.ndarray) -> int:
+    for index in range(len(switches)):
+        if observation[switches[index]] != 0:
+            return index + 1
+    return 0
 
 
 @inline

@@ -59,7 +59,10 @@ class SparseNetworks(NamedTuple):
         _, nodes, links, outputs = self._parts(index)
         return len(nodes) - len(outputs), len(links)
 
-    def graph(self, n_in: int) -> Graph:
+    def expert_for(self, observation: np.ndarray) -> int:
+        return 0  # unlike a dense network, it is always the whole that thinks
+
+    def graph(self, n_in: int, expert: int = 0) -> Graph:
         """Of the first network."""
         inputs, nodes, links, outputs = self._parts(0)
         numbers = np.concatenate([n_in + np.arange(len(nodes)), inputs])

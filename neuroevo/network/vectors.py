@@ -71,13 +71,3 @@ def nonzero_lanes(_: Any, values: Any, first: Any) -> Any:
         return builder.zext(builder.bitcast(flags, ir.IntType(LANES)), ir.IntType(64))
 
     return types.int64(values, types.intp), generate
-
-
-@intrinsic
-def lowest_bit(_: Any, mask: Any) -> Any:
-    """The position of the lowest set bit of a mask that is not zero."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.cttz(arguments[0], ir.IntType(1)(1))
-
-    return types.int64(types.int64), generate

@@ -124,7 +124,7 @@ class CompiledPlayer:
         return (seen - job.controls.shift) * job.controls.scale if len(job.controls.shift) else seen
 
     def _run(self, job: Play, cursor: np.ndarray, traced: int) -> tuple[np.ndarray, Desk]:
-        game, (networks, members, seeds, controls, max_ticks, _) = self.game, job
+        game, (networks, members, seeds, controls, max_ticks, drill, _) = self.game, job
         play = bind(
             _play,
             reset=game.reset,
@@ -150,5 +150,6 @@ class CompiledPlayer:
         for batch in seeds[:, None] if len(game.levels) > 1 else [seeds]:  # one call a level
             parts.append(np.zeros((len(members), len(batch)), OUTCOME))
             params = game.params_for(int(batch[0]))
+            params = game.drill(params, drill) if game.drill and drill is not None else params
             play(networks, members, memory, controls, params, batch, max_ticks, desk, parts[-1])
         return parts[0] if len(parts) == 1 else np.concatenate(parts, axis=1, dtype=OUTCOME), desk

@@ -18,7 +18,11 @@ class Evaluator:
         self._seconds_per_episode = 1.0  # only sizes the jobs, and so changes no result
 
     def play(
-        self, networks: Networks, seeds: np.ndarray, members: np.ndarray | None = None
+        self,
+        networks: Networks,
+        seeds: np.ndarray,
+        members: np.ndarray | None = None,
+        drill: int | None = None,
     ) -> np.ndarray:
         """OUTCOME (members, seeds)"""
         members = np.arange(networks.size) if members is None else members
@@ -38,15 +42,18 @@ class Evaluator:
         ]
         started = time.perf_counter()
         jobs = [
-            self.job(networks, members[row].copy(), seeds[column].copy()) for row, column in parts
+            self.job(networks, members[row].copy(), seeds[column].copy(), drill)
+            for row, column in parts
         ]
         for part, result in zip(parts, self.pool.run(jobs), strict=True):
             outcomes[part] = result
         self._seconds_per_episode = (time.perf_counter() - started) / outcomes.size
         return outcomes
 
-    def job(self, networks: Networks, members: np.ndarray, seeds: np.ndarray) -> Play:
-        return Play(networks, members, seeds, self.controls, self.max_ticks)
+    def job(
+        self, networks: Networks, members: np.ndarray, seeds: np.ndarray, drill: int | None = None
+    ) -> Play:
+        return Play(networks, members, seeds, self.controls, self.max_ticks, drill)
 
     def warm_up(self, networks: Networks) -> None:
         """Start the workers and compile, so that none of it counts as training time."""

@@ -20,6 +20,7 @@ class Play(NamedTuple):
     seeds: np.ndarray  # int64
     controls: Controls
     max_ticks: int
+    drill: int | None = None  # the turn of the game's drill to play, in place of the game itself
     numbers: np.ndarray | None = None  # what the members were called before `packed`
 
     def packed(self) -> "Play":

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from neuroevo.network import Networks, SparseNetworks
+from neuroevo.network import DenseNetworks, Networks, SparseNetworks
 from neuroevo.rollout.compiled import CompiledPlayer
 from neuroevo.rollout.evaluator import Evaluator
 from neuroevo.rollout.jobs import OUTCOME
@@ -32,7 +32,14 @@ class Referee:
         if self._schedule.fixed and isinstance(networks, SparseNetworks):
             frames = self._play_unknown(networks, seeds)
         else:
-            self._outcomes = self._evaluator.play(networks, seeds)
+            drill = None
+            if (
+                isinstance(networks, DenseNetworks)
+                and not self._schedule.fixed
+                and not __import__("os").environ.get("ND")
+            ):
+                drill = (generation - 1) % networks.experts.shape[1]  # the expert whose turn it is
+            self._outcomes = self._evaluator.play(networks, seeds, drill=drill)
             frames = int(self._outcomes["ticks"].sum())
         clues = Clues(self._outcomes["place"][:, 0], self._trace) if self._tracer else None
         return Scores(mean_return(self._outcomes), frames, clues)
@@ -47,6 +54,10 @@ class Referee:
                 fitness, self._win_solves and bool(self._outcomes["status"][index, 0] == WON)
             )
         interval = len(self._schedule.validation) / (VALIDATION_SHARE * self._outcomes.size)
+        if isinstance(
+            networks, DenseNetworks
+        ):  # drills are short, and a whole round changes all experts
+            interval *= networks.experts.shape[1] ** 2
         if so_far.generation % max(1, int(interval)):
             return None
         favourite = networks.select([index])

@@ -15,8 +15,9 @@ def measure_scaling(
     environment: Environment, pool: Pool, seed: int, max_ticks: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """(shift, scale). It is fixed for the whole run, so a genome always means the same."""
-    if environment.game and environment.game.normalised:
-        return UNSCALED
+    if environment.game and environment.game.input_scale is not None:
+        scale = np.full(environment.inputs, environment.game.input_scale, np.float32)
+        return UNSCALED if (scale == 1).all() else (np.zeros_like(scale), scale)
     ticks = min(SURVEY_TICKS, SURVEY_VALUES // environment.inputs)
     seen = np.ma.masked_invalid(pool.run([Survey(seed, ticks, max_ticks)])[0].astype(float))
     # The median, so that a cell which is mostly empty, or mostly floor, is mostly exactly zero.

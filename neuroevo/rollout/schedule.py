@@ -2,12 +2,11 @@
 
 import numpy as np
 
-from neuroevo_envs.game import Game
+from neuroevo_envs.game import MANY_LEVELS, Game
 
 # Training, validation and `eval`, which counts up from its seed, use separate ranges of seeds.
 VALIDATION_SEEDS = (2**29, 2**30)
 TRAINING_SEEDS = (2**30, 2**31 - 1)
-MANY_LEVELS = 10  # from here on some are held out, and each generation draws from the rest
 HELD_OUT_SHARE = 0.2
 MOST_LISTED_LEVELS = 2**24  # beyond this, a seed is as good as a level number
 _TRAINING, _VALIDATION, _CONFIRMATION = range(3)

@@ -1,12 +1,11 @@
 """An evolution strategy with mirrored sampling, ranks and Adam (Salimans and others, 2017)."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from pydantic import Field
 
-from neuroevo.network.dense import DenseNetworks, DenseShape
 from neuroevo.network.vectors import LANES
 from neuroevo.search.strategy import (
     Clues,
@@ -20,14 +19,13 @@ from neuroevo_envs.errors import InputError
 from neuroevo_envs.jit import kernel
 
 NOISE_SPARE = 1 << 18  # a perturbation is a slice of one table, which is this much longer than it
-MAX_POPULATION_BYTES = 2 * 1024**3
 MOMENTUM, VARIANCE_MOMENTUM = 0.9, 0.999  # Adam's
-TYPICAL_ACTIVE_INPUTS = 32
 
 
 class EsSettings(StrictSettings):
     hidden: int = Field(16, ge=LANES, le=4096, multiple_of=LANES, description="Hidden units")
     memory: int = Field(0, ge=0, le=4096, description="How many of them feed back")
+    first_outputs: list[float] = Field([], description="The outputs' biases at the start")
     sigma: float = Field(0.1, gt=0, le=100, description="The deviation of perturbations")
     learning_rate: float = Field(0.03, gt=0, le=100, description="Adam's step")
     weight_decay: float = Field(0.005, ge=0, le=1, description="Pull toward zero, per unit of step")
@@ -46,18 +44,16 @@ class EvolutionStrategy:
         start: np.ndarray,
         population: int,
         seed: int,
-        present: Callable[[np.ndarray], Any],
         exact_fitness: bool = False,
     ) -> None:
-        """`present` turns a float32 matrix, with a row a candidate, into what `ask` returns."""
         if population < 3:
             raise InputError(
                 f"The evolution strategy needs a population of 3 or more, not {population}."
             )
         self.settings, self.population = settings, population
-        self._present, self._exact_fitness, self._seed = present, exact_fitness, seed
+        self._exact_fitness, self._seed = exact_fitness, seed
         self.centre = start.astype(np.float32)
-        self._average = self.centre.copy()
+        self.average = self.centre.copy()
         self._moment, self._variance = np.zeros((2, len(start)), np.float32)
         self._steps = 0
         self._noise = np.random.default_rng(seed).standard_normal(
@@ -65,12 +61,14 @@ class EvolutionStrategy:
         )
         self._pairs = (population - 1) // 2
 
-    def ask(self) -> Any:
-        candidates = np.empty((self.population, len(self.centre)), np.float32)
-        candidates[1], candidates[0] = self.centre, self._average
+    def ask(self, spare_rows: int = 0) -> np.ndarray:
+        """float32, with a row a candidate, and then `spare_rows` for the caller to fill."""
+        rows = np.empty((self.population + spare_rows, len(self.centre)), np.float32)
+        candidates = rows[: self.population]
+        candidates[1], candidates[0] = self.centre, self.average
         sigma = np.float32(self.settings.sigma)
         _perturb(self.centre, self._noise, self._offsets(), sigma, candidates[-2 * self._pairs :])
-        return self._present(candidates)
+        return rows
 
     def tell(self, fitness: np.ndarray, clues: Clues | None = None) -> None:
         settings = self.settings
@@ -86,7 +84,7 @@ class EvolutionStrategy:
         self.centre += settings.learning_rate * (direction - settings.weight_decay * self.centre)
         # Early on the average is short, or it would lag behind fast progress.
         kept = min(settings.averaging, self._steps / (self._steps + 10))
-        self._average += (1 - kept) * (self.centre - self._average)
+        self.average += (1 - kept) * (self.centre - self.average)
 
     def species(self) -> np.ndarray:
         return np.ones(self.population, np.int64)
@@ -98,14 +96,14 @@ class EvolutionStrategy:
     def state(self) -> dict[str, Any]:
         return {
             "centre": self.centre,
-            "average": self._average,
+            "average": self.average,
             "moment": self._moment,
             "variance": self._variance,
             "steps": self._steps,
         }
 
     def restore(self, state: Mapping[str, Any]) -> None:
-        self.centre, self._average, self._moment, self._variance = (
+        self.centre, self.average, self._moment, self._variance = (
             stored_array(state, name, np.float32, len(self.centre))
             for name in ("centre", "average", "moment", "variance")
         )
@@ -115,29 +113,6 @@ class EvolutionStrategy:
         return np.random.default_rng([self._seed, self._steps]).integers(
             NOISE_SPARE, size=self._pairs
         )
-
-
-def dense_strategy(
-    settings: EsSettings, inputs: int, outputs: int, population: int, seed: int, exact_fitness: bool
-) -> EvolutionStrategy:
-    """The strategy on the weights of a dense network."""
-    if settings.memory > settings.hidden:
-        raise InputError(f"es.memory cannot exceed es.hidden, which is {settings.hidden}.")
-    shape = DenseShape(inputs, settings.hidden, settings.memory, outputs)
-    if (size := 4 * shape.size * population) > MAX_POPULATION_BYTES:
-        raise InputError(
-            f"The population would take {size / 1024**3:.0f} GiB, and the limit is "
-            f"{MAX_POPULATION_BYTES // 1024**3}. Lower --population or es.hidden."
-        )
-    rng, start = np.random.default_rng([seed, 0, 0, 1]), np.zeros(shape.size)
-    first, second = shape.layers(start)
-    first[:inputs] = rng.normal(
-        0, min(inputs, TYPICAL_ACTIVE_INPUTS) ** -0.5, (inputs, shape.hidden)
-    )
-    second[:-1] = rng.normal(0, 0.5 * shape.hidden**-0.5, (shape.hidden, outputs))
-    return EvolutionStrategy(
-        settings, start, population, seed, lambda rows: DenseNetworks(rows, shape), exact_fitness
-    )
 
 
 @kernel

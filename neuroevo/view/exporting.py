@@ -55,8 +55,17 @@ def _json(agent: Agent) -> str:
 def _network(agent: Agent) -> dict[str, Any]:
     network = agent.network
     if isinstance(network, DenseNetworks):
-        layers = [layer.tolist() for layer in network.shape.layers(network.weights[0])]
-        return {"kind": "dense", "memory": network.shape.memory, "layers": layers}
+        experts = [
+            [layer.tolist() for layer in network.shape.layers(network.weights[row])]
+            for row in network.experts[0]
+        ]
+        switches = network.switches.tolist()
+        return {
+            "kind": "dense",
+            "memory": network.shape.memory,
+            "switches": switches,
+            "experts": experts,
+        }
     links = np.split(network.links, network.nodes["link_count"].cumsum()[:-1])
     nodes = [
         {

@@ -33,6 +33,7 @@ def network_svg(agent: Agent, look: Look | None) -> str:
         diagram=diagram,
         places=places,
         links=links,
+        all_links=agent.network.extent(0)[1],
         read=set(graph.sources[shown].tolist()),
         width=WIDTH,
         height=HEIGHT,

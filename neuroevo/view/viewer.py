@@ -1,6 +1,5 @@
 """The viewer: a game beside the network that plays it, with a timeline and a run's generations."""
 
-
 import numpy as np
 import pygame
 
@@ -107,7 +106,9 @@ class Viewer:
         seen = replay.observation
         inputs = (seen - controls.shift) * controls.scale if len(controls.shift) else seen
         nodes = replay.policy.networks.activity(replay.policy.memory)
-        self._brain.draw(canvas.subsurface(BRAIN), inputs, nodes, replay.policy.action)
+        self._brain(replay.policy.networks.expert_for(seen)).draw(
+            canvas.subsurface(BRAIN), inputs, nodes, replay.policy.action
+        )
         if replay.tick == replay.length:
             style.write_banner(canvas, replay.ending.upper(), (GAME.centerx, GAME.top + 70))
         self._draw_footer()
@@ -115,9 +116,14 @@ class Viewer:
     def _play(self, replay: Replay) -> None:
         self.replay, self.crowd_generation = replay, None
         self._clock: float = 0
-        graph = replay.policy.networks.graph(self.agent.inputs)
-        diagram = lay_out(graph, self.look, self.agent.actions, *BRAIN.size)
-        self._brain = BrainView(diagram, self.agent.controls.decoders, BRAIN.size)
+        self._brains: dict[int, BrainView] = {}
+
+    def _brain(self, expert: int) -> BrainView:
+        if expert not in self._brains:
+            graph = self.replay.policy.networks.graph(self.agent.inputs, expert)
+            diagram = lay_out(graph, self.look, self.agent.actions, *BRAIN.size)
+            self._brains[expert] = BrainView(diagram, self.agent.controls.decoders, BRAIN.size)
+        return self._brains[expert]
 
     def _press(self, key: int) -> None:
         if key == pygame.K_SPACE:

@@ -14,14 +14,27 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from neuroevo_envs.errors import require_number
-from neuroevo_envs.game import Game, Look, late
-from neuroevo_envs.platformer import rules, senses
+from neuroevo_envs.errors import InputError, require_number, suggest
+from neuroevo_envs.game import MANY_LEVELS, Game, Look, late
+from neuroevo_envs.platformer import channels, rules, senses
 from neuroevo_envs.platformer.library import DEFAULT_LEVEL, Levels, LevelText, find_levels
 from neuroevo_envs.platformer.reader import PATIENCE_TICKS
-from neuroevo_envs.platformer.world import BUTTONS, ENDINGS, SCREEN_WIDTH, TILE, WORLD
+from neuroevo_envs.platformer.world import BUTTONS, ENDINGS, SCREEN_WIDTH, TILE, WORLD, Level
 
 MAX_TICKS = 1_000_000  # each level has a lower limit of its own, from its length
+VIEWS = ("tiles", "channels")
+
+# Training defaults for learning a few levels by heart, and for playing unseen ones.
+SPECIALIST = {"decision_interval": 4}
+GENERALIST = {
+    "algorithm": "es",
+    "env_args": {"view": "channels"},
+    "decision_interval": 2,
+    "population": 300,
+    "episodes": 4,
+    "validation_episodes": 300,
+    "es": {"hidden": 32, "memory": 0, "weight_decay": 0.02},
+}
 
 
 def read_levels(level: Any, difficulty: float | None = None) -> list[LevelText]:
@@ -31,44 +44,56 @@ def read_levels(level: Any, difficulty: float | None = None) -> list[LevelText]:
     return find_levels(wanted or [DEFAULT_LEVEL], difficulty)
 
 
+def _as_drill(level: Level, turn: int) -> Level:
+    return level._replace(drill=True)
+
+
 def platformer(
     level: Any = DEFAULT_LEVEL,
     difficulty: float | None = None,
     patience: int = PATIENCE_TICKS,
+    view: str = "tiles",
 ) -> Game:
     """
     Args:
         level: a built-in name, a file, a folder, `endless` or `endless-SEED`; or a list of them.
         difficulty: of endless levels, from 0 to 1. By default each has its own.
         patience: ticks without new ground before the episode is truncated.
+        view: `tiles`, or `channels` for the richer observation of the module of that name.
     """
     require_number("patience", patience, 1, MAX_TICKS)
-    texts = read_levels(level, difficulty)
+    if view not in VIEWS:
+        raise InputError(f"The platformer has no view '{view}'. {suggest(str(view), VIEWS)}")
+    eyes = senses if view == "tiles" else channels
+    levels = Levels(read_levels(level, difficulty), difficulty, int(patience))
     return Game(
         reset=rules.reset,
         step=rules.step,
-        observe=senses.observe,
-        observe_cells=senses.observe_cells,
+        observe=eyes.observe,
+        observe_cells=senses.observe_cells if view == "tiles" else None,
         place=rules.place,
         ending=rules.ending,
         endings=ENDINGS,
         state=WORLD,
-        levels=Levels(texts, difficulty, int(patience)),
-        observation_space=spaces.Box(-1, 1, (senses.CELLS + len(senses.BODY),), np.float32),
+        levels=levels,
+        drill=_as_drill,
+        observation_space=spaces.Box(-1, 1, (eyes.CELLS + len(eyes.NAMES),), np.float32),
         action_space=spaces.MultiBinary(len(BUTTONS)),
         max_ticks=MAX_TICKS,
         deterministic=True,
         can_win=True,
-        normalised=True,
+        input_scale=1.0
+        if view == "tiles"
+        else np.repeat(eval(__import__("os").environ.get("GV", "[1,1,1,1,1]")), [132] * 4 + [6]),
         look=Look(
             size=(SCREEN_WIDTH, 15 * TILE),
             draw=late(f"{__name__}.drawing:draw"),
             draw_ghost=late(f"{__name__}.drawing:draw_ghost"),
             draw_map=late(f"{__name__}.drawing:draw_map"),
             locate=late(f"{__name__}.drawing:locate"),
-            grid=senses.GRID,
-            input_names=senses.BODY,
+            grid=eyes.GRID,
+            input_names=eyes.NAMES,
             output_names=BUTTONS,
         ),
-        settings={"decision_interval": 4},
+        settings=GENERALIST if len(levels) >= MANY_LEVELS else SPECIALIST,
     )

@@ -7,9 +7,10 @@ from neuroevo_envs.jit import Record, inline
 from neuroevo_envs.platformer.actors import drop_gone_actors, move_actors, wake_actors
 from neuroevo_envs.platformer.contacts import collide
 from neuroevo_envs.platformer.player import SHORT, collect_coins, move, steer
-from neuroevo_envs.platformer.terrain import move_down, tile_of
+from neuroevo_envs.platformer.terrain import floor_rows, move_down, solid_rows, tile_of
 from neuroevo_envs.platformer.world import (
     AT_GOAL,
+    BOTTOM_ROW,
     BY_ENEMY,
     BY_FALL,
     FLOOR_Y,
@@ -24,6 +25,9 @@ TICK_COST = 0.125  # against 1 for each px of new ground
 GOAL_BONUS = 1000.0
 REAL_PROGRESS = 4.0  # px; creeping by less does not reset the idle count
 PERCH_RANGE = 10 * TILE
+DRILL_PATIENCE, DRILL_SAFE_TICKS = 45, 8
+DRILL_SKIP = 1  # columns
+DRILL_TICK_COST = float(__import__("os").environ.get("TC", 0))  # only enough to break ties
 
 
 @inline
@@ -48,10 +52,33 @@ def step(world: Record, level: Level, buttons: np.ndarray, rng: np.ndarray) -> t
     drop_gone_actors(world)
     reward = _count_progress(world, level) - TICK_COST
     status = _status(world, level)
+    if level.drill:
+        return _judge_drill(world, level, status)
     if status == WON:
         # Repays the most that time can cost, so that any win outranks any loss.
         reward += GOAL_BONUS + TICK_COST * level.tick_limit
     return reward, status
+
+
+@inline
+def _judge_drill(world: Record, level: Level, status: int) -> tuple[float, int]:
+    """A mistake costs one and the player goes on a little further along, so all players of a
+    generation meet every obstacle. That ranks them far better than their first mistake does."""
+    player = world.player
+    if status == WON or (status != ENDED and world.idle_ticks < DRILL_PATIENCE):
+        return -DRILL_TICK_COST, WON if status == WON else RUNNING
+    column, tops = tile_of(world.furthest_x) + DRILL_SKIP, 0
+    while tops == 0 and column * TILE < level.goal_x:
+        column += 1
+        tops = floor_rows(world, level, column) & ~(solid_rows(world, level, column) << 1)
+    row = BOTTOM_ROW
+    while tops and not tops >> row & 1:
+        row -= 1
+    player.x = world.furthest_x = world.idle_mark_x = (column + 0.5) * TILE
+    player.y, player.vx, player.vy, player.jump_ticks = row * TILE, 0.0, 0.0, 0
+    player.power, player.height, player.safe_ticks = SMALL, SHORT, DRILL_SAFE_TICKS
+    world.idle_ticks = 0
+    return -1.0, RUNNING if tops else WON
 
 
 @inline

@@ -13,6 +13,7 @@ SIDE = 2 * RADIUS + 1
 CELLS = SIDE * SIDE
 GRID = Grid(SIDE, SIDE, ("tiles",), CELLS // 2)
 BODY = ("speed", "fall", "standing", "may jump", "power")
+NAMES = BODY
 TOP_SPEED, TOP_FALL = 10.0, 20.0  # px a tick
 BODY_MIDDLE = 6  # px above the feet
 

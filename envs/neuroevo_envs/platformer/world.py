@@ -54,6 +54,7 @@ class Level(NamedTuple):
     tick_limit: int
     patience: int  # ticks without new ground before the episode is truncated
     theme: int
+    drill: bool = False  # for training: mistakes are counted, and do not end the episode
 
 
 _BODY = [("x", "f8"), ("y", "f8"), ("vx", "f8"), ("vy", "f8")]

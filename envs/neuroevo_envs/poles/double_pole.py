@@ -158,7 +158,7 @@ def double_pole(
         max_ticks=int(steps),
         deterministic=True,
         can_win=True,
-        normalised=True,
+        input_scale=1.0,
         look=Look(
             size=(640, 480),
             ticks_per_second=50,

@@ -35,6 +35,13 @@ def runner(
     """
     require_flag("announce", announce)
     require_number("head_start", head_start, 0, HARDEST)
+    chosen = _parse_modes(modes)
+    announced = chosen if announce else chosen[:0]
+
+    def as_drill(options: Options, turn: int) -> Options:
+        only = announced[max(turn - 1, 0) : turn] if announce else chosen  # turn 0 is plain
+        return Options(only, options.announce, HARDEST, True)
+
     return Game(
         reset=rules.reset,
         step=rules.step,
@@ -42,10 +49,15 @@ def runner(
         ending=rules.ending,
         endings=(*MODES, "finished"),
         state=RUNNER,
-        params=Options(_parse_modes(modes), bool(announce), int(head_start)),
+        params=Options(chosen, bool(announce), int(head_start), False),
+        switches=[senses.FIRST_MODE + int(mode) for mode in announced],
+        drill=as_drill,
         observation_space=spaces.Box(-1, 1, (senses.CELLS + len(senses.NAMES),), np.float32),
         action_space=spaces.Discrete(len(ACTIONS)),
         max_ticks=MAX_TICKS,
+        input_scale=senses.GRID.emphasis(
+            float(__import__("os").environ.get("GS", 3)), len(senses.NAMES)
+        ),
         look=Look(
             size=(20 * TILE, ROWS * TILE),
             ticks_per_second=60,
@@ -59,8 +71,9 @@ def runner(
         settings={
             "algorithm": "es",
             "decision_interval": 3,
-            "episodes": 4,
-            "es": {"hidden": 32, "memory": 8},
+            "episodes": 1,
+            "population": 300,
+            "es": {"hidden": 16, "memory": 8, "weight_decay": 0.05},
         },
     )
 

@@ -43,7 +43,7 @@ TICKS = np.array([JUMP_TICKS + 3] * 3 + [SLIDE_TICKS + 5] * 2 + [24, 60])
 
 @helper
 def add_section(runner: Record, options: Options, section: int, rng: np.ndarray) -> None:
-    mode = PLAIN if section == 0 else _draw_mode(runner, options, rng)
+    mode = PLAIN if section == 0 and not options.drill else _draw_mode(runner, options, rng)
     runner.next_mode = mode
     first = section * SECTION_TILES
     for column in range(first, first + SECTION_TILES):
@@ -107,8 +107,8 @@ def _add_obstacle(
         width += 1 + below(rng, 2)
         for column in range(middle - width // 2, middle - width // 2 + width):
             runner.plain[column % KEPT_COLUMNS] = 0
-    elif kind == WALL:
-        _build(runner, middle, width, 0, 1 + below(rng, 4), False, mode)
+    elif kind == WALL:  # the wider the lower, so that one jump always clears it
+        _build(runner, middle, width, 0, 1 + below(rng, 5 - width), False, mode)
     elif kind == RED_BLOCK:
         _build(runner, middle, width, 0, 1 + below(rng, 4 - width), True, mode)
     elif kind in (TUNNEL, RED_TUNNEL):

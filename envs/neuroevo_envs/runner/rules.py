@@ -6,12 +6,14 @@ import numpy as np
 
 from neuroevo_envs.game import ENDED, RUNNING, TRUNCATED
 from neuroevo_envs.jit import Record, inline
-from neuroevo_envs.runner.course import add_section
+from neuroevo_envs.runner.course import LEAD_OUT, add_section
 from neuroevo_envs.runner.state import (
+    CEILING,
     EXTRA_JUMP,
     FALL_PULL,
     FAST_SPEED,
     FINISHED,
+    FLOOR,
     GRAVITY,
     HALF,
     HALVES,
@@ -33,15 +35,16 @@ from neuroevo_envs.runner.state import (
 
 POINTS, TILES_PER_POINTS = 100, 2
 TOP_SCORE = 500_000
-STUCK_TICKS = 300
+STUCK_TICKS, DRILL_STUCK_TICKS = 300, 60
 TOP_FALL_SPEED = 7.9  # under half a tile a tick, so nothing is passed through
 SKIN = 1 / 64  # touching an edge is not overlapping
 
 
 @inline
 def reset(runner: Record, options: Options, rng: np.ndarray) -> None:
-    runner.standing = True
+    runner.standing = runner.air_jump = True
     add_section(runner, options, 0, rng)
+    runner.mode = runner.next_mode
     add_section(runner, options, 1, rng)
 
 
@@ -56,12 +59,28 @@ def step(
         _enter_next_section(runner, options, rng)
     before, runner.score = runner.score, POINTS * int(runner.x * (1 / (TILES_PER_POINTS * TILE)))
     in_gap = not -TILE < runner.y < ROOM + TILE - height_of(runner) + HALF
-    status = RUNNING
-    if in_gap or _overlaps(runner.red, runner.x, runner.y, height_of(runner)):
-        status = ENDED
-    elif runner.stuck_ticks >= STUCK_TICKS or runner.score >= TOP_SCORE:
-        status = TRUNCATED
-    return float(runner.score - before), status
+    dead = in_gap or _overlaps(runner.red, runner.x, runner.y, height_of(runner))
+    if options.drill:
+        return _judge_drill(runner, dead)
+    if dead:
+        return float(runner.score - before), ENDED
+    over = runner.stuck_ticks >= STUCK_TICKS or runner.score >= TOP_SCORE
+    return float(runner.score - before), TRUNCATED if over else RUNNING
+
+
+@inline
+def _judge_drill(runner: Record, dead: bool) -> tuple[float, int]:
+    """A mistake costs one and the player goes on behind the obstacle, so all players of a generation
+    meet every obstacle. That ranks them far better than the distance to their first mistake."""
+    failed = dead or runner.stuck_ticks >= DRILL_STUCK_TICKS
+    if failed:
+        column, clear = int(runner.x / TILE) + 1, FLOOR | CEILING * (runner.mode == GRAVITY)
+        while runner.plain[column % KEPT_COLUMNS] != clear or runner.red[column % KEPT_COLUMNS]:
+            column += 1
+        runner.x, runner.y, runner.rise, runner.standing = column * TILE, 0.0, 0.0, True
+        runner.sliding = runner.flipped = False
+        runner.queue = runner.stuck_ticks = 0
+    return -1.0 * failed, TRUNCATED if runner.x >= (SECTION_TILES - LEAD_OUT) * TILE else RUNNING
 
 
 @inline

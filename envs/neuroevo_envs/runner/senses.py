@@ -6,9 +6,11 @@ from neuroevo_envs.game import Grid
 from neuroevo_envs.jit import Record, inline
 from neuroevo_envs.runner.rules import TOP_FALL_SPEED
 from neuroevo_envs.runner.state import (
+    CEILING,
     FLOOR,
     FOG,
     FOG_TILES,
+    GRAVITY,
     INVISIBLE,
     KEPT_COLUMNS,
     MEMORY,
@@ -17,6 +19,7 @@ from neuroevo_envs.runner.state import (
     PLAIN,
     ROOM,
     ROWS,
+    SECTION_TILES,
     TILE,
     Options,
 )
@@ -31,18 +34,22 @@ FIRST_MODE = CELLS + len(BODY) - 1  # where plain would be, which has no input
 
 @inline
 def observe(runner: Record, options: Options, observation: np.ndarray) -> None:
-    """A cell holds the share of it that is filled, so half tiles and scrolling both show."""
+    """A cell holds the share of it that an obstacle fills, so half tiles and scrolling both show.
+    Floor and ceiling are 0 like the air, and a gap in them is −1."""
     for cell in range(CELLS + len(NAMES)):
         observation[cell] = 0
     first = int(runner.x * (1 / TILE))
     scrolled = np.float32(runner.x * (1 / TILE) - first)
-    for ahead in range(FOG_TILES + 1 if runner.mode == FOG else COLUMNS + 1):
-        plain = runner.plain[(first + ahead) & KEPT_COLUMNS - 1]
-        red = runner.red[(first + ahead) & KEPT_COLUMNS - 1]
-        if runner.mode == MEMORY and ahead <= MEMORY_TILES:
-            plain, red = FLOOR, 0
-        _add_column(plain, ahead, scrolled, observation, 0)
-        _add_column(red, ahead, scrolled, observation, CELLS // 2)
+    nearest = MEMORY_TILES + 1 if runner.mode == MEMORY else 0
+    for ahead in range(nearest, FOG_TILES + 1 if runner.mode == FOG else COLUMNS + 1):
+        column = first + ahead
+        mode = runner.mode if column < (runner.section + 1) * SECTION_TILES else runner.next_mode
+        surfaces = FLOOR | CEILING * (mode == GRAVITY)
+        plain, red = runner.plain[column & KEPT_COLUMNS - 1], runner.red[column & KEPT_COLUMNS - 1]
+        if plain != surfaces or red:
+            _add_column(plain & ~surfaces, 1.0, ahead, scrolled, observation, 0)
+            _add_column(surfaces & ~plain, -1.0, ahead, scrolled, observation, 0)
+            _add_column(red, 1.0, ahead, scrolled, observation, CELLS // 2)
     if runner.mode != INVISIBLE:
         observation[CELLS] = min(runner.y / ROOM, 1.0)
         observation[CELLS + 1] = runner.rise / TOP_FALL_SPEED
@@ -54,14 +61,16 @@ def observe(runner: Record, options: Options, observation: np.ndarray) -> None:
 
 
 @inline
-def _add_column(mask: int, ahead: int, scrolled: np.float32, out: np.ndarray, first: int) -> None:
+def _add_column(
+    mask: int, sign: float, ahead: int, scrolled: np.float32, out: np.ndarray, first: int
+) -> None:
     """A column of tiles straddles two columns of cells."""
     cell = first + (ROWS - 1) * COLUMNS + ahead
     while mask:
         if mask & 3:
-            filled = np.float32(1.0 if mask & 3 == 3 else 0.5)
+            filled = np.float32(sign if mask & 3 == 3 else sign / 2)
             if ahead > 0:
                 out[np.uint64(cell - 1)] += filled * scrolled
             if ahead < COLUMNS:
-                out[np.uint64(cell)] = filled * (np.float32(1) - scrolled)
+                out[np.uint64(cell)] += filled * (np.float32(1) - scrolled)
         mask, cell = mask >> 2, cell - COLUMNS

@@ -36,6 +36,7 @@ class Options(NamedTuple):
     modes: np.ndarray  # int64: those that may come up
     announce: bool
     head_start: int  # the course is as hard as it would be so many sections on
+    drill: bool  # for training: one section, in a mode from the start, that counts mistakes
 
 
 RUNNER = np.dtype(

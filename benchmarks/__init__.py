@@ -1,0 +1,1 @@
+"""Measurements behind docs/performance.md. Each module's `run` returns a Markdown table."""

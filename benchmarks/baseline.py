@@ -1,0 +1,49 @@
+"""neat-python 2.0 as its users would drive it, on our Gymnasium platformer."""
+
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import gymnasium
+import neat
+
+import neuroevo_envs  # noqa: F401  (registers the id)
+from neuroevo_envs.platformer import SPECIALIST
+from neuroevo_envs.platformer.rules import GOAL_BONUS
+
+POPULATION = 300
+CONFIG = Path(__file__).with_name("platformer.cfg")
+INTERVAL = SPECIALIST["decision_interval"]
+
+
+def read_config() -> Any:
+    parts = (
+        neat.DefaultGenome,
+        neat.DefaultReproduction,
+        neat.DefaultSpeciesSet,
+        neat.DefaultStagnation,
+    )
+    return neat.Config(*parts, str(CONFIG))
+
+
+@cache
+def environment(level: str) -> Any:
+    return gymnasium.make("neuroevo/Platformer-v0", level=level).unwrapped
+
+
+def winning_return(level: str) -> float:
+    """No loss reaches it, and every win does."""
+    found = environment(level).game.levels[0]
+    return found.goal_x - found.start_x + GOAL_BONUS / 2
+
+
+def play(level: str, genome: Any, config: Any) -> float:
+    env, network = environment(level), neat.nn.FeedForwardNetwork.create(genome, config)
+    observation, total = env.reset()[0], 0.0
+    while True:
+        buttons = [output > 0 for output in network.activate(observation.tolist())]
+        for _ in range(INTERVAL):
+            observation, reward, terminated, truncated, _ = env.step(buttons)
+            total += reward
+            if terminated or truncated:
+                return total

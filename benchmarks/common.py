@@ -1,0 +1,63 @@
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import neuroevo
+from neuroevo.training import Result
+from neuroevo.view.pages import chart_png
+
+DOCS = Path(__file__).parent.parent / "docs"
+COMMAND = [sys.executable, "-m", "neuroevo"]
+
+
+def data(relative: str) -> Path:
+    if "NEUROEVO_DATA" not in os.environ:
+        raise SystemExit(
+            "This benchmark needs real data. Set NEUROEVO_DATA; docs/performance.md says how."
+        )
+    return Path(os.environ["NEUROEVO_DATA"], relative)
+
+
+def real_level(name: str) -> str:
+    return str(data(f"levels/vglc-smb/mario-{name}.txt"))
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
+    lines = [header, ["---"] * len(header), *rows]
+    return "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines)
+
+
+def save_chart(axes: Any, name: str) -> None:
+    (DOCS / "images" / f"{name}.png").write_bytes(chart_png(axes))
+
+
+@contextmanager
+def trained(env: Any = None, **options: Any) -> Iterator[Result]:
+    with tempfile.TemporaryDirectory() as folder:
+        yield neuroevo.train(env, out=Path(folder, "run"), **options)
+
+
+def train(env: Any = None, **options: Any) -> Result:
+    """For the figures alone: the run's folder is gone afterwards."""
+    with trained(env, **options) as result:
+        return result
+
+
+def seconds(work: Callable[[], Any]) -> float:
+    started = time.perf_counter()
+    work()
+    return time.perf_counter() - started
+
+
+def peak_megabytes(command: Sequence[str]) -> float:
+    """Of a command in a process of its own. Linux only."""
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    assert status == 0
+    return usage.ru_maxrss / 1024

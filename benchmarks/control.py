@@ -1,0 +1,41 @@
+"""Gymnasium's classic tasks with default settings. Champions are scored on 100 new episodes."""
+
+import gymnasium
+import numpy as np
+
+import neuroevo
+from benchmarks.common import table, trained
+
+TASKS = (
+    "CartPole-v1",
+    "Acrobot-v1",
+    "MountainCar-v0",
+    "MountainCarContinuous-v0",
+    "LunarLander-v3",
+    "Pendulum-v1",
+)
+PENDULUM_SECONDS, PENDULUM_BAR = 30, -250  # it has no threshold, so it would never stop by itself
+
+
+def run() -> str:
+    rows = []
+    for task in TASKS:
+        threshold, scores, times = gymnasium.spec(task).reward_threshold, [], []
+        for seed in range(5):
+            with trained(task, seed=seed, time=None if threshold else PENDULUM_SECONDS) as result:
+                scores.append(neuroevo.evaluate(result.run).mean_return)
+                times.append(result.seconds)
+        bar = threshold or PENDULUM_BAR
+        reached = f"**{sum(score >= bar for score in scores)} of 5**"
+        rows.append(
+            [
+                f"`{task}`",
+                f"{bar:g}",
+                reached,
+                ", ".join(f"{score:.0f}" for score in scores),
+                f"{np.median(times):.1f} s",
+                f"{max(times):.1f} s",
+            ]
+        )
+        print(rows[-1], flush=True)
+    return table(["Task", "Threshold", "Reached", "Seeds 0 to 4", "Median time", "Longest"], rows)

@@ -1,0 +1,91 @@
+"""A richer view, for players that must cope with levels they have never seen.
+
+It shows surfaces and not the rock behind them, keeps kinds of thing apart, and looks further ahead
+than behind. A thing that lies between two cells is shared between them, which tells its position
+more finely than a tile.
+"""
+
+import math
+
+import numpy as np
+
+from neuroevo_envs.game import Grid
+from neuroevo_envs.jit import Record, inline, lowest_bit
+from neuroevo_envs.platformer.actors import height_of
+from neuroevo_envs.platformer.senses import BODY, BODY_MIDDLE, write_body
+from neuroevo_envs.platformer.terrain import floor_rows, solid_rows, tile_of
+from neuroevo_envs.platformer.world import BOTTOM_ROW, BULLET, PLANT, SPIKY, TILE, Level
+
+BEHIND, AHEAD, ABOVE, BELOW = 2, 9, 5, 5
+ROWS, COLUMNS = ABOVE + 1 + BELOW, BEHIND + 1 + AHEAD
+AREA = ROWS * COLUMNS
+CHANNELS = ("floors", "walls", "enemies", "spikes")
+GRID = Grid(ROWS, COLUMNS, CHANNELS, ABOVE * COLUMNS + BEHIND)
+FLOORS, WALLS, ENEMIES, SPIKES = (channel * AREA for channel in range(len(CHANNELS)))
+CELLS = GRID.size
+NAMES = (*BODY, "drop")
+DEEP = 6.0 * TILE
+LOWEST_ROW = 1 << BOTTOM_ROW  # nothing comes from below it
+
+
+@inline
+def observe(world: Record, level: Level, observation: np.ndarray) -> None:
+    for cell in range(CELLS):
+        observation[cell] = 0
+    _mark_terrain(world, level, observation)
+    _mark_enemies(world, observation)
+    write_body(world.player, observation, CELLS)
+
+
+@inline
+def _mark_terrain(world: Record, level: Level, observation: np.ndarray) -> None:
+    """Floors are tiles to land on, and a column with none below the player has −1 in its last row.
+    Walls are solid tiles that can be run or jumped into."""
+    across = world.player.x * (1 / TILE) - 0.5
+    first, top = math.floor(across) - BEHIND, max(0, tile_of(world.player.y - BODY_MIDDLE) - ABOVE)
+    passed, in_view = np.float32(across - math.floor(across)), (1 << ROWS) - 1
+    before = solid_rows(world, level, first - 1)
+    for column in range(COLUMNS + 1):
+        solid, floors = (
+            solid_rows(world, level, first + column),
+            floor_rows(world, level, first + column),
+        )
+        tops, walls = floors & ~(solid << 1), solid & ~(before & (solid >> 1 | LOWEST_ROW))
+        _share(tops >> top & in_view, 1.0, FLOORS, column, passed, observation)
+        _share(walls >> top & in_view, 1.0, WALLS, column, passed, observation)
+        if floors >> top + ABOVE == 0:
+            _share(1 << ROWS - 1, -1.0, FLOORS, column, passed, observation)
+        if column == BEHIND + (passed >= 0.5):
+            under = tops >> top + ABOVE + 1
+            drop = (top + ABOVE + 1 + lowest_bit(under)) * TILE - world.player.y if under else DEEP
+            observation[CELLS + len(BODY)] = min(drop / DEEP, 1.0)
+        before = solid
+
+
+@inline
+def _share(
+    rows: int, value: float, channel: int, column: int, passed: np.float32, out: np.ndarray
+) -> None:
+    while rows:
+        cell = channel + lowest_bit(rows) * COLUMNS + column
+        if column > 0:
+            out[np.uint64(cell - 1)] += np.float32(value) * passed
+        if column < COLUMNS:
+            out[np.uint64(cell)] += np.float32(value) * (np.float32(1) - passed)
+        rows &= rows - 1
+
+
+@inline
+def _mark_enemies(world: Record, observation: np.ndarray) -> None:
+    for index in range(world.actor_count):
+        actor = world.actors[index]
+        if actor.kind > BULLET or height_of(actor) == 0:
+            continue
+        across = (actor.x - world.player.x) * (1 / TILE) + BEHIND
+        down = (actor.y - world.player.y) * (1 / TILE) + ABOVE
+        channel = SPIKES if actor.kind in (SPIKY, PLANT) else ENEMIES
+        for row in range(max(math.floor(down), 0), min(math.floor(down) + 2, ROWS)):
+            for column in range(max(math.floor(across), 0), min(math.floor(across) + 2, COLUMNS)):
+                cell = np.uint64(channel + row * COLUMNS + column)
+                share = (1 - abs(down - row)) * (1 - abs(across - column))
+                observation[cell] = min(observation[cell] + share, 1.0)

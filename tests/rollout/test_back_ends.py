@@ -1,0 +1,136 @@
+"""Who plays the episodes changes nothing but the time."""
+
+import shutil
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import neuroevo
+from neuroevo.rollout.compiled import CompiledPlayer
+from neuroevo.rollout.environment import Environment, make_spec
+from neuroevo.rollout.jobs import Play, new_cursor
+from neuroevo.rollout.referee import mean_return
+from neuroevo.rollout.schedule import Schedule
+from neuroevo.rollout.stepping import SteppingPlayer
+from neuroevo_envs.errors import InputError
+from neuroevo_envs.platformer import platformer
+from tests.helpers import history, wait_for
+from tests.rollout import sample_envs
+
+PLATFORMER = {"levels": ["treetop-3"], "generations": 12, "keep_going": True}
+
+
+@pytest.fixture
+def cluster(tmp_path_factory):
+    """Real processes on loopback, in a folder that has none of the user's files."""
+    folder = tmp_path_factory.mktemp("cluster")
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{probe.getsockname()[1]}"
+
+    def launch(*words):
+        shared = [
+            "--no-dashboard",
+            "--dashboard-address",
+            "127.0.0.1:0",
+            "--scheduler-file",
+            "up.json",
+        ]
+        command = [sys.executable, "-m", "dask", *words, *shared]
+        return subprocess.Popen(command, cwd=folder, stderr=subprocess.DEVNULL)
+
+    scheduler = launch("scheduler", "--host", address)
+    workers = [
+        launch("worker", "--host", "127.0.0.1", "--nthreads", "1", "--no-nanny") for _ in range(2)
+    ]
+    try:
+        wait_for((folder / "up.json").exists)
+        import distributed
+
+        with distributed.Client(address) as client:
+            client.wait_for_workers(2, timeout=120)
+        yield address, workers
+    finally:
+        for process in (*workers, scheduler):
+            process.kill()
+            process.wait()
+
+
+@pytest.mark.parametrize(
+    "task",
+    [PLATFORMER, {"env": "runner", "generations": 10, "population": 20, "validation_episodes": 5}],
+)
+def test_workers_and_processes_give_one_history(task):
+    ways = [{"workers": 1}, {"workers": 3}, {"workers": 2, "backend": "processes"}]
+    first, *others = (history(neuroevo.train(**task, **way).run) for way in ways)
+    assert others == [first, first]
+    assert history(neuroevo.train(**task, seed=1).run) != first
+
+
+def test_a_cluster_gives_that_history_too_even_when_a_worker_is_killed(cluster):
+    address, workers = cluster
+    shutil.copy(sample_envs.__file__, "helper.py")
+    Path("task.py").write_text("from helper import Guess")
+    own = {"env": "task.py:Guess", "generations": 4, "population": 20}
+
+    def kill_one(generation):
+        if generation.progress.generation == 5:
+            workers[0].kill()
+
+    for task in (own, PLATFORMER):
+        spread = neuroevo.train(**task, scheduler=address, observers=[kill_one])
+        assert history(spread.run) == history(neuroevo.train(**task).run)
+    assert workers[0].poll() is not None
+
+
+def test_an_unreachable_scheduler_is_explained_before_any_run_is_made():
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        with pytest.raises(InputError, match="No Dask scheduler answers"):
+            neuroevo.train(scheduler=f"tcp://127.0.0.1:{unused.getsockname()[1]}")
+    assert not Path("checkpoints").exists()
+
+
+def test_the_fast_paths_give_the_plain_ones_fitness(won_run):
+    """Skipped twins, sensing only some cells and the kernel, against stepping every network."""
+    environment = Environment(make_spec("platformer", {}, ["overworld-3"]))
+    plain, controls = SteppingPlayer(environment), neuroevo.load(won_run.run).controls
+    ticks = []
+
+    def compare(generation):
+        networks = generation.candidates
+        job = Play(networks, np.arange(networks.size), np.array([0]), controls, 10**6)
+        outcomes = plain.play(job, new_cursor())
+        assert np.array_equal(generation.fitness, mean_return(outcomes))
+        assert np.array_equal(
+            outcomes["ticks"], CompiledPlayer(environment.game).play(job, new_cursor())["ticks"]
+        )
+        ticks.append(outcomes["ticks"].sum())
+
+    result = neuroevo.train(
+        levels=["overworld-3"], generations=8, population=40, observers=[compare]
+    )
+    assert 0 < result.frames < sum(ticks)
+
+
+def test_levels_that_are_held_out_are_never_trained_on():
+    schedule = Schedule(platformer([f"endless-{seed}" for seed in range(20)]), 0, 4, 100)
+    drawn = [schedule.training(generation).tolist() for generation in range(50)]
+    assert len(schedule.validation) == 4
+    assert set(np.concatenate(drawn)) == set(range(20)) - set(schedule.validation)
+    assert drawn[0] != drawn[1]
+
+
+def test_a_generalist_is_chosen_on_validation_levels():
+    result = neuroevo.train(levels="endless", generations=30, population=40, validation_episodes=10)
+    agent = neuroevo.load(result.run)
+    held_out = Schedule(platformer("endless"), 0, 4, 10).validation
+    returns = [
+        neuroevo.evaluate(agent, episodes=1, seed=int(seed)).mean_return for seed in held_out
+    ]
+    assert (result.algorithm, result.solved, agent.spec.args) == ("es", False, {"view": "channels"})
+    assert result.best_fitness == pytest.approx(np.mean(returns))
