@@ -33,6 +33,7 @@ OTHER_STARTS = [
     )
 ]
 
+_verdicts: dict[int, bool] = {}  # a champion often stays for many generations
 Trial = Callable[[Networks], tuple[np.ndarray, bool]]  # (fitness, whether the generation succeeded)
 
 
@@ -61,9 +62,13 @@ def without_velocities(networks: Networks) -> tuple[np.ndarray, bool]:
     """The generation's best must last 100,000 steps, and 1,000 from 200 of 625 other starts."""
     fitness = balance(double_pole(velocities=False, steps=1000, damping=True), networks)["reward"]
     best = networks.select([fitness.argmax()])
-    if balance(double_pole(velocities=False), best)["status"][0] != WON:
-        return fitness, False
-    return fitness, sum(balance(game, best)["status"][0] == WON for game in OTHER_STARTS) >= 200
+    digest = int(best.digests()[0])
+    if digest not in _verdicts:
+        lasts = balance(double_pole(velocities=False), best)["status"][0] == WON
+        _verdicts[digest] = (
+            lasts and sum(balance(game, best)["status"][0] == WON for game in OTHER_STARTS) >= 200
+        )
+    return fitness, _verdicts[digest]
 
 
 def attempt(trial: Trial, inputs: int, seed: int, **settings: Any) -> Progress:

@@ -111,7 +111,7 @@ def make_strategy(
     if settings.algorithm == "es":
         return DenseEs(settings.es, *sizes, settings.seed, exact_fitness, switches), SIGNED_OUTPUTS
     if settings.algorithm == "neat":
-        return Neat(settings.neat, *sizes, settings.seed), SIGNED_OUTPUTS
+        return Neat(settings.neat, *sizes, settings.seed, exact_fitness), SIGNED_OUTPUTS
     from neuroevo.search.neat_python import config, networks, strategy
 
     name = settings.neat_config or config.DEFAULT_FILE.name

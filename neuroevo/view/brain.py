@@ -19,6 +19,7 @@ from neuroevo.view.style import (
 
 # However large the network is, only its strongest links show, and only the busiest light up.
 RESTING_LINKS, BUSY_LINKS = 120, 36
+QUIET = 0.01
 
 
 class BrainView:
@@ -50,7 +51,7 @@ class BrainView:
             corner = diagram.places[diagram.own_cell] - side / 2
             pygame.draw.rect(surface, ACCENT, (*corner, side - 1, side - 1), 1)
         traffic = np.abs(graph.weights * values[graph.sources])
-        for link in self._strongest(traffic, BUSY_LINKS):
+        for link in self._strongest(traffic * (traffic > QUIET), BUSY_LINKS):
             self._draw_link(surface, link, 0.35 + 0.65 * min(1.0, float(traffic[link])))
         for node in (*range(diagram.cells, graph.inputs), *diagram.hidden):
             radius = diagram.radius if node >= graph.inputs else 6

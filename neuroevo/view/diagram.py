@@ -57,7 +57,7 @@ def lay_out(graph: Graph, look: Look | None, actions: Layout, width: int, height
 
 def strongest(strengths: np.ndarray, count: int) -> np.ndarray:
     """The indices of the largest that are not zero, weakest first so that the strong lie on top."""
-    candidates = np.flatnonzero(strengths > 1e-3)
+    candidates = np.flatnonzero(strengths > 0)
     return candidates[np.argsort(strengths[candidates])[-count:]]
 
 

@@ -104,7 +104,7 @@ def build_level(text: str, name: str = "The level", patience: int = PATIENCE_TIC
         start_x=(start_column + 0.5) * TILE,
         start_y=float((top_row + start_row + 1) * TILE),
         goal_x=(goal + 0.5) * TILE,
-        tick_limit=max(BASE_TICKS + TICKS_PER_COLUMN * (goal - start_column), patience),
+        tick_limit=BASE_TICKS + TICKS_PER_COLUMN * (goal - start_column),
         patience=patience,
         theme=_theme(grid),
     )

@@ -50,7 +50,7 @@ def step(world: Record, level: Level, buttons: np.ndarray, rng: np.ndarray) -> t
     move_actors(world, level)
     collide(world)
     drop_gone_actors(world)
-    reward = _count_progress(world, level) - TICK_COST
+    reward = _count_progress(world, level) - TICK_COST * (world.ticks <= level.tick_limit)
     status = _status(world, level)
     if level.drill:
         return _judge_drill(world, level, status)
@@ -107,7 +107,7 @@ def _status(world: Record, level: Level) -> int:
     if player.x >= level.goal_x:
         world.ending = AT_GOAL
         return WON
-    if world.idle_ticks >= level.patience or world.ticks >= level.tick_limit:
+    if world.idle_ticks >= level.patience or world.ticks >= max(level.tick_limit, level.patience):
         world.ending = STUCK if world.idle_ticks >= level.patience else OUT_OF_TIME
         return TRUNCATED
     return RUNNING

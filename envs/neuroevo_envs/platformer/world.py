@@ -51,7 +51,7 @@ class Level(NamedTuple):
     start_x: float
     start_y: float
     goal_x: float
-    tick_limit: int
+    tick_limit: int  # unless patience is even longer; only so many ticks cost anything
     patience: int  # ticks without new ground before the episode is truncated
     theme: int
     drill: bool = False  # for training: mistakes are counted, and do not end the episode

@@ -22,6 +22,20 @@ from neuroevo_envs.runner.state import ACTIONS, MODES, ROWS, RUNNER, TILE, Optio
 
 MAX_TICKS = 400_000  # ten times what the top score takes
 
+SETTINGS = {
+    "algorithm": "es",
+    "decision_interval": 4,
+    "by_algorithm": {"es": {"episodes": 1}},
+    # Starting from "do nothing" keeps the search clear of players that press all the time.
+    "es": {
+        "memory": 8,
+        "first_outputs": [0.8],
+        "learning_rate": 0.02,
+        "weight_decay": 0.05,
+        "averaging": 0.97,
+    },
+}
+
 
 def runner(
     modes: str | Sequence[str] | None = "all", announce: bool = True, head_start: int = 0
@@ -55,9 +69,7 @@ def runner(
         observation_space=spaces.Box(-1, 1, (senses.CELLS + len(senses.NAMES),), np.float32),
         action_space=spaces.Discrete(len(ACTIONS)),
         max_ticks=MAX_TICKS,
-        input_scale=senses.GRID.emphasis(
-            float(__import__("os").environ.get("GS", 3)), len(senses.NAMES)
-        ),
+        input_scale=senses.GRID.emphasis(3.0, len(senses.NAMES)),
         look=Look(
             size=(20 * TILE, ROWS * TILE),
             ticks_per_second=60,
@@ -68,13 +80,7 @@ def runner(
             input_names=senses.NAMES,
             output_names=ACTIONS,
         ),
-        settings={
-            "algorithm": "es",
-            "decision_interval": 3,
-            "episodes": 1,
-            "population": 300,
-            "es": {"hidden": 16, "memory": 8, "weight_decay": 0.05},
-        },
+        settings=SETTINGS,
     )
 
 

@@ -12,13 +12,13 @@ FULLY_LINKED_UP_TO = 64  # links
 FIRST_LINKS = 8
 
 
-def first_genomes(count: int, ports: Ports, rng: np.random.Generator, first_links: int) -> Genomes:
+def first_genomes(count: int, ports: Ports, rng: np.random.Generator) -> Genomes:
     """No hidden nodes. With few inputs, each is linked to each output; with many, only some."""
     possible = (ports.inputs + 1) * ports.outputs
     if possible <= FULLY_LINKED_UP_TO:
         pairs = np.tile(np.arange(possible), (count, 1))
     else:
-        pairs = np.sort(rng.integers(possible, size=(count, first_links)))
+        pairs = np.sort(rng.integers(possible, size=(count, FIRST_LINKS)))
     targets, sources = np.divmod(pairs, ports.inputs + 1)
     distinct = np.diff(pairs, prepend=-1) > 0
     genes = np.zeros(distinct.sum(), GENE)

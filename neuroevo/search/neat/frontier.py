@@ -13,7 +13,6 @@ from neuroevo.search.strategy import stored_array
 
 ENTRY = np.dtype([("place", "<i8"), ("fitness", "<f8"), ("tries", "<i8")])
 MAX_PLACES = 256
-DECAY = 0.8
 
 
 class Frontier:
@@ -21,7 +20,8 @@ class Frontier:
         self.entries = np.zeros(0, ENTRY)  # fittest first
         self.genomes = Genomes.empty(0)
 
-    def update(self, genomes: Genomes, fitness: np.ndarray, places: np.ndarray) -> None:
+    def update(self, genomes: Genomes, fitness: np.ndarray, places: np.ndarray) -> bool:
+        """Returns whether any place is new."""
         known = len(self.entries)
         pool = Genomes.join(self.genomes, genomes)
         places = np.concatenate([self.entries["place"], places])
@@ -36,10 +36,12 @@ class Frontier:
         self.entries["place"], self.entries["fitness"] = places[best], fitness[best]
         self.entries["tries"] = tries[by_fitness]
         self.genomes = pool.select(best)
+        return len(best) > known
 
-    def choose(self, count: int, rng: np.random.Generator, a: float, b: float) -> np.ndarray:
-        """Favours the fit and the seldom tried."""
-        weights = 1 / ((1 + np.arange(len(self.entries))) ** a * (1 + self.entries["tries"]) ** b)
+    def choose(self, count: int, rng: np.random.Generator) -> np.ndarray:
+        """Strongly favours the fittest, until they have been tried many times."""
+        rank, tries = 1.0 + np.arange(len(self.entries)), 1.0 + self.entries["tries"]
+        weights = 1 / (rank * rank * rank * tries * tries)
         bounds = weights.cumsum()
         chosen = bounds.searchsorted(rng.random(count) * bounds[-1])
         np.add.at(self.entries["tries"], chosen, 1)

@@ -18,34 +18,30 @@ MAX_PUSHES = 3
 MOST_NEW_GENES = MAX_CUES + 1 + 3 + MAX_PUSHES
 NOTICEABLE = 0.2  # the least difference in a scaled input that may serve as a cue
 SHARPNESS = 8.0
+DOUBLINGS = 6  # the moment lies within the last 2, 4, ... or 64 decisions
 LONGEST_HOLD = 8  # decisions
 
 
 def add_reflexes(
-    genes: np.ndarray, seen: np.ndarray, count: int, ports: Ports, rng: np.ndarray, window: float
+    genes: np.ndarray, seen: np.ndarray, count: int, ports: Ports, rng: np.ndarray
 ) -> Genomes:
     """`count` children of one genome, which saw `seen` (decisions, inputs) in its episode."""
     room = count * (len(genes) + MOST_NEW_GENES)
     children = Genomes(np.zeros(count + 1, np.int64), np.empty(room, GENE))
-    _add_reflexes(genes, seen, ports, rng, children, window)
+    _add_reflexes(genes, seen, ports, rng, children)
     return Genomes(children.starts, children.genes[: children.starts[-1]])
 
 
 @kernel
 def _add_reflexes(
-    parent: np.ndarray,
-    seen: np.ndarray,
-    ports: Ports,
-    rng: np.ndarray,
-    children: Genomes,
-    window: float,
+    parent: np.ndarray, seen: np.ndarray, ports: Ports, rng: np.ndarray, children: Genomes
 ) -> None:
     cues, signs = np.zeros(MAX_CUES, np.int64), np.zeros(MAX_CUES)
     for child in range(len(children.starts) - 1):
         genes, count = children.genes[children.starts[child] :], len(parent)
         for index in range(count):
             genes[index] = parent[index]
-        moment = max(0, len(seen) - 1 - (below(rng, 2 << below(rng, int(window)))))
+        moment = max(0, len(seen) - 1 - below(rng, 2 << below(rng, DOUBLINGS)))
         found = _find_cues(seen, moment, cues, signs, rng)
         trigger = new_node(genes, count, np.int64(rng[0]), True)
         level = 0.0

@@ -44,8 +44,9 @@ def plan_matings(
     lives[0] = True
     kept = ranked[lives][:children]
 
-    # Sharing: a species earns its members' mean, so growing large gains it nothing.
-    shared = np.bincount(rows, ranks(fitness) ** settings.pressure)[kept] / sizes[kept]
+    # Sharing: a species earns its members' mean, so growing large gains it nothing. Squaring the
+    # ranks favours the top.
+    shared = np.bincount(rows, ranks(fitness) ** 2)[kept] / sizes[kept]
     bounds = np.round(shared.cumsum() / shared.sum() * (children - len(kept))).astype(np.int64)
     homes = bounds.searchsorted(np.arange(children - len(kept)), "right")
 

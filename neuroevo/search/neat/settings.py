@@ -15,26 +15,21 @@ class NeatSettings(StrictSettings):
         15, ge=1, description="Drop a species that gains nothing so long"
     )
     restart_generations: int = Field(
-        150, ge=0, description="Start afresh when nothing gains so long; 0 for never"
+        50, ge=0, description="Start afresh if exact fitness stalls so long; 0: never"
     )
     crossover: float = Field(0.3, ge=0, le=1, description="The share of children with two parents")
     interspecies: float = Field(0.05, ge=0, le=1, description="The share of those across species")
     add_link: float = Field(1.0, ge=0, le=100, description="Links added to a child, on average")
-    add_node: float = Field(0.1, ge=0, le=100, description="Nodes added to a child, on average")
+    add_node: float = Field(0.2, ge=0, le=100, description="Nodes added to a child, on average")
     remove_link: float = Field(0.3, ge=0, le=100, description="Links removed, on average")
     recurrent: float = Field(
-        0.2, ge=0, le=1, description="Chance that a new link may close a cycle"
+        0.6, ge=0, le=1, description="Chance that a new link may close a cycle"
     )
-    weight_rate: float = Field(0.5, ge=0, le=1, description="Chance that a child's weights change")
-    weight_power: float = Field(1.0, ge=0, le=100, description="The typical size of that change")
+    weight_rate: float = Field(0.8, ge=0, le=1, description="Chance that a child's weights change")
+    weight_power: float = Field(1.5, ge=0, le=100, description="The typical size of that change")
     explore: float = Field(
         0.5, ge=0, le=0.9, description="The share of children bred from the best of each place"
     )
     reflex: float = Field(
-        0.7, ge=0, le=1, description="The share of those that get a reflex for where they failed"
+        0.8, ge=0, le=1, description="The share of those that get a reflex for where they failed"
     )
-    pressure: float = 2.0
-    first_links: int = 8
-    exp_a: float = 3.0
-    exp_b: float = 1.0
-    exp_c: float = 7.0

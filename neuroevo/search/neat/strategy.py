@@ -1,5 +1,6 @@
 """NEAT behind ask and tell."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -19,13 +20,21 @@ from neuroevo.search.strategy import Clues, best_of, comparable
 from neuroevo_envs.randomness import new_rng
 
 CHILDREN_PER_TRACE = 24
+REAL_GAIN = 0.05  # of the record; less is only polishing, and does not put off a restart
 
 
 class Neat:
     def __init__(
-        self, settings: NeatSettings, inputs: int, outputs: int, population: int, seed: int
+        self,
+        settings: NeatSettings,
+        inputs: int,
+        outputs: int,
+        population: int,
+        seed: int,
+        exact_fitness: bool = True,
     ) -> None:
         self.settings, self.population = settings, population
+        self._exact_fitness = exact_fitness  # a noisy record says nothing about stalling
         self.ports = Ports(inputs, outputs)
         self._rates = Rates(*(getattr(settings, name) for name in Rates._fields))
         self._rng = np.random.default_rng(seed)
@@ -43,14 +52,17 @@ class Neat:
 
     def tell(self, fitness: np.ndarray, clues: Clues | None = None) -> None:
         fitness = comparable(fitness, self.population)
-        self._stalled = 0 if fitness.max() > self._best else self._stalled + 1
-        self._best = max(self._best, float(fitness.max()))
-        if 0 < self.settings.restart_generations <= self._stalled:
+        self._stalled += 1
+        best = float(fitness.max())
+        if best > self._best and not math.isclose(best, self._best, rel_tol=REAL_GAIN):
+            self._best, self._stalled = best, 0
+        if self._exact_fitness and 0 < self.settings.restart_generations <= self._stalled:
             self._start_afresh()
             return
         explorers = Genomes.empty(0)
         if clues and (count := int(self.settings.explore * self.population)):
-            self._frontier.update(self.genomes, fitness, clues.places)
+            if self._frontier.update(self.genomes, fitness, clues.places):
+                self._stalled = 0
             explorers = self._explore(count, clues)
         plan = plan_matings(
             fitness,
@@ -87,9 +99,7 @@ class Neat:
         self._best, self._stalled = float(state["best"]), int(state["stalled"])
 
     def _start_afresh(self) -> None:
-        self.genomes = first_genomes(
-            self.population, self.ports, self._rng, self.settings.first_links
-        )
+        self.genomes = first_genomes(self.population, self.ports, self._rng)
         self._frontier = Frontier()
         self._best, self._stalled = -np.inf, 0
         hints = np.zeros(self.population, np.int64)
@@ -100,11 +110,8 @@ class Neat:
 
     def _explore(self, count: int, clues: Clues) -> Genomes:
         """Children of the frontier: some mutated as usual, and some with a new reflex."""
-        s = self.settings
         aimed = int(self.settings.reflex * count)
-        chosen = self._frontier.choose(
-            max(1, count // CHILDREN_PER_TRACE), self._rng, s.exp_a, s.exp_b
-        )
+        chosen = self._frontier.choose(max(1, count // CHILDREN_PER_TRACE), self._rng)
         parents = self._frontier.genomes.select(chosen)
         mothers = np.arange(count - aimed) % parents.size
         children = [self._breed(parents, mothers, np.full(len(mothers), NO_FATHER))]
@@ -112,7 +119,7 @@ class Neat:
         for index, brood in enumerate(np.bincount(np.arange(aimed) % parents.size)):
             genes = parents.genes[parents.starts[index] : parents.starts[index + 1]]
             seen = clues.trace(networks, index)
-            children.append(add_reflexes(genes, seen, brood, self.ports, rng, s.exp_c))
+            children.append(add_reflexes(genes, seen, brood, self.ports, rng))
         return Genomes.join(*children)
 
     def _compiled_rng(self) -> np.ndarray:
