@@ -14,7 +14,7 @@ TASKS = (
     "LunarLander-v3",
     "Pendulum-v1",
 )
-PENDULUM_SECONDS, PENDULUM_BAR = 30, -250  # it has no threshold, so it would never stop by itself
+PENDULUM_SECONDS, PENDULUM_BAR = 40, -250  # it has no threshold, so it would never stop by itself
 
 
 def run() -> str:

@@ -53,7 +53,9 @@ def new_task(
     settings, maker = validate(Settings, chosen), None if isinstance(env, str) else env
     environment = Environment(make_spec(settings.env, settings.env_args, settings.levels), maker)
 
-    suggested = dict(environment.game.settings) if environment.game else {}
+    suggested = (
+        dict(environment.game.settings) if environment.game else _for_slow_steps(environment.inputs)
+    )
     by_algorithm = suggested.pop("by_algorithm", {})
     algorithm = chosen.get("algorithm", suggested.get("algorithm", settings.algorithm))
     suggested = merge(suggested, by_algorithm.get(algorithm, {}))
@@ -70,6 +72,14 @@ def new_task(
             environment.max_ticks,
         )
     return environment, *with_neat_config(settings, chosen, environment.inputs, environment.outputs)
+
+
+def _for_slow_steps(inputs: int) -> dict[str, Any]:
+    """Where each step is a Python call, few episodes can be afforded. Small generations with wide
+    perturbations get furthest on them; more inputs need narrower ones for the same effect."""
+    sigma = round(min(1.0, (8 / inputs) ** 0.5), 3)
+    es = {"sigma": sigma, "learning_rate": round(0.3 * sigma, 4), "weight_decay": 0.0}
+    return {"algorithm": "es", "by_algorithm": {"es": {"population": 42, "episodes": 1, "es": es}}}
 
 
 def with_neat_config(

@@ -75,16 +75,15 @@ def _has_headroom(world: Record, level: Level) -> bool:
 
 @inline
 def _jump(player: Record, held: bool) -> None:
-    was_standing = player.standing
     if not held:
         player.jump_ticks = 0
-    elif player.standing and player.may_jump:
+    elif player.standing and not player.holding_jump:
         player.jump_ticks = JUMP_TICKS
         player.vy = -JUMP_THRUST * JUMP_TICKS
     elif player.jump_ticks > 0:
         player.vy = -JUMP_THRUST * player.jump_ticks
         player.jump_ticks -= 1
-    player.may_jump = was_standing and not held
+    player.holding_jump = held
 
 
 @inline

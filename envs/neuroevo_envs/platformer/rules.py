@@ -37,7 +37,6 @@ def reset(world: Record, level: Level, rng: np.ndarray) -> None:
     player.y = player.last_y = world.perch_y = level.start_y
     player.height, player.facing = SHORT, 1
     move_down(world, level, player)
-    player.may_jump = player.standing
     wake_actors(world, level)
 
 

@@ -64,5 +64,5 @@ def write_body(player: Record, observation: np.ndarray, first: int) -> None:
     observation[first] = player.vx * (1 / TOP_SPEED)
     observation[first + 1] = player.vy * (1 / TOP_FALL)
     observation[first + 2] = player.standing
-    observation[first + 3] = player.may_jump
+    observation[first + 3] = player.standing and not player.holding_jump
     observation[first + 4] = player.power * 0.5

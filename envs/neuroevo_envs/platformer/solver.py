@@ -72,7 +72,7 @@ def _play(world: Record, level: Level, move: int, rng: np.ndarray) -> int:
 @inline
 def _rounded(world: Record, level: Level, thorough: bool) -> np.uint64:
     player = world.player
-    key = np.uint64(player.jump_ticks * 16 + player.power * 4 + player.may_jump)
+    key = np.uint64(player.jump_ticks * 16 + player.power * 4 + player.holding_jump)
     key = fold(fold(key, int(player.x / POSITION_STEP)), int(player.y / POSITION_STEP))
     key = fold(fold(key, round(player.vx / SPEED_STEP)), round(player.vy / SPEED_STEP))
     if thorough:

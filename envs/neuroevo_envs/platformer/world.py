@@ -68,7 +68,7 @@ PLAYER = np.dtype(
         ("jump_ticks", "i2"),  # of thrust left
         ("safe_ticks", "i2"),
         ("standing", "?"),
-        ("may_jump", "?"),
+        ("holding_jump", "?"),
         ("may_throw", "?"),
     ],
     align=True,
