@@ -7,11 +7,11 @@ import neuroevo
 from benchmarks.common import table, trained
 
 TASKS = (
+    "LunarLander-v3",
     "CartPole-v1",
     "Acrobot-v1",
     "MountainCar-v0",
     "MountainCarContinuous-v0",
-    "LunarLander-v3",
     "Pendulum-v1",
 )
 PENDULUM_SECONDS, PENDULUM_BAR = 40, -250  # it has no threshold, so it would never stop by itself
@@ -25,6 +25,7 @@ def run() -> str:
             with trained(task, seed=seed, time=None if threshold else PENDULUM_SECONDS) as result:
                 scores.append(neuroevo.evaluate(result.run).mean_return)
                 times.append(result.seconds)
+            print(task, seed, f"{scores[-1]:.0f} after {times[-1]:.0f} s", flush=True)
         bar = threshold or PENDULUM_BAR
         reached = f"**{sum(score >= bar for score in scores)} of 5**"
         rows.append(
@@ -37,5 +38,4 @@ def run() -> str:
                 f"{max(times):.1f} s",
             ]
         )
-        print(rows[-1], flush=True)
     return table(["Task", "Threshold", "Reached", "Seeds 0 to 4", "Median time", "Longest"], rows)

@@ -62,7 +62,7 @@ def run() -> str:
         "neat-python",
     ]
     return (
-        f"{table(header, rows)}\n\nThe first win comes **{theirs / ours:.0f}×** sooner. Generations "
-        f"of 300 run **{our_rate / their_rate:.0f}×** as fast; with our default population, "
+        f"{table(header, rows)}\n\nThe first win comes **{theirs / ours:.0f}×** sooner. "
+        f"Generations of 300 run **{our_rate / their_rate:.0f}×** as fast, and our default ones "
         f"{default_rate / their_rate:.0f}×."
     )

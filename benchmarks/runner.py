@@ -66,10 +66,11 @@ def run() -> str:
     ]
     players = {
         "The default champion after 300 s": f"**{median:,.0f}**",
-        f"A champion trained for 60 s with no modes, where it scores {plain[0]:,.0f}": f"{plain[1]:,.0f}",
+        f"Trained for 60 s with no modes, where it scores {plain[0]:,.0f}": f"{plain[1]:,.0f}",
         "The best fixed interval between jumps, of 2 to 120 ticks": f"{max(rhythms):,.0f}",
         "Random presses, the best of three rates": f"{max(chances):,.0f}",
         "Doing nothing": f"{play(lambda seen, tick: NOTHING)[0]:,.0f}",
     }
     rates = [["Deaths per section", *(f"{deaths[mode] / entered[mode]:.1%}" for mode in MODES)]]
-    return f"{table(['Player', 'Median score, all modes on'], players.items())}\n\n{table(['The champion', *MODES], rates)}"
+    scores = table(["Player", "Median score, all modes on"], players.items())
+    return f"{scores}\n\n{table(['The champion', *MODES], rates)}"

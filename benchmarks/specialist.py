@@ -27,8 +27,9 @@ def run() -> str:
     axes.set_xscale("log")
     save_chart(axes, "specialist")
     first = [train(levels=real_level("1-1"), seed=seed) for seed in range(10)]
+    header = ["Levels", "Runs won in 60 s", "Levels won", "Median time", "Slowest run"]
     return (
-        f"{table(['Levels', 'Runs won in 60 s', 'Levels won', 'Median time', 'Slowest run'], rows)}\n\n"
-        f"On `mario-1-1`, {sum(run.solved for run in first)} of seeds 0 to 9 win, after a median of "
-        f"**{np.median([run.evaluations for run in first]):,.0f}** evaluations."
+        f"{table(header, rows)}\n\n"
+        f"On `mario-1-1`, {sum(run.solved for run in first)} of seeds 0 to 9 win, after a median "
+        f"of **{np.median([run.evaluations for run in first]):,.0f}** evaluations."
     )

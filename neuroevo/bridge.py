@@ -21,8 +21,8 @@ from neuroevo_envs.errors import InputError
 class NeatEvaluator:
     """A fitness function for neat-python: `population.run(NeatEvaluator("CartPole-v1"), 50)`.
 
-    `options` are settings, such as `levels`, `env_args`, `episodes`, `seed` or `workers`. The config
-    needs `num_inputs` and `num_outputs` equal to this object's `inputs` and `outputs`.
+    `options` are settings, such as `levels`, `env_args`, `episodes`, `seed` or `workers`. The
+    config needs `num_inputs` and `num_outputs` equal to this object's `inputs` and `outputs`.
     """
 
     def __init__(self, env: Any = None, **options: Any) -> None:

@@ -79,8 +79,9 @@ def merge(*layers: Mapping[str, Any]) -> dict[str, Any]:
             head, dot, rest = key.partition(".")
             value = {rest: value} if dot else value
             if isinstance(value, Mapping):
-                old = merged.get(head)
-                value = merge(old if isinstance(old, dict) else {}, value)
+                old = merged[head] if isinstance(merged.get(head), dict) else {}
+                # An environment's arguments are its own business, dots and all.
+                value = {**old, **value} if head == "env_args" else merge(old, value)
             merged[head] = value
     return merged
 

@@ -150,7 +150,7 @@ def first_agent(
     network: Networks,
     output_range: tuple[float, float],
 ) -> Agent:
-    """An agent of the kind that these settings train. All later ones differ only in their network."""
+    """An agent of the kind that these settings train. Later ones differ only in their network."""
     max_ticks = settings.max_ticks or environment.max_ticks
     shift, scale = UNSCALED
     if settings.normalise:
@@ -193,8 +193,8 @@ def reopen(
     to import: the caller has to name a custom environment."""
     if env is None and stored.is_custom:
         raise InputError(
-            f"This was trained on the custom environment {stored.name!r}, and opening that runs its "
-            "code. If you trust it, name it with --env."
+            f"This was trained on the custom environment {stored.name!r}, and opening that runs "
+            "its code. If you trust it, name it with --env."
         )
     name, changes = stored.name if env is None else name_of(env), dict(env_args or {})
     # A custom environment may have moved, and is then still the same one.

@@ -279,7 +279,7 @@ def _changed(settings: Settings, changes: dict[str, Any]) -> Settings:
         changeable = name.startswith(CHANGEABLE_ON_RESUME) and name not in FIXED_ON_RESUME
         if value != old.get(name) and not changeable:
             raise InputError(
-                f"'{name}' cannot change in the middle of a run: it decides the networks' shape, or "
-                "what their fitness so far means. Start a new run with it."
+                f"'{name}' cannot change in the middle of a run: it decides the networks' shape, "
+                "or what their fitness so far means. Start a new run with it."
             )
     return changed

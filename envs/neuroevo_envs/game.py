@@ -86,7 +86,7 @@ class Game:
     ending: Callable[..., int] | None = None
     endings: Sequence[str] = ()
     # (params, turn) -> params: a form of the game that ranks players better than the game itself.
-    # Where episodes differ, the evolution strategy trains on it; champions always play the real one.
+    # Where episodes differ, the evolution strategy trains on it; champions play the real one.
     drill: Callable[[Any, int], Any] | None = None
     # Cells of the observation, at most one of them on, that announce different rules. The evolution
     # strategy gives each its own weights, and trains them by turns: in the drill for turn 0 no

@@ -55,8 +55,8 @@ class ProgressDisplay:
             if in_terminal
             else None
         )
-        self._curves = {"best": Curve(), "validation": Curve()}
-        self._validation: float | None = None
+        self._curves = {"best": Curve(), "training": Curve(), "validation": Curve()}
+        self._judged: dict[str, str] = {}
         self._latest: Generation | None = None
         self._shown, self._due = 0, 0.0
 
@@ -72,10 +72,11 @@ class ProgressDisplay:
     def __call__(self, generation: Generation) -> None:
         self._latest = generation
         self._curves["best"].add(generation.best)
-        if generation.validation not in (None, generation.fitness[generation.favourite]):
-            self._validation = generation.validation
-        if generation.validation is not None and self._validation is not None:
-            self._curves["validation"].add(generation.validation)
+        if (verdict := generation.verdict) and verdict.held_out:
+            for name, value in (("training", verdict.training), ("validation", verdict.fitness)):
+                if value is not None:
+                    self._curves[name].add(value)
+                    self._judged[name] = _number(value)
         if time.monotonic() >= self._due:
             self._show(generation)
 
@@ -90,7 +91,7 @@ class ProgressDisplay:
             "generation": f"{progress.generation:,}",
             "best": _number(generation.best),
             "mean": _number(generation.mean),
-            **({} if self._validation is None else {"validation": _number(self._validation)}),
+            **self._judged,
             "species": str(len(generation.species)),
             f"{unit}/s": f"{count / max(progress.seconds, 1e-9):,.0f}",
             "time": f"{progress.seconds:.1f} s",

@@ -139,7 +139,7 @@ def parse_pairs(pairs: Sequence[str] | None, flag: str) -> dict[str, Any]:
 
 
 def command_line(*words: object) -> str:
-    """A command that can be pasted: it names the program as it was found, and quotes what needs it."""
+    """A command that can be pasted, also where the program is not on the PATH."""
     program = (
         "neuroevo"
         if shutil.which("neuroevo") or not sys.argv[0].endswith("neuroevo")

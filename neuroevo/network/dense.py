@@ -16,13 +16,14 @@ from neuroevo.network.controls import Controls
 from neuroevo.network.graph import Graph
 from neuroevo.network.vectors import (
     LANES,
+    differing_lanes,
     double_weighted_sum,
-    nonzero_lanes,
     weighted_sum,
 )
 from neuroevo_envs.jit import inline, lowest_bit
 
 ONE = np.float32(1)
+MASK_BITS = 64
 
 
 class DenseShape(NamedTuple):
@@ -52,7 +53,8 @@ class DenseMemory(NamedTuple):
     sums: np.ndarray  # float32: the output layer's
     rows: np.ndarray  # int64: where the weights of each term start
     terms: np.ndarray  # float32: the inputs that are not zero
-    scaled: np.ndarray  # float32: the scaled observation, padded to a whole vector
+    zeros: np.ndarray  # float32: the shift and scale of inputs that are used as they are
+    ones: np.ndarray
 
 
 class DenseNetworks(NamedTuple):
@@ -78,7 +80,8 @@ class DenseNetworks(NamedTuple):
             sums=np.zeros(outputs + LANES, np.float32),
             rows=np.zeros(terms, np.int64),
             terms=np.zeros(terms, np.float32),
-            scaled=np.zeros(inputs + LANES, np.float32),
+            zeros=np.zeros(inputs, np.float32),
+            ones=np.ones(inputs, np.float32),
         )
 
     def extent(self, index: int) -> tuple[int, int]:
@@ -182,19 +185,19 @@ def _gather_terms(
     shape: DenseShape, memory: DenseMemory, observation: np.ndarray, controls: Controls
 ) -> int:
     """List the first layer's terms. Most cells of a game's grid are empty, and are skipped."""
-    if len(controls.shift):
-        for cell in range(shape.inputs):
-            memory.scaled[cell] = (observation[cell] - controls.shift[cell]) * controls.scale[cell]
-    else:
-        for cell in range(shape.inputs):
-            memory.scaled[cell] = observation[cell]
+    scaled = len(controls.shift) > 0
+    shift, scale = (controls.shift, controls.scale) if scaled else (memory.zeros, memory.ones)
     count = 0
-    for block in range(0, shape.inputs, LANES):
-        lanes = nonzero_lanes(memory.scaled, block)
+    for group in range(0, shape.inputs, MASK_BITS):
+        end, lanes = min(group + MASK_BITS, shape.inputs), 0
+        for block in range(group, end - LANES + 1, LANES):
+            lanes |= differing_lanes(observation, shift, block) << block - group
+        for cell in range(end - end % LANES, end):
+            lanes |= (observation[np.uint64(cell)] != shift[np.uint64(cell)]) << cell - group
         while lanes:
-            cell = block + lowest_bit(lanes)
-            memory.rows[np.uint64(count)] = cell * shape.hidden
-            memory.terms[np.uint64(count)] = memory.scaled[np.uint64(cell)]
+            at = np.uint64(group + lowest_bit(lanes))
+            memory.rows[np.uint64(count)] = np.int64(at) * shape.hidden
+            memory.terms[np.uint64(count)] = (observation[at] - shift[at]) * scale[at]
             count += 1
             lanes &= lanes - 1
     for unit in range(shape.memory + 1):

@@ -61,13 +61,16 @@ double_weighted_sum = _weighted_sum(2 * LANES)
 
 
 @intrinsic
-def nonzero_lanes(_: Any, values: Any, first: Any) -> Any:
-    """A mask with bit k set where `values[first + k]` is not zero, for k < LANES."""
+def differing_lanes(_: Any, values: Any, others: Any, first: Any) -> Any:
+    """A mask with bit k set where two float32 arrays differ at `first + k`, for k < LANES."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        data = _data(context, builder, signature.args[0], arguments[0])
-        block = builder.load(_vector_at(builder, data, arguments[1], _FLOATS), align=4)
-        flags = builder.fcmp_unordered("!=", block, ir.Constant(_FLOATS, None))
+        arrays = (_data(context, builder, signature.args[one], arguments[one]) for one in (0, 1))
+        blocks = [
+            builder.load(_vector_at(builder, data, arguments[2], _FLOATS), align=4)
+            for data in arrays
+        ]
+        flags = builder.fcmp_unordered("!=", *blocks)
         return builder.zext(builder.bitcast(flags, ir.IntType(LANES)), ir.IntType(64))
 
-    return types.int64(values, types.intp), generate
+    return types.int64(values, others, types.intp), generate

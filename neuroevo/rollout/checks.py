@@ -138,7 +138,8 @@ def _trial(environment: Environment, env: Any, seed: int) -> Trial:
     while True:
         seen.append(flatten(environment.observations, observation))
         if not stray and np.isfinite(seen[-1]).all() and observation not in env.observation_space:
-            stray = f"Seed {seed}, step {len(rewards)}: {observation!r:.200} is not in {env.observation_space!r:.200}."
+            stray = f"Seed {seed}, step {len(rewards)}: {observation!r:.200} is not in "
+            stray += f"{env.observation_space!r:.200}."
         if ended or len(rewards) >= min(environment.max_ticks, MOST_TICKS):
             return Trial(np.array(seen), rewards, ended, stray)
         observation, reward, terminated, truncated, _ = env.step(next(actions))

@@ -45,7 +45,7 @@ class ClusterPool:
             import distributed
         except ImportError:
             raise InputError(
-                "--scheduler needs the dask extra. Run `pip install '.[dask]'` in neuroevo's folder."
+                "--scheduler needs the dask extra. In neuroevo's folder: pip install '.[dask]'"
             ) from None
         try:
             self._client = distributed.Client(
@@ -53,8 +53,8 @@ class ClusterPool:
             )
         except (OSError, ValueError):
             raise InputError(
-                f"No Dask scheduler answers at {address}. Start one with `dask scheduler`, and give "
-                "its address as tcp://HOST:PORT."
+                f"No Dask scheduler answers at {address}. Start one with `dask scheduler`, and "
+                "give its address as tcp://HOST:PORT."
             ) from None
         self._address, self._run = address, uuid.uuid4().hex
         # As a task's result, Dask copies it to each worker once, and makes it again if all die.

@@ -62,7 +62,7 @@ class LocalPlayer:
 
 
 class WorkerPlayer:
-    """A fresh interpreter, which neither forks nor imports the caller's script, fed through pipes."""
+    """A fresh interpreter behind pipes. It neither forks nor imports the caller's script."""
 
     def __init__(self, recipe: Recipe, variables: dict[str, str] | None = None) -> None:
         # Shared through a file, so that it can still be read when the worker has died.

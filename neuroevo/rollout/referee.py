@@ -13,6 +13,7 @@ from neuroevo_envs.game import WON, Game
 
 # Standard errors below the mean. It is more than the usual two because every generation may try.
 CONFIDENCE = 3.0
+FIRST_HEAT = 20  # episodes
 VALIDATION_SHARE = 0.15  # of the episodes played; cheap generations are judged less often
 
 
@@ -22,6 +23,7 @@ class Referee:
     ) -> None:
         self._evaluator, self._schedule, self._threshold = evaluator, schedule, threshold
         one_episode = game is not None and schedule.fixed and len(schedule.validation) == 1
+        self._has_drill = game is not None and game.drill is not None
         self._win_solves = one_episode and game is not None and game.can_win
         self._tracer = CompiledPlayer(game) if game and one_episode and game.place else None
         self._outcomes = np.zeros((0, len(schedule.validation)), OUTCOME)  # the last generation's
@@ -32,14 +34,9 @@ class Referee:
         if self._schedule.fixed and isinstance(networks, SparseNetworks):
             frames = self._play_unknown(networks, seeds)
         else:
-            drill = None
-            if (
-                isinstance(networks, DenseNetworks)
-                and not self._schedule.fixed
-                and not __import__("os").environ.get("ND")
-            ):
-                drill = (generation - 1) % networks.experts.shape[1]  # the expert whose turn it is
-            self._outcomes = self._evaluator.play(networks, seeds, drill=drill)
+            self._outcomes = self._evaluator.play(
+                networks, seeds, drill=self._drill(networks, generation)
+            )
             frames = int(self._outcomes["ticks"].sum())
         clues = Clues(self._outcomes["place"][:, 0], self._trace) if self._tracer else None
         return Scores(mean_return(self._outcomes), frames, clues)
@@ -58,15 +55,39 @@ class Referee:
             networks, DenseNetworks
         ):  # drills are short, and a whole round changes all experts
             interval *= networks.experts.shape[1] ** 2
+        if self._schedule.training_levels is not None:
+            interval *= 4  # twice the episodes, and each on another level, which costs more
         if so_far.generation % max(1, int(interval)):
             return None
         favourite = networks.select([index])
-        outcomes = self._evaluator.play(favourite, self._schedule.validation)
+        outcomes = self._race(favourite, so_far.champion.fitness if so_far.champion else -np.inf)
         frames, solves = int(outcomes["ticks"].sum()), self._is_above_threshold(outcomes)
         if solves:  # the best of many tries on the same episodes is a little lucky too
             fresh = self._evaluator.play(favourite, self._schedule.confirmation(so_far.generation))
             frames, solves = frames + int(fresh["ticks"].sum()), self._is_above_threshold(fresh)
-        return Verdict(float(mean_return(outcomes)[0]), solves, frames)
+        training = fitness if self._drill(networks, 1) is None else None
+        if (levels := self._schedule.training_levels) is not None:  # these can be learnt by heart
+            known = self._evaluator.play(favourite, levels[: len(self._schedule.validation)])
+            frames, training = frames + int(known["ticks"].sum()), float(mean_return(known)[0])
+        return Verdict(float(mean_return(outcomes)[0]), solves, frames, True, training)
+
+    def _race(self, favourite: Networks, record: float) -> np.ndarray:
+        """The validation episodes, or only the first few if they leave no hope of a record."""
+        seeds = self._schedule.validation
+        if len(seeds) < 2 * FIRST_HEAT or self._schedule.training_levels is not None:
+            return self._evaluator.play(favourite, seeds)
+        heat = self._evaluator.play(favourite, seeds[:FIRST_HEAT])
+        mean, error = _mean_and_error(heat)
+        if mean + error < record and not (self._threshold is not None and mean >= self._threshold):
+            return heat
+        rest = self._evaluator.play(favourite, seeds[FIRST_HEAT:])
+        return np.concatenate([heat, rest], axis=1, dtype=OUTCOME)
+
+    def _drill(self, networks: Networks, generation: int) -> int | None:
+        """The turn of the game's drill that this generation plays, if it plays one."""
+        if self._has_drill and isinstance(networks, DenseNetworks) and not self._schedule.fixed:
+            return (generation - 1) % networks.experts.shape[1]
+        return None
 
     def rehearse(self, networks: Networks) -> Clues | None:
         """Clues of the usual kind for networks that have not played."""
@@ -75,11 +96,8 @@ class Referee:
         return Clues(np.zeros(networks.size, np.int64), self._trace) if self._tracer else None
 
     def _is_above_threshold(self, outcomes: np.ndarray) -> bool:
-        returns = outcomes["reward"][0]
-        if self._threshold is None or not np.isfinite(returns).all():
-            return False
-        error = returns.std(ddof=1) / np.sqrt(len(returns))
-        return bool(returns.mean() - CONFIDENCE * error >= self._threshold)
+        mean, error = _mean_and_error(outcomes)
+        return self._threshold is not None and mean - CONFIDENCE * error >= self._threshold
 
     def _play_unknown(self, networks: SparseNetworks, seeds: np.ndarray) -> int:
         """Skips networks that are twins, or that played last time. Returns the ticks simulated."""
@@ -98,6 +116,12 @@ class Referee:
         assert self._tracer
         job = self._evaluator.job(networks, np.array([index]), self._schedule.validation)
         return self._tracer.trace(job)
+
+
+def _mean_and_error(outcomes: np.ndarray) -> tuple[float, float]:
+    returns = outcomes["reward"][0]
+    with np.errstate(invalid="ignore", over="ignore"):
+        return float(returns.mean()), float(returns.std(ddof=1) / np.sqrt(len(returns)))
 
 
 def mean_return(outcomes: np.ndarray) -> np.ndarray:

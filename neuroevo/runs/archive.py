@@ -73,7 +73,7 @@ def check_destination(path: Path, *suffixes: str) -> None:
 def check_version(path: Path, stored: Mapping[str, Any]) -> None:
     if stored["format"] != FORMAT_VERSION:
         raise InputError(
-            f"{path} has format {stored['format']!r:.20}, and this neuroevo reads {FORMAT_VERSION}. "
+            f"{path} has format {stored['format']!r:.20}, but neuroevo reads {FORMAT_VERSION}. "
             "Upgrade neuroevo."
         )
 

@@ -51,7 +51,7 @@ class Run:
 
     @classmethod
     def create(cls, path: Path | None, settings: Settings, task: dict[str, Any]) -> "Run":
-        """The folder is filled under another name, so that it is whole from the moment it exists."""
+        """The folder is filled under another name, so it is whole from the moment it exists."""
         path = path or _free_name(settings)
         if path.exists() and (not path.is_dir() or any(path.iterdir())):
             raise InputError(
@@ -129,7 +129,7 @@ class Run:
         """The champion, or the kept champion that is nearest to `generation`."""
         if not self.champion_file.exists():
             raise InputError(
-                f"{self.path} has no {self.champion_file.name}. `neuroevo resume {self.path}` makes it."
+                f"{self.path} has no champion yet. `neuroevo resume {self.path}` makes one."
             )
         file = self.champion_file
         if generation is not None and (kept := self.best.generations()):

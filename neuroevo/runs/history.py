@@ -21,8 +21,8 @@ HISTORY = (
     "frames",
     "seconds",
 )
-# `validation` is empty where nobody was judged. `members` is `species:size`, space-separated.
-DETAILS = ("generation", "champion", "favourite", "validation", "nodes", "links", "members")
+# Two are empty where nobody was validated. `members` is `species:size`, space-separated.
+DETAILS = ("generation", "champion", "training", "validation", "nodes", "links", "members")
 
 
 def history_row(generation: Generation) -> tuple[Any, ...]:
@@ -39,12 +39,11 @@ def history_row(generation: Generation) -> tuple[Any, ...]:
 
 
 def details_row(generation: Generation) -> tuple[Any, ...]:
-    champion = generation.progress.champion
+    champion, verdict = generation.progress.champion, generation.verdict
     return (
         generation.progress.generation,
         champion.fitness if champion else None,
-        float(generation.fitness[generation.favourite]),
-        generation.validation,
+        *((verdict.training, verdict.fitness) if verdict and verdict.held_out else (None, None)),
         *generation.candidates.extent(generation.favourite),
         " ".join(f"{number}:{size}" for number, size in generation.species.items()),
     )

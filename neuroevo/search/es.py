@@ -30,7 +30,7 @@ class EsSettings(StrictSettings):
     learning_rate: float = Field(0.03, gt=0, le=100, description="Adam's step")
     weight_decay: float = Field(0.005, ge=0, le=1, description="Pull toward zero, per unit of step")
     averaging: float = Field(
-        0.9, ge=0, lt=1, description="Champions are a running average that keeps this share"
+        0.95, ge=0, lt=1, description="Champions are a running average that keeps this share"
     )
 
 

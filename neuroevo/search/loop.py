@@ -70,13 +70,15 @@ class Generation(NamedTuple):
     best: float
     mean: float
     favourite: int
-    validation: float | None  # the favourite's score from the judge, if it was given one
+    verdict: "Verdict | None"  # on the favourite, if it was judged
 
 
 class Verdict(NamedTuple):
     fitness: float
     solves: bool = False
     frames: int = 0
+    held_out: bool = False  # whether `fitness` was measured on what training never saw
+    training: float | None = None  # if so, the same measure on what it did see
 
 
 Evaluate = Callable[[Any, int], Scores]  # (candidates, generation)
@@ -135,7 +137,7 @@ def search(
                 best=float(fitness[best_of(fitness)]),
                 mean=float((finite / len(finite)).sum()) if len(finite) else np.nan,
                 favourite=favourite,
-                validation=verdict.fitness if verdict else None,
+                verdict=verdict,
             )
             for observer in observers:
                 observer(generation)

@@ -62,7 +62,7 @@ class BrainView:
         self._draw_buttons(surface, action)
 
     def _strongest(self, strengths: np.ndarray, count: int) -> np.ndarray:
-        """Links into outputs get a share of their own, or a wide first layer would crowd them out."""
+        """Links into outputs get their own share, or a wide first layer would crowd them out."""
         last = strongest(strengths * self._into_outputs, count // 2)
         return np.concatenate([strongest(strengths * ~self._into_outputs, count - len(last)), last])
 

@@ -19,14 +19,15 @@ def fitness_chart(run: Run) -> Any:
     generations, best, mean = run.history.numbers("generation", "best", "mean")
     _plot(axes, generations, best, "best")
     _plot(axes, generations, mean, "mean")
-    _plot(axes, *run.details.numbers("generation", "champion"), "champion")
+    if run.read_settings().algorithm != "es":  # a drill has another scale than the champion's
+        _plot(axes, *run.details.numbers("generation", "champion"), "champion")
     return axes
 
 
 def validation_chart(run: Run) -> Any | None:
     """None where fitness is exact, so that nothing was held out."""
-    generations, trained, held_out = run.details.numbers("generation", "favourite", "validation")
-    if np.array_equal(trained, held_out, equal_nan=True):
+    generations, trained, held_out = run.details.numbers("generation", "training", "validation")
+    if np.isnan(held_out).all():
         return None
     axes = new_chart("Training against validation", "generation", "the favourite's return")
     _plot(axes, generations, trained, "training", points=60)
@@ -79,6 +80,8 @@ def comparison_chart(runs: Sequence[Run], names: Sequence[str], across: str) -> 
 def _plot(axes: Any, x: np.ndarray, y: np.ndarray, name: str, points: int = MOST_POINTS) -> None:
     """A long series is averaged down to `points`."""
     x, y = x[np.isfinite(y)], y[np.isfinite(y)]
+    if not len(x):
+        return
     if len(x) > points:
         x, y = (np.array([part.mean() for part in np.array_split(one, points)]) for one in (x, y))
     axes.plot(x, y, gid=name, linewidth=1.6, marker="o" if len(x) < 3 else "")

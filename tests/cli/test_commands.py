@@ -92,7 +92,8 @@ def test_bad_input_gets_one_message_and_leaves_nothing(words, message):
 def test_options_outrank_a_config_file_whose_paths_are_its_own():
     Path("project").mkdir()
     Path("project/flat.txt").write_text("M-------\nXXXXXXXX")
-    config = '\ufeffpopulation = 12  \r\nseed = 3\r\nlevels = ["flat.txt"]\r\n\r\n[neat]\r\nadd_link = 2\r\n'
+    config = '\ufeffpopulation = 12  \r\nseed = 3\r\nlevels = ["flat.txt"]\r\n'
+    config += "\r\n[neat]\r\nadd_link = 2\r\n"
     Path("project/my.toml").write_bytes(config.encode())
     run = neuroevo.train(
         config="project/my.toml", seed=4, generations=1, neat={"add_node": 0.5}

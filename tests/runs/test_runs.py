@@ -169,7 +169,7 @@ def test_a_full_disk_leaves_the_last_checkpoint_whole(monkeypatch):
             monkeypatch.setattr("numpy.lib.format.write_array", fail)
 
     options = {"generations": 6, "keep_going": True, "checkpoint_seconds": 0}
-    with monkeypatch.context() as monkeypatch, pytest.raises(OSError, match="No space.*run"):
+    with monkeypatch.context() as monkeypatch, pytest.raises(OSError, match=r"No space.*run"):
         neuroevo.train(out="run", observers=[fill_disk], **options)
     assert Run("run").checkpoints.generations()[-1] == 3
     neuroevo.resume("run")

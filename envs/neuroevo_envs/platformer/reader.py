@@ -1,4 +1,4 @@
-"""Turns a level's text into a grid of characters, and a grid into the arrays that the game plays."""
+"""Turns a level's text into a grid of characters, and that into the arrays that are played."""
 
 import re
 from collections.abc import Iterator

@@ -27,7 +27,6 @@ REAL_PROGRESS = 4.0  # px; creeping by less does not reset the idle count
 PERCH_RANGE = 10 * TILE
 DRILL_PATIENCE, DRILL_SAFE_TICKS = 45, 8
 DRILL_SKIP = 1  # columns
-DRILL_TICK_COST = float(__import__("os").environ.get("TC", 0))  # only enough to break ties
 
 
 @inline
@@ -65,7 +64,7 @@ def _judge_drill(world: Record, level: Level, status: int) -> tuple[float, int]:
     generation meet every obstacle. That ranks them far better than their first mistake does."""
     player = world.player
     if status == WON or (status != ENDED and world.idle_ticks < DRILL_PATIENCE):
-        return -DRILL_TICK_COST, WON if status == WON else RUNNING
+        return 0.0, WON if status == WON else RUNNING
     column, tops = tile_of(world.furthest_x) + DRILL_SKIP, 0
     while tops == 0 and column * TILE < level.goal_x:
         column += 1

@@ -70,8 +70,8 @@ def step(
 
 @inline
 def _judge_drill(runner: Record, dead: bool) -> tuple[float, int]:
-    """A mistake costs one and the player goes on behind the obstacle, so all players of a generation
-    meet every obstacle. That ranks them far better than the distance to their first mistake."""
+    """A mistake costs one and the player goes on behind the obstacle, so all players meet every
+    obstacle. That ranks them far better than the distance to their first mistake."""
     failed = dead or runner.stuck_ticks >= DRILL_STUCK_TICKS
     if failed:
         column, clear = int(runner.x / TILE) + 1, FLOOR | CEILING * (runner.mode == GRAVITY)

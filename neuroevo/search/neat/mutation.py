@@ -1,4 +1,4 @@
-"""Changes to one genome. Each works on `genes[:count]`, with room after it, and returns the count."""
+"""Changes to one genome. Each takes `genes[:count]`, with room after it, and returns the count."""
 
 from typing import NamedTuple
 
@@ -45,7 +45,7 @@ def mutate(genes: np.ndarray, count: int, ports: Ports, rates: Rates, rng: np.nd
         _shake_weights(genes, count, rates.weight_power, rng)
     for _ in range(_how_often(rates.remove_link, rng)):
         if count:
-            count = _drop_loose_ends(genes, remove(genes, count, below(rng, count)), ports)
+            count = drop_loose_ends(genes, remove(genes, count, below(rng, count)), ports)
     for _ in range(_how_often(rates.add_node, rng)):
         if count:
             count = _split_link(genes, count, ports, rng)
@@ -62,7 +62,7 @@ def _how_often(mean: float, rng: np.ndarray) -> int:
 
 @inline
 def _shake_weights(genes: np.ndarray, count: int, power: float, rng: np.ndarray) -> None:
-    """Each child draws its own step size and reach: no one setting suits every stage of a search."""
+    """Each child draws its own step and reach: no one setting suits every stage of a search."""
     step, share = power * 2.0 / (1 << below(rng, 5)), 1.0 / (1 << below(rng, 4))
     certain = below(rng, count)
     for index in range(count):
@@ -144,24 +144,26 @@ def _depends_on(genes: np.ndarray, count: int, node: int, other: int) -> bool:
 
 
 @helper
-def _drop_loose_ends(genes: np.ndarray, count: int, ports: Ports) -> int:
-    """Remove hidden nodes that have lost all inputs or all outputs, so that dead genes never pile up."""
+def drop_loose_ends(genes: np.ndarray, count: int, ports: Ports) -> int:
+    """Remove hidden nodes that nothing feeds or nothing reads, so that dead genes never pile up.
+    Neither the bias nor a node's link to itself counts."""
     while True:
-        read = np.zeros(count, np.bool_)  # by the position of a node's first link
-        keep = np.ones(count, np.bool_)
-        for index in range(count):
-            source = source_of(genes[index].marking)
-            if source >= FIRST_HIDDEN and source != target_of(genes[index].marking):
-                at = first_link_to(genes, count, source)
-                keep[index] = at >= 0
-                read[at] |= at >= 0
-        kept, node, wanted = 0, -1, True
-        for index in range(count):
-            if target_of(genes[index].marking) != node:
-                node = target_of(genes[index].marking)
-                wanted = node < FIRST_HIDDEN or read[index]
-            if wanted and keep[index]:
-                genes[kept] = genes[index]
+        # Both by the position of a node's first link.
+        fed, read = np.zeros(count + 1, np.bool_), np.zeros(count + 1, np.bool_)
+        feeders, owners = np.full(count, count), np.zeros(count, np.int64)
+        for at in range(count):
+            source, target = source_of(genes[at].marking), target_of(genes[at].marking)
+            owners[at] = owners[at - 1] if at and target_of(genes[at - 1].marking) == target else at
+            if source >= FIRST_HIDDEN:
+                feeders[at] = first_link_to(genes, count, source)  # -1 is the spare last entry
+            if source not in (target, ports.inputs):
+                fed[owners[at]] = read[feeders[at]] = True
+        kept = 0
+        for at in range(count):
+            source, target = source_of(genes[at].marking), target_of(genes[at].marking)
+            needed = target < FIRST_HIDDEN or (fed[owners[at]] and read[owners[at]])
+            if needed and (source < FIRST_HIDDEN or fed[feeders[at]]):
+                genes[kept] = genes[at]
                 kept += 1
         if kept == count:
             return count

@@ -68,7 +68,7 @@ def _compile(
 
 @inline
 def _order_nodes(genes: np.ndarray, ports: Ports, work: np.ndarray) -> int:
-    """Search depth first from the outputs, so each node gets a slot after the nodes that feed it."""
+    """Search depth first from the outputs, so each node gets a slot after those that feed it."""
     for at in range(len(genes)):
         work[at].slot, work[at].cursor = UNSEEN, at
     count = 0

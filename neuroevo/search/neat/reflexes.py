@@ -8,8 +8,16 @@ something else for a few decisions.
 
 import numpy as np
 
-from neuroevo.search.neat.genomes import GENE, Genomes, Ports, insert
-from neuroevo.search.neat.mutation import new_node
+from neuroevo.search.neat.genomes import (
+    GENE,
+    Genomes,
+    Ports,
+    insert,
+    is_reflex,
+    source_of,
+    target_of,
+)
+from neuroevo.search.neat.mutation import drop_loose_ends, new_node
 from neuroevo_envs.jit import inline, kernel
 from neuroevo_envs.randomness import below, random, uniform
 
@@ -28,7 +36,7 @@ def add_reflexes(
     """`count` children of one genome, which saw `seen` (decisions, inputs) in its episode."""
     room = count * (len(genes) + MOST_NEW_GENES)
     children = Genomes(np.zeros(count + 1, np.int64), np.empty(room, GENE))
-    _add_reflexes(genes, seen, ports, rng, children)
+    _add_reflexes(genes.copy(), seen, ports, rng, children)
     return Genomes(children.starts, children.genes[: children.starts[-1]])
 
 
@@ -37,8 +45,9 @@ def _add_reflexes(
     parent: np.ndarray, seen: np.ndarray, ports: Ports, rng: np.ndarray, children: Genomes
 ) -> None:
     cues, signs = np.zeros(MAX_CUES, np.int64), np.zeros(MAX_CUES)
+    inherited = drop_loose_ends(parent, _drop_silent_triggers(parent, seen, ports), ports)
     for child in range(len(children.starts) - 1):
-        genes, count = children.genes[children.starts[child] :], len(parent)
+        genes, count = children.genes[children.starts[child] :], inherited
         for index in range(count):
             genes[index] = parent[index]
         moment = max(0, len(seen) - 1 - below(rng, 2 << below(rng, DOUBLINGS)))
@@ -51,6 +60,31 @@ def _add_reflexes(
         count = insert(genes, count, ports.inputs, trigger, SHARPNESS * (NOTICEABLE - level))
         count = _add_response(genes, count, trigger, ports, rng)
         children.starts[child + 1] = children.starts[child] + count
+
+
+@inline
+def _drop_silent_triggers(genes: np.ndarray, seen: np.ndarray, ports: Ports) -> int:
+    """Reflexes for a route no longer taken cost time at every decision. Returns the count."""
+    kept = first = 0
+    while first < len(genes):
+        node, end = target_of(genes[first].marking), first + 1
+        while end < len(genes) and target_of(genes[end].marking) == node:
+            end += 1
+        # Sources are sorted, so the last one tells whether only inputs and the bias feed the node.
+        needed = not is_reflex(node) or source_of(genes[end - 1].marking) > ports.inputs
+        for moment in range(len(seen) - 1, -1, -1):
+            if needed:
+                break
+            total = 0.0
+            for at in range(first, end):
+                source = source_of(genes[at].marking)
+                total += genes[at].weight * (seen[moment, source] if source < ports.inputs else 1.0)
+            needed = total > 0
+        for at in range(first, end if needed else first):
+            genes[kept] = genes[at]
+            kept += 1
+        first = end
+    return kept
 
 
 @inline

@@ -19,7 +19,7 @@ from neuroevo.search.neat.species import Speciation
 from neuroevo.search.strategy import Clues, best_of, comparable
 from neuroevo_envs.randomness import new_rng
 
-CHILDREN_PER_TRACE = 24
+CHILDREN_PER_PICK = 32
 REAL_GAIN = 0.05  # of the record; less is only polishing, and does not put off a restart
 
 
@@ -111,15 +111,17 @@ class Neat:
     def _explore(self, count: int, clues: Clues) -> Genomes:
         """Children of the frontier: some mutated as usual, and some with a new reflex."""
         aimed = int(self.settings.reflex * count)
-        chosen = self._frontier.choose(max(1, count // CHILDREN_PER_TRACE), self._rng)
-        parents = self._frontier.genomes.select(chosen)
-        mothers = np.arange(count - aimed) % parents.size
+        chosen = self._frontier.choose(1 + count // CHILDREN_PER_PICK, self._rng)
+        entries, picks = np.unique(chosen, return_inverse=True)  # each is traced only once
+        parents = self._frontier.genomes.select(entries)
+        mothers = np.resize(picks, count - aimed)
         children = [self._breed(parents, mothers, np.full(len(mothers), NO_FATHER))]
         networks, rng = to_networks(parents, self.ports), self._compiled_rng()
-        for index, brood in enumerate(np.bincount(np.arange(aimed) % parents.size)):
+        for index, brood in enumerate(np.bincount(np.resize(picks, aimed))):
             genes = parents.genes[parents.starts[index] : parents.starts[index + 1]]
-            seen = clues.trace(networks, index)
-            children.append(add_reflexes(genes, seen, brood, self.ports, rng))
+            children.append(
+                add_reflexes(genes, clues.trace(networks, index), brood, self.ports, rng)
+            )
         return Genomes.join(*children)
 
     def _compiled_rng(self) -> np.ndarray:

@@ -1,0 +1,78 @@
+"""The manual's commands and code work as written, at small budgets."""
+
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from pydantic import BaseModel
+
+import neuroevo
+from neuroevo.settings import Settings
+from tests.helpers import ROOT, cli
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+BLOCK = re.compile(r"^```(sh|python|toml)\n(.*?)^```", re.M | re.S)
+
+
+def run_command(line):
+    program, *words = shlex.split(line, comments=True)
+    if not program.endswith("neuroevo") or words[0] == "play":  # tests/view drives the windows
+        return
+    if words[0] == "train":
+        words = [word for word in words if word != "--watch"] + ["--generations", "2"]
+    if words[0] == "watch" and "--record" not in words:
+        words += ["--record", "window.gif", "--seconds", "0.1"]
+    cli(*words)
+
+
+@pytest.mark.parametrize(
+    "page", [one for one in PAGES if BLOCK.search(one.read_text())], ids=lambda one: one.name
+)
+def test_a_pages_examples_run_in_order(page, won_run):
+    shutil.copytree(won_run.run, "checkpoints/earlier")
+    for champion in (ROOT / "checkpoints").glob("*.npz"):
+        shutil.copy(champion, "checkpoints")
+    for language, code in BLOCK.findall(page.read_text()):
+        if named := re.match(r"# (\S+\.\w+)\n", code):
+            Path(named[1]).write_text(code)
+        elif language == "python":
+            subprocess.run([sys.executable, "-c", code], check=True)
+        else:
+            for line in code.splitlines():
+                run_command(line)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda one: one.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!https:)([^)#]+)", page.read_text())
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def setting_rows(model=Settings, prefix=""):
+    for name, field in model.model_fields.items():
+        if isinstance(field.default, BaseModel):
+            yield from setting_rows(type(field.default), f"{name}.")
+        else:
+            default = "" if field.default in (None, [], {}) else str(field.default).lower()
+            yield f"| `{prefix}{name}` | {default} | {field.description} |"
+
+
+def test_the_table_of_settings_is_the_class():
+    assert "\n".join(setting_rows()) in (ROOT / "docs/training.md").read_text()
+
+
+def test_the_shipped_champions_play_as_their_page_says():
+    rows = re.findall(
+        r"^\| `(\S+\.npz)` \| ([\d,.]+) \|", (ROOT / "checkpoints/README.md").read_text(), re.M
+    )
+    assert (
+        {name for name, _ in rows}
+        == {file.name for file in (ROOT / "checkpoints").glob("*.npz")}
+        != set()
+    )
+    for name, stated in rows:
+        assert f"{neuroevo.evaluate(ROOT / 'checkpoints' / name).mean_return:,.2f}" == stated
