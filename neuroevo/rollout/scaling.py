@@ -22,8 +22,10 @@ def measure_scaling(
     seen = np.ma.masked_invalid(pool.run([Survey(seed, ticks, max_ticks)])[0].astype(float))
     # The median, so that a cell which is mostly empty, or mostly floor, is mostly exactly zero.
     shift = np.ma.median(seen, axis=0).filled(0)
-    # An input that is seldom on has a tiny deviation, and would be huge whenever it is.
-    spread = np.maximum(seen.std(axis=0), seen.ptp(axis=0) / 4).filled(0)
+    # The typical distance from it, not the deviation: random play tumbles to extremes, which would
+    # shrink the range in which a good player lives. An input that is seldom on has no such distance.
+    typical, extent = np.ma.median(abs(seen - shift), axis=0).filled(0), seen.ptp(axis=0).filled(0)
+    spread = np.where(typical > 0, np.maximum(typical, extent / 100), extent / 4)
     first = 0
     for part in environment.observations:
         cells = slice(first, first := first + part["size"])
