@@ -14,24 +14,23 @@ TASKS = (
     "MountainCarContinuous-v0",
     "Pendulum-v1",
 )
-PENDULUM_SECONDS, PENDULUM_BAR = 40, -250  # it has no threshold, so it would never stop by itself
+PENDULUM_BAR = -250  # it has no threshold of its own, and would never stop early
 
 
 def run() -> str:
     rows = []
     for task in TASKS:
-        threshold, scores, times = gymnasium.spec(task).reward_threshold, [], []
+        threshold, scores, times = gymnasium.spec(task).reward_threshold or PENDULUM_BAR, [], []
         for seed in range(5):
-            with trained(task, seed=seed, time=None if threshold else PENDULUM_SECONDS) as result:
+            with trained(task, seed=seed, threshold=threshold) as result:
                 scores.append(neuroevo.evaluate(result.run).mean_return)
                 times.append(result.seconds)
             print(task, seed, f"{scores[-1]:.0f} after {times[-1]:.0f} s", flush=True)
-        bar = threshold or PENDULUM_BAR
-        reached = f"**{sum(score >= bar for score in scores)} of 5**"
+        reached = f"**{sum(score >= threshold for score in scores)} of 5**"
         rows.append(
             [
                 f"`{task}`",
-                f"{bar:g}",
+                f"{threshold:g}",
                 reached,
                 ", ".join(f"{score:.0f}" for score in scores),
                 f"{np.median(times):.1f} s",

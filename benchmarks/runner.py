@@ -51,7 +51,7 @@ def run() -> str:
     axes.plot(*np.array(curve).T)
     save_chart(axes, "runner-learning")
     median, entered, deaths = play(lambda seen, tick: agent.act(seen), agent.reset)
-    with trained("runner", time=60, env_args={"modes": "none"}) as result:
+    with trained("runner", time=20, env_args={"modes": "none"}) as result:
         plain = [
             neuroevo.evaluate(result.run, env_args={"modes": modes}).median_return
             for modes in ("none", "all")
@@ -66,7 +66,7 @@ def run() -> str:
     ]
     players = {
         "The default champion after 300 s": f"**{median:,.0f}**",
-        f"Trained for 60 s with no modes, where it scores {plain[0]:,.0f}": f"{plain[1]:,.0f}",
+        f"Trained for 20 s with no modes, where it scores {plain[0]:,.0f}": f"{plain[1]:,.0f}",
         "The best fixed interval between jumps, of 2 to 120 ticks": f"{max(rhythms):,.0f}",
         "Random presses, the best of three rates": f"{max(chances):,.0f}",
         "Doing nothing": f"{play(lambda seen, tick: NOTHING)[0]:,.0f}",

@@ -17,39 +17,55 @@ Model = TypeVar("Model", bound=BaseModel)
 
 
 class Settings(StrictSettings):
-    env: str = Field("platformer", description="The environment")
-    levels: list[str] = Field([], description="Level names, files or folders")
-    env_args: dict[str, JsonValue] = Field({}, description="Keywords for the environment")
-    algorithm: Literal["neat", "es", "neat-python"] = Field("neat", description="What searches")
-    population: int = Field(150, ge=2, le=1_000_000, description="Candidates in a generation")
+    env: str = Field(default="platformer", description="The environment")
+    levels: list[str] = Field(default=[], description="Level names, files or folders")
+    env_args: dict[str, JsonValue] = Field(default={}, description="Keywords for the environment")
+    algorithm: Literal["neat", "es", "neat-python"] = Field(
+        default="neat", description="What searches"
+    )
+    population: int = Field(
+        default=150, ge=2, le=1_000_000, description="Candidates in a generation"
+    )
     episodes: int = Field(
-        3, ge=1, le=100_000, description="For each candidate, where episodes differ"
+        default=3, ge=1, le=100_000, description="For each candidate, where episodes differ"
     )
-    seed: int = Field(0, ge=0, lt=2**63, description="Fixes the whole run")
-    generations: int | None = Field(None, ge=1, le=10**9, description="Stop at this generation")
-    time: float | None = Field(None, ge=0.001, le=10**9, description="Stop after these seconds")
-    keep_going: bool = Field(False, description="Do not stop when the task is solved")
-    threshold: float | None = Field(None, description="The return that counts as solved")
+    seed: int = Field(default=0, ge=0, lt=2**63, description="Fixes the whole run")
+    generations: int | None = Field(
+        default=None, ge=1, le=10**9, description="Stop at this generation"
+    )
+    time: float | None = Field(
+        default=None, ge=0.001, le=10**9, description="Stop after these seconds"
+    )
+    keep_going: bool = Field(default=False, description="Do not stop when the task is solved")
+    threshold: float | None = Field(default=None, description="The return that counts as solved")
     validation_episodes: int = Field(
-        100, ge=2, le=100_000, description="Episodes, or at most levels, that judge a champion"
+        default=100,
+        ge=2,
+        le=100_000,
+        description="Episodes, or at most levels, that judge a champion",
     )
-    decision_interval: int = Field(1, ge=1, le=1000, description="Ticks that an action is held")
+    decision_interval: int = Field(
+        default=1, ge=1, le=1000, description="Ticks that an action is held"
+    )
     max_ticks: int | None = Field(
-        None, ge=1, le=10**9, description="Ends an episode; else the environment's limit, or 1,000"
+        default=None,
+        ge=1,
+        le=10**9,
+        description="Ends an episode; else the environment's limit, or 1,000",
     )
-    normalise: bool = Field(True, description="Scale inputs by what random play observes")
-    workers: int | None = Field(None, ge=1, le=1024, description="By default, one a core")
+    normalise: bool = Field(default=True, description="Scale inputs by what random play observes")
+    workers: int | None = Field(default=None, ge=1, le=1024, description="By default, one a core")
     backend: Literal["auto", "threads", "processes"] = Field(
-        "auto", description="auto: threads for a compiled game, else processes"
+        default="auto", description="auto: threads for a compiled game, else processes"
     )
     episode_timeout: float = Field(
-        120.0, gt=0, description="Seconds after which an episode counts as hung"
+        default=120.0, gt=0, description="Seconds after which an episode counts as hung"
     )
-    checkpoint_seconds: float = Field(3.0, ge=0, description="Time between checkpoints")
+    checkpoint_seconds: float = Field(default=3.0, ge=0, description="Time between checkpoints")
     neat: NeatSettings = NeatSettings()
     es: EsSettings = EsSettings()
-    neat_config: str | None = Field(None, description="A neat-python config file")
-    neat_python: dict[str, JsonValue] = Field({}, description="Overrides keys of that file")
+    neat_config: str | None = Field(default=None, description="A neat-python config file")
+    neat_python: dict[str, JsonValue] = Field(default={}, description="Overrides keys of that file")
 
 
 # The rest decide the network's shape, what it plays, or what its fitness so far means.

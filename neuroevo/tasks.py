@@ -54,7 +54,7 @@ def new_task(
     environment = Environment(make_spec(settings.env, settings.env_args, settings.levels), maker)
 
     suggested = (
-        dict(environment.game.settings) if environment.game else _for_slow_steps(environment.inputs)
+        dict(environment.game.settings) if environment.game else _for_slow_steps(environment)
     )
     by_algorithm = suggested.pop("by_algorithm", {})
     algorithm = chosen.get("algorithm", suggested.get("algorithm", settings.algorithm))
@@ -74,11 +74,13 @@ def new_task(
     return environment, *with_neat_config(settings, chosen, environment.inputs, environment.outputs)
 
 
-def _for_slow_steps(inputs: int) -> dict[str, Any]:
+def _for_slow_steps(environment: Environment) -> dict[str, Any]:
     """Where each step is a Python call, few episodes can be afforded. Small generations with wide
     perturbations get furthest on them; more inputs need narrower ones for the same effect."""
-    sigma = round(min(1.0, (8 / inputs) ** 0.5), 3)
+    sigma = round(min(1.0, (8 / environment.inputs) ** 0.5), 3)
     es = {"sigma": sigma, "learning_rate": round(0.3 * sigma, 4), "weight_decay": 0.0}
+    if environment.actions["kind"] == "amounts":  # these often settle on one constant push
+        es["restart_generations"] = 100
     return {"algorithm": "es", "by_algorithm": {"es": {"population": 42, "episodes": 1, "es": es}}}
 
 

@@ -48,8 +48,8 @@ class GameVectorEnv(VectorEnv):
             super().reset(seed=seed)
             seed = range(seed, seed + self.num_envs)
         chosen = (options or {}).get("reset_mask", np.ones(self.num_envs, bool))
-        for index in np.flatnonzero(chosen):
-            self._start(int(index), None if seed is None else seed[index])
+        for index in np.flatnonzero(chosen).tolist():
+            self._start(index, None if seed is None else seed[index])
         return self.episodes.observations.copy(), {}
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:

@@ -1,5 +1,6 @@
 """levels list, show and solve"""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -75,9 +76,11 @@ def solve(
         with working():
             solved, buttons = solver.solve(level, time)
         results.append({"path": name, "solved": solved, "ticks": len(buttons) if solved else None})
-        verdicts = {True: f"solved in {len(buttons)} ticks", False: "no way through"}
-        (notify if as_json else print)(
-            f"{name}: {verdicts.get(solved, 'undecided; try more --time')}"
-        )  # type: ignore[arg-type]
+        verdicts = {
+            True: f"solved in {len(buttons)} ticks",
+            False: "no way through",
+            None: "undecided; try more --time",
+        }
+        print(f"{name}: {verdicts[solved]}", file=sys.stderr if as_json else sys.stdout)
     if as_json:
         emit({"levels": results})

@@ -40,7 +40,7 @@ class Policy:
 
     def __init__(self, networks: Networks, controls: Controls, index: int = 0) -> None:
         self.networks, self.controls, self.index = networks, controls, index
-        self.memory = networks.new_memory()
+        self.memory: Any = networks.new_memory()
         self.outputs = np.zeros(int(controls.decoders["outputs"].sum()))
         self.action = np.zeros(len(controls.decoders), np.float32)
         self.ticks = 0

@@ -119,9 +119,8 @@ def _finding(check: str, fine: str, fault: Any) -> Finding:
 
 
 def _same(one: Trial, other: Trial) -> bool:
-    return all(
-        np.array_equal(a, b, equal_nan=True) for a, b in zip(one[:2], other[:2], strict=True)
-    )
+    same_sights = np.array_equal(one.observations, other.observations, equal_nan=True)
+    return same_sights and np.array_equal(one.rewards, other.rewards, equal_nan=True)
 
 
 def _actions(space: Any, seed: int) -> Iterator[Any]:

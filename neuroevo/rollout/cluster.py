@@ -170,7 +170,6 @@ def _do(parcel: _Sealed, job: _Sealed) -> np.ndarray | RolloutError:
 
 def _release(run: str | None) -> None:
     for key, station in list(_stations.items()):
-        if (key[0] == run or time.monotonic() - station.used > IDLE_SECONDS) and _stations.pop(
-            key, None
-        ):
+        if key[0] == run or time.monotonic() - station.used > IDLE_SECONDS:
+            _stations.pop(key, None)
             station.close()

@@ -6,8 +6,6 @@ import sysconfig
 import types
 from pathlib import Path
 
-import neuroevo
-import neuroevo_envs
 from neuroevo_envs.errors import InputError
 
 DEFAULT_NAME = "game"  # what `file.py` alone stands for
@@ -65,7 +63,9 @@ def imported_files(home: Path) -> dict[str, bytes]:
     installed = [
         Path(sysconfig.get_path(name)).resolve() for name in ("stdlib", "purelib", "platlib")
     ]
-    installed += [Path(package.__path__[0]).resolve() for package in (neuroevo, neuroevo_envs)]
+    installed += [
+        Path(sys.modules[name].__path__[0]).resolve() for name in ("neuroevo", "neuroevo_envs")
+    ]
     names = (
         getattr(module, "__dict__", {}).get("__file__") for module in list(sys.modules.values())
     )

@@ -23,7 +23,7 @@ def measure_scaling(
     # The median, so that a cell which is mostly empty, or mostly floor, is mostly exactly zero.
     shift = np.ma.median(seen, axis=0).filled(0)
     # The typical distance from it, not the deviation: random play tumbles to extremes, which would
-    # shrink the range in which a good player lives. An input that is seldom on has no such distance.
+    # shrink the range in which a good player lives. An input that is seldom on has none.
     typical, extent = np.ma.median(abs(seen - shift), axis=0).filled(0), seen.ptp(axis=0).filled(0)
     spread = np.where(typical > 0, np.maximum(typical, extent / 100), extent / 4)
     first = 0

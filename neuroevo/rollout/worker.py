@@ -36,7 +36,7 @@ def main() -> None:
             else:
                 reply = player.do(message)
         except RolloutError as error:
-            reply = error  # type: ignore[assignment]
+            reply = error
         pickle.dump(reply, replies)
         replies.flush()
 

@@ -19,6 +19,11 @@ class DenseEs:
     improves expert 0, the second expert 1, and so on round. Weights that an episode never used
     would otherwise drift at random, and undo what they had learnt."""
 
+    _turn: int
+    _attempt: int
+    _recent: list[float]  # each generation's median fitness
+    _searches: list[EvolutionStrategy]
+
     def __init__(
         self,
         settings: EsSettings,
@@ -38,18 +43,9 @@ class DenseEs:
                 f"{MAX_POPULATION_BYTES // 1024**3}. Lower --population or es.hidden."
             )
         self._switches = np.array(switches, np.int64)
-        rng = np.random.default_rng(seed)
-        self._searches = [
-            EvolutionStrategy(
-                settings,
-                self._first_weights(settings.first_outputs, rng),
-                population,
-                int(rng.integers(2**63)),
-                exact_fitness,
-            )
-            for _ in range(len(switches) + 1)
-        ]
-        self._turn = 0
+        self._settings, self._population = settings, population
+        self._seed, self._exact_fitness = seed, exact_fitness
+        self._start(0)
 
     def ask(self) -> DenseNetworks:
         active, count = self._searches[self._turn], len(self._searches)
@@ -62,6 +58,8 @@ class DenseEs:
     def tell(self, fitness: np.ndarray, clues: Clues | None = None) -> None:
         self._searches[self._turn].tell(fitness)
         self._turn = (self._turn + 1) % len(self._searches)
+        if self._settings.restart_generations and self._has_stalled(fitness):
+            self._start(self._attempt + 1)
 
     def species(self) -> np.ndarray:
         return self._searches[self._turn].species()
@@ -70,12 +68,47 @@ class DenseEs:
         return self._searches[self._turn].favourite(fitness)
 
     def state(self) -> dict[str, Any]:
-        return {"turn": self._turn, "searches": [search.state() for search in self._searches]}
+        searches = [search.state() for search in self._searches]
+        return {
+            "turn": self._turn,
+            "attempt": self._attempt,
+            "recent": self._recent,
+            "searches": searches,
+        }
 
     def restore(self, state: Mapping[str, Any]) -> None:
+        self._start(int(state["attempt"]))
+        self._recent = [float(value) for value in state["recent"]]
         for search, stored in zip(self._searches, state["searches"], strict=True):
             search.restore(stored)
         self._turn = int(state["turn"]) % len(self._searches)
+
+    def _start(self, attempt: int) -> None:
+        settings, rng = self._settings, np.random.default_rng([self._seed, attempt])
+        self._searches = [
+            EvolutionStrategy(
+                settings,
+                self._first_weights(settings.first_outputs, rng),
+                self._population,
+                int(rng.integers(2**63)),
+                self._exact_fitness,
+            )
+            for _ in range(len(self._switches) + 1)
+        ]
+        self._attempt, self._turn = attempt, 0
+        self._recent = []
+
+    def _has_stalled(self, fitness: np.ndarray) -> bool:
+        """Whether a span of generations has gained less than its own noise over the span before.
+        Later attempts get longer spans, so a task that is only slow is left alone in the end."""
+        span = self._settings.restart_generations * len(self._searches) * (2 + self._attempt) // 2
+        finite = fitness[np.isfinite(fitness)]
+        self._recent.append(float(np.median(finite)) if len(finite) else np.nan)
+        if len(self._recent) < 2 * span:
+            return False
+        before, after = np.array(self._recent[-2 * span :]).reshape(2, span)
+        del self._recent[:-span]
+        return bool(after.mean() - before.mean() < np.sqrt((before.var() + after.var()) / span))
 
     def _first_weights(self, biases: Sequence[float], rng: np.random.Generator) -> np.ndarray:
         shape, weights = self._shape, np.zeros(self._shape.size)

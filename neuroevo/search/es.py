@@ -23,14 +23,26 @@ MOMENTUM, VARIANCE_MOMENTUM = 0.9, 0.999  # Adam's
 
 
 class EsSettings(StrictSettings):
-    hidden: int = Field(16, ge=LANES, le=4096, multiple_of=LANES, description="Hidden units")
-    memory: int = Field(0, ge=0, le=4096, description="How many of them feed back")
-    first_outputs: list[float] = Field([], description="The outputs' biases at the start")
-    sigma: float = Field(0.1, gt=0, le=100, description="The deviation of perturbations")
-    learning_rate: float = Field(0.03, gt=0, le=100, description="Adam's step")
-    weight_decay: float = Field(0.005, ge=0, le=1, description="Pull toward zero, per unit of step")
+    hidden: int = Field(
+        default=16, ge=LANES, le=4096, multiple_of=LANES, description="Hidden units"
+    )
+    memory: int = Field(default=0, ge=0, le=4096, description="How many of them feed back")
+    first_outputs: list[float] = Field(default=[], description="The outputs' biases at the start")
+    sigma: float = Field(default=0.1, gt=0, le=100, description="The deviation of perturbations")
+    learning_rate: float = Field(default=0.03, gt=0, le=100, description="Adam's step")
+    weight_decay: float = Field(
+        default=0.005, ge=0, le=1, description="Pull toward zero, per unit of step"
+    )
+    restart_generations: int = Field(
+        default=0,
+        ge=0,
+        description="Start afresh after so many that are no better than the last; 0: never",
+    )
     averaging: float = Field(
-        0.95, ge=0, lt=1, description="Champions are a running average that keeps this share"
+        default=0.95,
+        ge=0,
+        lt=1,
+        description="Champions are a running average that keeps this share",
     )
 
 

@@ -20,7 +20,8 @@ def fitness_chart(run: Run) -> Any:
     _plot(axes, generations, best, "best")
     _plot(axes, generations, mean, "mean")
     if run.read_settings().algorithm != "es":  # a drill has another scale than the champion's
-        _plot(axes, *run.details.numbers("generation", "champion"), "champion")
+        generations, champion = run.details.numbers("generation", "champion")
+        _plot(axes, generations, champion, "champion")
     return axes
 
 

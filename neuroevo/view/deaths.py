@@ -26,7 +26,7 @@ def death_picture(game: Game, agent: Agent, crowd: Networks, seed: int) -> bytes
     replay.seek(replay.length)
     params, outcomes = game.params_for(seed), replay.outcomes
     lost = np.flatnonzero((outcomes["status"] != WON) & (outcomes["ticks"] <= replay.length))
-    places = [game.look.locate(replay.episodes.state(index), params) for index in lost]
+    places = [game.look.locate(replay.episodes.state(int(index)), params) for index in lost]
     if game.look.draw_map:
         return _marked_map(game.look.draw_map(params), places)
     axes = new_chart("", "px along the course", "players", (11, 2.8))

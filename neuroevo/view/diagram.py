@@ -36,7 +36,8 @@ def lay_out(graph: Graph, look: Look | None, actions: Layout, width: int, height
         grid = Grid(math.ceil(graph.inputs / side), side, ("inputs",))
     cells = min(grid.size, graph.inputs) if grid else 0
     listed = graph.inputs - cells
-    size, titles, right, bottom = 0, [], float(LABEL_WIDTH + 10), 0.0
+    titles: list[tuple[str, float, float]] = []
+    size, right, bottom = 0, float(LABEL_WIDTH + 10), 0.0
     if grid:
         room = height - min(listed * ROW_HEIGHT, height // 2) - 10
         size, titles, right, bottom = _place_grid(grid, places[:cells], width * 0.46, room)
@@ -88,7 +89,8 @@ def _place_grid(
     places[:, 0] = lefts[channels] + (columns + 0.5) * size
     places[:, 1] = tops[channels] + TITLE_HEIGHT + (rows + 0.5) * size
     titles = list(zip(grid.channels, lefts.tolist(), tops.tolist(), strict=True))
-    return size, titles, *(places.max(axis=0) + size / 2).tolist()
+    right, bottom = places.max(axis=0) + size / 2
+    return size, titles, right, bottom
 
 
 def _place_hidden(

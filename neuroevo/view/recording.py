@@ -5,7 +5,7 @@ import os
 import shutil
 import tempfile
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
 import pygame
@@ -53,7 +53,7 @@ def write_gif(viewer: Viewer, file: IO[bytes], seconds: float, zoom: float = GIF
             file.writelines(GifImagePlugin.getheader(image, info={"loop": 0})[0])
         # A GIF counts in hundredths of a second. Rounding both ends keeps the pace true.
         start_at, end_at = (round(100 * one / viewer.ticks_per_second) for one in (tick, end))
-        options = {
+        options: dict[str, Any] = {
             "duration": 10 * max(end_at - start_at, 2),
             "transparency": UNCHANGED,
             "disposal": 1,

@@ -121,6 +121,8 @@ class EnvReplay:
     """Of any other environment. It has no save points, so going back means starting again."""
 
     ending = "ended"
+    tick: int
+    total: float
 
     def __init__(self, environment: Environment, agent: Agent, seed: int) -> None:
         self._env, self._agent, self._seed = environment.make(render=True), agent, seed
@@ -150,8 +152,7 @@ class EnvReplay:
         return surface
 
     def _restart(self) -> None:
-        self.tick: int = 0
-        self.total: float = 0.0
+        self.tick, self.total = 0, 0.0
         self.policy.reset()
         self._see(start_episode(self._env, self._seed))
 

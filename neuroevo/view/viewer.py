@@ -48,6 +48,7 @@ class Viewer:
         self.crowd_generation: int | None = None
         self.notice = ""
         self._dragging = False
+        self._clock: float = 0  # in ticks
         self._play(open_replay(environment, agent, seed))
 
     def handle(self, event: pygame.event.Event) -> None:
@@ -115,7 +116,7 @@ class Viewer:
 
     def _play(self, replay: Replay) -> None:
         self.replay, self.crowd_generation = replay, None
-        self._clock: float = 0
+        self._clock = 0
         self._brains: dict[int, BrainView] = {}
 
     def _brain(self, expert: int) -> BrainView:

@@ -44,6 +44,14 @@ def test_experts_take_turns_and_the_others_stay_as_they_are():
         assert np.flatnonzero((before != after).any(axis=1)).tolist() == [turn]
 
 
+@pytest.mark.parametrize(("slope", "attempt"), [(0, 1), (1, 0)])
+def test_only_a_stalled_search_starts_afresh(slope, attempt):
+    strategy = DenseEs(EsSettings(restart_generations=6), 2, 1, 5, 0, False)
+    for generation in range(20):
+        strategy.tell(np.arange(5.0) + generation % 2 + slope * generation)
+    assert strategy.state()["attempt"] == attempt
+
+
 @given(st.lists(st.lists(st.floats(), min_size=4, max_size=4), min_size=1, max_size=5))
 def test_the_champion_is_the_best_that_was_ever_scored(rounds):
     scored = []

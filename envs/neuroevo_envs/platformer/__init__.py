@@ -30,10 +30,16 @@ GENERALIST = {
     "algorithm": "es",
     "env_args": {"view": "channels"},
     "decision_interval": 2,
-    "population": 300,
-    "episodes": 4,
     "validation_episodes": 300,
-    "es": {"hidden": 32, "memory": 0, "weight_decay": 0.02},
+    "by_algorithm": {"es": {"population": 100, "episodes": 2}},
+    "es": {
+        "hidden": 32,
+        "learning_rate": 0.01,
+        "weight_decay": 0.02,
+        "averaging": 0.99,
+        # It starts by walking right. One that starts by running never learns to slow down.
+        "first_outputs": [-0.3, 0.3, -1.0, 0.0, -0.5],
+    },
 }
 
 

@@ -93,9 +93,9 @@ def _recall(
 ) -> int:
     """Put the world of `node` into its slot of `saved`, and return the slot."""
     slot, rng = node % (SAVED_WORLDS - 1) + 1, np.zeros(1, np.uint64)
-    moves, ancestor = [0][:0], node
+    moves, ancestor = [], node
     while ancestor and owners[ancestor % (SAVED_WORLDS - 1) + 1] != ancestor:
-        moves.append(np.int64(nodes[ancestor].move))
+        moves.append(int(nodes[ancestor].move))
         ancestor = nodes[ancestor].parent
     saved[slot] = saved[ancestor % (SAVED_WORLDS - 1) + 1 if ancestor else 0]
     owners[slot] = node

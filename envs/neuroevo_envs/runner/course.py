@@ -64,7 +64,8 @@ def add_section(runner: Record, options: Options, section: int, rng: np.ndarray)
     for index in range(len(spaces)):
         spaces[index] = random(rng) ** 2
     column, total = first + LEAD_IN, spaces.sum() + 1e-9
-    for index, kind in enumerate(kinds):
+    for index in range(len(kinds)):
+        kind = kinds[index]
         column += int(spare * spaces[index] / total)
         middle = column + _span(kind, mode) // 2
         if index % 3 == 1 and index // 3 < pairs:

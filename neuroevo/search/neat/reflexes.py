@@ -52,7 +52,7 @@ def _add_reflexes(
             genes[index] = parent[index]
         moment = max(0, len(seen) - 1 - below(rng, 2 << below(rng, DOUBLINGS)))
         found = _find_cues(seen, moment, cues, signs, rng)
-        trigger = new_node(genes, count, np.int64(rng[0]), True)
+        trigger = new_node(genes, count, int(np.int64(rng[0])), True)
         level = 0.0
         for cue in range(found):
             count = insert(genes, count, cues[cue], trigger, SHARPNESS * signs[cue])

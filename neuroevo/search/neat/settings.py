@@ -6,30 +6,54 @@ from neuroevo.search.strategy import StrictSettings
 
 
 class NeatSettings(StrictSettings):
-    target_species: int = Field(10, ge=1, le=1000, description="The threshold adapts toward it")
-    threshold: float = Field(1.0, gt=0, description="The first compatibility threshold")
-    weight_distance: float = Field(0.3, ge=0, description="Weights' part in that distance")
-    survival: float = Field(0.2, gt=0, le=1, description="The share of a species that may breed")
-    species_cull: float = Field(0.1, ge=0, lt=1, description="The bottom share of species to drop")
+    target_species: int = Field(
+        default=10, ge=1, le=1000, description="The threshold adapts toward it"
+    )
+    threshold: float = Field(default=1.0, gt=0, description="The first compatibility threshold")
+    weight_distance: float = Field(default=0.3, ge=0, description="Weights' part in that distance")
+    survival: float = Field(
+        default=0.2, gt=0, le=1, description="The share of a species that may breed"
+    )
+    species_cull: float = Field(
+        default=0.1, ge=0, lt=1, description="The bottom share of species to drop"
+    )
     stale_generations: int = Field(
-        15, ge=1, description="Drop a species that gains nothing so long"
+        default=15, ge=1, description="Drop a species that gains nothing so long"
     )
     restart_generations: int = Field(
-        50, ge=0, description="Start afresh if exact fitness stalls so long; 0: never"
+        default=50, ge=0, description="Start afresh if exact fitness stalls so long; 0: never"
     )
-    crossover: float = Field(0.3, ge=0, le=1, description="The share of children with two parents")
-    interspecies: float = Field(0.05, ge=0, le=1, description="The share of those across species")
-    add_link: float = Field(1.0, ge=0, le=100, description="Links added to a child, on average")
-    add_node: float = Field(0.2, ge=0, le=100, description="Nodes added to a child, on average")
-    remove_link: float = Field(0.3, ge=0, le=100, description="Links removed, on average")
+    crossover: float = Field(
+        default=0.3, ge=0, le=1, description="The share of children with two parents"
+    )
+    interspecies: float = Field(
+        default=0.05, ge=0, le=1, description="The share of those across species"
+    )
+    add_link: float = Field(
+        default=1.0, ge=0, le=100, description="Links added to a child, on average"
+    )
+    add_node: float = Field(
+        default=0.2, ge=0, le=100, description="Nodes added to a child, on average"
+    )
+    remove_link: float = Field(default=0.3, ge=0, le=100, description="Links removed, on average")
     recurrent: float = Field(
-        0.6, ge=0, le=1, description="Chance that a new link may close a cycle"
+        default=0.6, ge=0, le=1, description="Chance that a new link may close a cycle"
     )
-    weight_rate: float = Field(0.8, ge=0, le=1, description="Chance that a child's weights change")
-    weight_power: float = Field(1.5, ge=0, le=100, description="The typical size of that change")
+    weight_rate: float = Field(
+        default=0.8, ge=0, le=1, description="Chance that a child's weights change"
+    )
+    weight_power: float = Field(
+        default=1.5, ge=0, le=100, description="The typical size of that change"
+    )
     explore: float = Field(
-        0.5, ge=0, le=0.9, description="The share of children bred from the best of each place"
+        default=0.5,
+        ge=0,
+        le=0.9,
+        description="The share of children bred from the best of each place",
     )
     reflex: float = Field(
-        0.8, ge=0, le=1, description="The share of those that get a reflex for where they failed"
+        default=0.8,
+        ge=0,
+        le=1,
+        description="The share of those that get a reflex for where they failed",
     )

@@ -24,6 +24,10 @@ REAL_GAIN = 0.05  # of the record; less is only polishing, and does not put off 
 
 
 class Neat:
+    genomes: Genomes
+    _best: float
+    _stalled: int
+
     def __init__(
         self,
         settings: NeatSettings,
