@@ -88,7 +88,7 @@ def _place_grid(
     tops = np.arange(count) // across * (grid.rows * size + TITLE_HEIGHT + 4)
     places[:, 0] = lefts[channels] + (columns + 0.5) * size
     places[:, 1] = tops[channels] + TITLE_HEIGHT + (rows + 0.5) * size
-    titles = list(zip(grid.channels, lefts.tolist(), tops.tolist(), strict=True))
+    titles = list(zip(grid.channels, map(float, lefts), map(float, tops), strict=True))
     right, bottom = places.max(axis=0) + size / 2
     return size, titles, right, bottom
 

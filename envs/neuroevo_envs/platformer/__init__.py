@@ -31,12 +31,12 @@ GENERALIST = {
     "env_args": {"view": "channels"},
     "decision_interval": 2,
     "validation_episodes": 300,
-    "by_algorithm": {"es": {"population": 100, "episodes": 2}},
+    "by_algorithm": {"es": {"population": 100, "episodes": 4}},
     "es": {
         "hidden": 32,
         "learning_rate": 0.01,
-        "weight_decay": 0.02,
-        "averaging": 0.99,
+        "weight_decay": 0.015,
+        "averaging": 0.997,
         # It starts by walking right. One that starts by running never learns to slow down.
         "first_outputs": [-0.3, 0.3, -1.0, 0.0, -0.5],
     },
@@ -88,9 +88,7 @@ def platformer(
         max_ticks=MAX_TICKS,
         deterministic=True,
         can_win=True,
-        input_scale=1.0
-        if view == "tiles"
-        else np.repeat(eval(__import__("os").environ.get("GV", "[1,1,1,1,1]")), [132] * 4 + [6]),
+        input_scale=1.0,
         look=Look(
             size=(SCREEN_WIDTH, 15 * TILE),
             draw=late(f"{__name__}.drawing:draw"),
