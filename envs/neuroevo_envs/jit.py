@@ -14,6 +14,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from llvmlite import ir
 from numba.core import cgutils
 from numba.extending import intrinsic, is_jitted
 
@@ -46,6 +47,19 @@ def lowest_bit(_: Any, mask: Any) -> Any:
         return builder.cttz(arguments[0], cgutils.true_bit)
 
     return numba.int64(numba.int64), generate
+
+
+@intrinsic
+def following(_: Any, index: Any) -> Any:
+    """`index + 1`, unsigned, for a loop of a few turns. The compiler cannot count such a loop, so
+    it does not unroll or vectorise it, which would cost more to set up than the loop takes."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        word = arguments[0].type
+        after = builder.add(arguments[0], word(1))
+        return builder.asm(ir.FunctionType(word, [word]), "", "=r,0", [after], False)
+
+    return numba.uint64(numba.uint64), generate
 
 
 @cache

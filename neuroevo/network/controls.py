@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from neuroevo_envs.jit import inline
+from neuroevo_envs.jit import following, inline
 
 # An action is a flat array, and each of its numbers is decoded from some outputs in one of 3 ways.
 CHOICE, SWITCH, AMOUNT = range(3)
@@ -30,14 +30,16 @@ class Controls(NamedTuple):
 
 @inline
 def decode(decoders: np.ndarray, outputs: np.ndarray, action: np.ndarray) -> None:
-    first = 0
-    for index in range(len(decoders)):
+    first, index = 0, np.uint64(0)
+    while index < np.uint64(len(decoders)):
         decoder = decoders[index]
         if decoder.kind == CHOICE:
-            best = 0
-            for choice in range(1, decoder.outputs):
-                if outputs[np.uint64(first + choice)] > outputs[np.uint64(first + best)]:
-                    best = choice
+            best, top, choice = 0, outputs[np.uint64(first)], 1
+            while choice < decoder.outputs:
+                output = outputs[np.uint64(first + choice)]
+                if output > top:
+                    best, top = choice, output
+                choice = np.int64(following(choice))  # type: ignore[assignment]
             action[index] = decoder.low + best
         else:
             amount = decoder.offset + decoder.gain * outputs[np.uint64(first)]
@@ -46,4 +48,4 @@ def decode(decoders: np.ndarray, outputs: np.ndarray, action: np.ndarray) -> Non
             else:  # a network that has blown up still gives an action within bounds
                 amount = amount if amount == amount else decoder.offset
                 action[index] = min(max(amount, decoder.low), decoder.high)
-        first += decoder.outputs
+        first, index = first + decoder.outputs, following(index)

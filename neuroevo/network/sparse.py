@@ -12,7 +12,7 @@ import numpy as np
 from neuroevo.network.controls import Controls
 from neuroevo.network.functions import ACTIVATIONS, AGGREGATIONS, SUM, activate, aggregate
 from neuroevo.network.graph import Graph
-from neuroevo_envs.jit import inline, kernel
+from neuroevo_envs.jit import Record, following, inline, kernel
 from neuroevo_envs.randomness import fold
 
 START = np.dtype([("input", "<u4"), ("node", "<u4"), ("link", "<u4")])
@@ -27,6 +27,7 @@ NODE = np.dtype(
 )
 LINK = np.dtype([("weight", "<f8"), ("source", "<u4"), ("delayed", "<u4")])
 _NODE_WORDS, _LINK_WORDS = NODE.itemsize // 8, LINK.itemsize // 8
+ZERO, TWO = np.uint64(0), np.uint64(2)
 
 
 class SparseMemory(NamedTuple):
@@ -140,33 +141,48 @@ def think(
     controls: Controls,
     outputs: np.ndarray,
 ) -> None:
-    start, end = networks.starts[index], networks.starts[index + 1]
-    values, node_count = memory.values, end.node - start.node
-    for offset in range(end.input - start.input):
-        cell = networks.inputs[start.input + offset]
+    # Indices are unsigned throughout, which spares numba's test for a negative one.
+    start, end, values = networks.starts[index], networks.starts[index + 1], memory.values
+    first_node, end_node = np.uint64(start.node), np.uint64(end.node)
+    at, stop, slot = np.uint64(start.input), np.uint64(end.input), TWO * (end_node - first_node)
+    while at < stop:
+        cell = networks.inputs[at]
         value = observation[cell]
         if len(controls.shift):
             value = (value - controls.shift[cell]) * controls.scale[cell]
-        values[np.uint64(2 * (node_count + offset))] = value
-    first = np.uint64(start.link)
-    for slot in range(node_count):
-        node = networks.nodes[start.node + slot]
-        total = 0.0
+        values[slot] = value
+        at, slot = following(at), slot + TWO
+    at, number, slot, remembers = np.uint64(start.link), first_node, ZERO, ZERO
+    while number < end_node:
+        node, total = networks.nodes[number], 0.0
+        stop = at + node.link_count
         if node.aggregation == SUM:
-            for at in range(first, first + node.link_count):
+            while at < stop:
                 link = networks.links[at]
-                total += link.weight * values[np.uint64(2 * link.source + link.delayed)]
+                total += link.weight * values[TWO * link.source + link.delayed]
+                at, remembers = following(at), remembers | link.delayed
         else:
-            for term in range(node.link_count):
-                link = networks.links[first + term]
-                memory.terms[term] = link.weight * values[2 * link.source + link.delayed]
-            total = aggregate(node.aggregation, memory.terms, node.link_count)
-        values[np.uint64(2 * slot)] = activate(node.activation, node.bias + node.response * total)
-        first += node.link_count
-    for slot in range(node_count):
-        values[np.uint64(2 * slot + 1)] = values[np.uint64(2 * slot)]
-    for output in range(len(outputs)):
-        outputs[output] = values[np.uint64(2 * networks.outputs[index, output])]
+            total = _aggregate(node, networks.links, at, values, memory.terms)
+            at, remembers = stop, TWO
+        values[slot] = activate(node.activation, node.bias + node.response * total)
+        number, slot = following(number), slot + TWO
+    while remembers and slot:
+        slot -= TWO
+        values[following(slot)] = values[slot]
+    at = ZERO
+    while at < np.uint64(len(outputs)):
+        outputs[at] = values[TWO * networks.outputs[index, at]]
+        at = following(at)
+
+
+@inline
+def _aggregate(
+    node: Record, links: np.ndarray, first: np.uint64, values: np.ndarray, terms: np.ndarray
+) -> float:
+    for term in range(node.link_count):
+        link = links[first + np.uint64(term)]
+        terms[term] = link.weight * values[TWO * link.source + link.delayed]
+    return aggregate(node.aggregation, terms, node.link_count)
 
 
 @kernel

@@ -10,6 +10,7 @@ from neuroevo.rollout.jobs import OUTCOME, Play
 from neuroevo.rollout.pools import Pool
 
 MAX_JOBS_PER_WORKER = 16
+LONE_JOB_SECONDS = 0.1
 
 
 class Evaluator:
@@ -30,7 +31,9 @@ class Evaluator:
         if not outcomes.size:
             return outcomes
         workers = self.pool.workers
-        affordable = outcomes.size * self._seconds_per_episode / self.pool.job_seconds
+        # A lone worker has nobody to wait for: its jobs are cut only so that it can be stopped.
+        job_seconds = self.pool.job_seconds if workers > 1 else LONE_JOB_SECONDS
+        affordable = outcomes.size * self._seconds_per_episode / job_seconds
         wanted = workers * min(max(int(affordable), 1), MAX_JOBS_PER_WORKER)
         rows = min(wanted, len(members))
         columns = min(wanted // rows, len(seeds))

@@ -35,17 +35,27 @@ def reset(cart: Record, params: tuple[()], rng: np.ndarray) -> None:
 
 @inline
 def step(cart: Record, params: tuple[()], action: np.ndarray, rng: np.ndarray) -> tuple[float, int]:
-    force = PUSH if action[0] == 1 else -PUSH
     cos, sin = math.cos(cart.angle), math.sin(cart.angle)
-    shove = (force + POLE_MASS * HALF_LENGTH * cart.spin**2 * sin) / TOTAL_MASS
-    inertia = HALF_LENGTH * (4.0 / 3.0 - POLE_MASS * cos**2 / TOTAL_MASS)
-    turning = (GRAVITY * sin - cos * shove) / inertia
-    acceleration = shove - POLE_MASS * HALF_LENGTH * turning * cos / TOTAL_MASS
+    # Neither push depends on the action, so the processor works on both while the network thinks.
+    left_acceleration, left_turning = _response(cart, -PUSH, cos, sin)
+    right_acceleration, right_turning = _response(cart, PUSH, cos, sin)
+    right = action[0]  # 0 or 1, so these sums are exact
+    acceleration = right * right_acceleration + (1 - right) * left_acceleration
+    turning = right * right_turning + (1 - right) * left_turning
     cart.x += STEP_SECONDS * cart.speed
     cart.speed += STEP_SECONDS * acceleration
     cart.angle += STEP_SECONDS * cart.spin
     cart.spin += STEP_SECONDS * turning
     return 1.0, ENDED if abs(cart.x) > TRACK_LIMIT or abs(cart.angle) > ANGLE_LIMIT else RUNNING
+
+
+@inline
+def _response(cart: Record, force: float, cos: float, sin: float) -> tuple[float, float]:
+    """The cart's acceleration and the pole's, in Gymnasium's order of operations."""
+    shove = (force + POLE_MASS * HALF_LENGTH * cart.spin**2 * sin) / TOTAL_MASS
+    inertia = HALF_LENGTH * (4.0 / 3.0 - POLE_MASS * cos**2 / TOTAL_MASS)
+    turning = (GRAVITY * sin - cos * shove) / inertia
+    return shove - POLE_MASS * HALF_LENGTH * turning * cos / TOTAL_MASS, turning
 
 
 @inline
