@@ -31,12 +31,10 @@ def run() -> str:
         [name, *(f"{np.mean(np.array(wins)[chosen]):.1%}" for wins in columns)]
         for name, chosen in groups.items()
     ]
-    return table(
-        [
-            "Unseen levels",
-            "Ten minutes on `generated-train`",
-            "The shipped generalist",
-            "`levels solve`",
-        ],
-        rows,
-    )
+    header = [
+        "Unseen levels",
+        "Ten minutes on `generated-train`",
+        "The shipped generalist",
+        "`levels solve`",
+    ]
+    return f"{table(header, rows)}\n\n![The generalist's learning](images/generalist.png)"

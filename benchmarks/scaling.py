@@ -114,7 +114,8 @@ def run() -> str:
     axes.plot(long["memory"], gid="peak memory, MB")
     axes.set_ylim(0)
     save_chart(axes, "long-run")
-    return table(["Run", "Time a tick", "Time a gene", "Mean links", "Peak memory", "Folder"], rows)
+    header = ["Run", "Time a tick", "Time a gene", "Mean links", "Peak memory", "Folder"]
+    return f"{table(header, rows)}\n\n![A long run](images/long-run.png)"
 
 
 if __name__ == "__main__":

@@ -103,7 +103,7 @@ def train(
             if on_start:
                 on_start(run)
             try:
-                return _Session(run, environment, settings, pool, interrupts).evolve(observers)
+                return _Trainer(run, environment, settings, pool, interrupts).evolve(observers)
             except InputError:
                 if not run.checkpoints.generations():  # it can never start, and would block --out
                     shutil.rmtree(run.path, ignore_errors=True)
@@ -131,7 +131,7 @@ def resume(
         with closing(_pool(environment, settings, scheduler)) as pool:
             if on_start:
                 on_start(folder)
-            return _Session(folder, environment, settings, pool, interrupts).evolve(observers)
+            return _Trainer(folder, environment, settings, pool, interrupts).evolve(observers)
 
 
 def evaluate(
@@ -174,7 +174,7 @@ def evaluate(
     )
 
 
-class _Session:
+class _Trainer:
     """One process's work on a run, be it new or resumed."""
 
     def __init__(

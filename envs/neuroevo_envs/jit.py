@@ -110,6 +110,7 @@ def _fingerprint(value: Any, seen: set[int]) -> Iterator[bytes]:
 
 def _fingerprint_function(function: types.FunctionType, seen: set[int]) -> Iterator[bytes]:
     names: list[str] = []
+    yield str(function.__module__).encode()  # loading cached code imports its modules by name
     for code in _nested_code(function.__code__):
         names += code.co_names
         yield code.co_code + repr(code.co_names).encode()

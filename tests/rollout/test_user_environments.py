@@ -39,7 +39,7 @@ def test_an_endless_environment_gets_a_limit(caplog):
         GUESS,
         env_args={"steps": -1},
         generations=1,
-        population=2,
+        population=3,
         episodes=1,
         validation_episodes=2,
     ).run

@@ -19,7 +19,7 @@ NASTY = "<b>$\\x$ \"'&"
     ("name", "options"),
     [
         ("platformer", {}),
-        ("runner", {}),
+        ("runner", {"es": {"first_outputs": []}}),
         ("double-pole", {"algorithm": "es"}),
         ("cartpole", {"algorithm": "neat-python", "neat_python": WILD | {"feed_forward": False}}),
     ],
