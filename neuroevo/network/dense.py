@@ -14,6 +14,7 @@ import numpy as np
 
 from neuroevo.network.controls import Controls
 from neuroevo.network.graph import Graph
+from neuroevo.network.scratch import scratch
 from neuroevo.network.vectors import (
     LANES,
     differing_lanes,
@@ -76,12 +77,12 @@ class DenseNetworks(NamedTuple):
         inputs, hidden, _, outputs = self.shape
         terms = inputs + hidden + 1
         return DenseMemory(
-            hidden=np.ones(hidden + 1, np.float32),
-            sums=np.zeros(outputs + LANES, np.float32),
-            rows=np.zeros(terms, np.int64),
-            terms=np.zeros(terms, np.float32),
-            zeros=np.zeros(inputs, np.float32),
-            ones=np.ones(inputs, np.float32),
+            hidden=scratch(hidden + 1, np.float32, fill=1),
+            sums=scratch(outputs + LANES, np.float32),
+            rows=scratch(terms, np.int64),
+            terms=scratch(terms, np.float32),
+            zeros=scratch(inputs, np.float32),
+            ones=scratch(inputs, np.float32, fill=1),
         )
 
     def extent(self, index: int) -> tuple[int, int]:

@@ -12,6 +12,7 @@ import numpy as np
 from neuroevo.network.controls import Controls
 from neuroevo.network.functions import ACTIVATIONS, AGGREGATIONS, SUM, activate, aggregate
 from neuroevo.network.graph import Graph
+from neuroevo.network.scratch import scratch
 from neuroevo_envs.jit import Record, following, inline, kernel
 from neuroevo_envs.randomness import fold
 
@@ -53,7 +54,7 @@ class SparseNetworks(NamedTuple):
     def new_memory(self) -> SparseMemory:
         """Room for any one of the networks to think in."""
         slots, links = _largest(self.starts)
-        return SparseMemory(np.zeros(2 * slots), np.zeros(links))
+        return SparseMemory(scratch(2 * slots), scratch(links))
 
     def extent(self, index: int) -> tuple[int, int]:
         """(hidden nodes, links)"""

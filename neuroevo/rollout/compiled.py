@@ -8,6 +8,7 @@ import numpy as np
 from neuroevo.network import Networks, SparseNetworks
 from neuroevo.network.controls import Controls, decode
 from neuroevo.network.policy import passes_of
+from neuroevo.network.scratch import scratch
 from neuroevo.rollout.jobs import MEMBER, OUTCOME, SEED, STARTED, Play, new_cursor
 from neuroevo_envs.game import RUNNING, TRUNCATED, Game
 from neuroevo_envs.jit import Record, bind, inline
@@ -137,11 +138,11 @@ class CompiledPlayer:
         )
         inputs = game.observation_space.shape[0]
         desk = Desk(
-            states=np.zeros(2, game.state),
-            rng=np.zeros(1, np.uint64),
-            observation=np.zeros(inputs, np.float32),
-            outputs=np.zeros(controls.decoders["outputs"].sum()),
-            action=np.zeros(len(controls.decoders), np.float32),
+            states=scratch(2, game.state),
+            rng=scratch(1, np.uint64),
+            observation=scratch(inputs, np.float32),
+            outputs=scratch(controls.decoders["outputs"].sum()),
+            action=scratch(len(controls.decoders), np.float32),
             cursor=cursor,
             trace=np.empty((traced, inputs), np.float32),
         )

@@ -6,6 +6,7 @@ import numpy as np
 
 from neuroevo.network import Networks
 from neuroevo.network.controls import Controls
+from neuroevo.network.scratch import scratch
 
 OUTCOME = np.dtype(
     [("reward", "f8"), ("ticks", "i8"), ("place", "i8"), ("ending", "i4"), ("status", "i4")]
@@ -58,7 +59,7 @@ MEMBER, SEED, STARTED = range(3)  # an index into the job's members; its seed; a
 
 
 def new_cursor() -> np.ndarray:
-    return np.zeros(3, np.int64)
+    return scratch(3, np.int64)
 
 
 class RolloutError(RuntimeError):
