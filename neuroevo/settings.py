@@ -9,14 +9,14 @@ from pydantic import BaseModel, Field, JsonValue, ValidationError
 
 from neuroevo.search.es import EsSettings
 from neuroevo.search.neat.settings import NeatSettings
-from neuroevo.search.strategy import StrictSettings
+from neuroevo.search.strategy import RunSettings
 from neuroevo_envs.errors import InputError, read_text, suggest
 
 MAX_CONFIG_BYTES = 1_000_000
 Model = TypeVar("Model", bound=BaseModel)
 
 
-class Settings(StrictSettings):
+class Settings(RunSettings):
     env: str = Field(default="platformer", description="The environment")
     levels: list[str] = Field(default=[], description="Level names, files or folders")
     env_args: dict[str, JsonValue] = Field(default={}, description="Keywords for the environment")
@@ -29,14 +29,6 @@ class Settings(StrictSettings):
     episodes: int = Field(
         default=3, ge=1, le=100_000, description="For each candidate, where episodes differ"
     )
-    seed: int = Field(default=0, ge=0, lt=2**63, description="Fixes the whole run")
-    generations: int | None = Field(
-        default=None, ge=1, le=10**9, description="Stop at this generation"
-    )
-    time: float | None = Field(
-        default=None, ge=0.001, le=10**9, description="Stop after these seconds"
-    )
-    keep_going: bool = Field(default=False, description="Do not stop when the task is solved")
     threshold: float | None = Field(default=None, description="The return that counts as solved")
     validation_episodes: int = Field(
         default=100,
@@ -54,14 +46,12 @@ class Settings(StrictSettings):
         description="Ends an episode; else the environment's limit, or 1,000",
     )
     normalise: bool = Field(default=True, description="Scale inputs by what random play observes")
-    workers: int | None = Field(default=None, ge=1, le=1024, description="By default, one a core")
     backend: Literal["auto", "threads", "processes"] = Field(
         default="auto", description="auto: threads for a compiled game, else processes"
     )
     episode_timeout: float = Field(
         default=120.0, gt=0, description="Seconds after which an episode counts as hung"
     )
-    checkpoint_seconds: float = Field(default=3.0, ge=0, description="Time between checkpoints")
     neat: NeatSettings = NeatSettings()
     es: EsSettings = EsSettings()
     neat_config: str | None = Field(default=None, description="A neat-python config file")

@@ -239,7 +239,7 @@ class _Trainer:
         threshold = self.environment.threshold if settings.threshold is None else settings.threshold
         evaluator = Evaluator(self.pool, blueprint.controls, blueprint.max_ticks)
         evaluator.warm_up(blueprint.network)
-        return Referee(evaluator, schedule, game, threshold)
+        return Referee(evaluator, schedule, game, threshold, settings.es.retakes)
 
     def _rehearse(self, referee: Referee) -> None:
         """Breed a tiny population once, so that compiling never counts as training time."""

@@ -45,6 +45,14 @@ class Grid(NamedTuple):
         return np.repeat([factor, 1.0], [self.size, others])
 
 
+class Retakes(NamedTuple):
+    """Compiled functions that let a search replay just the approach to a mistake of the drill,
+    which is a negative reward. The game must be deterministic, and have no switches."""
+
+    trouble_ticks: Callable[..., int]  # (state, params): how long it has been going wrong, or 0
+    is_past: Callable[..., bool]  # (state, the state just after the mistake): safely beyond it?
+
+
 @dataclass(frozen=True, kw_only=True)
 class Look:
     """How a game is shown to people. The functions are plain Python and take pygame surfaces."""
@@ -57,6 +65,7 @@ class Look:
     locate: Callable[..., tuple[float, float]] | None = None  # (state, params) -> px on that map
     grid: Grid | None = None
     input_names: Sequence[str] = ()  # of the values that follow the grid
+    input_sets: int = 1  # copies of the grid and those values, of which all but one are zero
     output_names: Sequence[str] = ()
 
 
@@ -88,6 +97,7 @@ class Game:
     # (params, turn) -> params: a form of the game that ranks players better than the game itself.
     # Where episodes differ, the evolution strategy trains on it; champions play the real one.
     drill: Callable[[Any, int], Any] | None = None
+    retakes: Retakes | None = None
     # Cells of the observation, at most one of them on, that announce different rules. The evolution
     # strategy gives each its own weights, and trains them by turns: in the drill for turn 0 no
     # switch may be on, in that for turn 1 only the first, and so on.
@@ -112,6 +122,8 @@ class Game:
             raise InputError(
                 "A game's switches must be cells of its observation, and need a drill."
             )
+        if self.retakes and not (self.drill and self.deterministic and not self.switches):
+            raise InputError("A game's retakes need a drill, deterministic=True and no switches.")
         require_number("A game's max_ticks", self.max_ticks, 1, 10**9)
 
     def params_for(self, seed: int) -> Any:

@@ -7,11 +7,13 @@ import numpy as np
 CACHE_LINE_BYTES = 128  # processors fetch lines of 64 in pairs
 
 
-def scratch(length: int, dtype: Any = float, fill: int = 0) -> np.ndarray:
-    """An array that shares no cache line with any other. NumPy packs small arrays side by side, and
+def scratch(length: int, dtype: Any = float, fill: int | None = 0) -> np.ndarray:
+    """An array that starts a cache line and shares none. NumPy packs small arrays side by side, and
     two threads that write to one line at every tick keep taking it from each other."""
-    margin = -(-CACHE_LINE_BYTES // np.dtype(dtype).itemsize)
-    array = np.zeros(length + 2 * margin, dtype)[margin : margin + length]
+    size = int(length) * np.dtype(dtype).itemsize
+    room = (np.empty if fill is None else np.zeros)(size + 2 * CACHE_LINE_BYTES, np.uint8)
+    start = -room.__array_interface__["data"][0] % CACHE_LINE_BYTES
+    array = room[start : start + size].view(dtype)
     if fill:
         array[:] = fill
     return array

@@ -4,12 +4,15 @@ import time
 
 import numpy as np
 
-from neuroevo.network import Networks
+from neuroevo.network import DenseNetworks, Networks
 from neuroevo.network.controls import Controls
 from neuroevo.rollout.jobs import OUTCOME, Play
 from neuroevo.rollout.pools import Pool
+from neuroevo.rollout.retakes import Retake
+from neuroevo.search.strategy import Trials
 
 MAX_JOBS_PER_WORKER = 16
+RETAKE_JOBS_PER_WORKER = 4
 LONE_JOB_SECONDS = 0.1
 
 
@@ -52,6 +55,20 @@ class Evaluator:
             outcomes[part] = result
         self._seconds_per_episode = (time.perf_counter() - started) / outcomes.size
         return outcomes
+
+    def retake(
+        self, networks: DenseNetworks, seeds: np.ndarray, generation: int, most: int
+    ) -> tuple[Trials, int]:
+        """(trials in the order of the seeds, ticks)"""
+        parts = np.array_split(
+            seeds, max(1, min(len(seeds), self.pool.workers * RETAKE_JOBS_PER_WORKER))
+        )
+        jobs = [
+            Retake(networks, part, self.controls, self.max_ticks, generation, most)
+            for part in parts
+        ]
+        trials, ticks = zip(*self.pool.run(jobs), strict=True)
+        return Trials(*map(np.concatenate, zip(*trials, strict=True))), sum(ticks)
 
     def job(
         self, networks: Networks, members: np.ndarray, seeds: np.ndarray, drill: int | None = None

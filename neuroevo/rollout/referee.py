@@ -8,22 +8,29 @@ from neuroevo.rollout.evaluator import Evaluator
 from neuroevo.rollout.jobs import OUTCOME
 from neuroevo.rollout.schedule import Schedule
 from neuroevo.search.loop import Progress, Scores, Verdict
-from neuroevo.search.strategy import Clues
+from neuroevo.search.strategy import Clues, Trails
 from neuroevo_envs.game import WON, Game
 
 # Standard errors below the mean. It is more than the usual two because every generation may try.
 CONFIDENCE = 3.0
 FIRST_HEAT = 20  # episodes
 VALIDATION_SHARE = 0.15  # of the episodes played; cheap generations are judged less often
+RETAKE_SHARE = 0.15  # of a level's ticks, about
 
 
 class Referee:
     def __init__(
-        self, evaluator: Evaluator, schedule: Schedule, game: Game | None, threshold: float | None
+        self,
+        evaluator: Evaluator,
+        schedule: Schedule,
+        game: Game | None,
+        threshold: float | None,
+        retakes: int = 0,
     ) -> None:
         self._evaluator, self._schedule, self._threshold = evaluator, schedule, threshold
         one_episode = game is not None and schedule.fixed and len(schedule.validation) == 1
         self._has_drill = game is not None and game.drill is not None
+        self._retakes = retakes if game and game.retakes and not schedule.fixed else 0
         self._win_solves = one_episode and game is not None and game.can_win
         self._tracer = CompiledPlayer(game) if game and one_episode and game.place else None
         self._outcomes = np.zeros((0, len(schedule.validation)), OUTCOME)  # the last generation's
@@ -31,6 +38,11 @@ class Referee:
 
     def evaluate(self, networks: Networks, generation: int) -> Scores:
         seeds = self._schedule.training(generation)
+        if self._retakes and isinstance(networks, DenseNetworks):
+            trials, frames = self._evaluator.retake(networks, seeds, generation, self._retakes)
+            return Scores(
+                trials.scores.sum(axis=0, dtype=float) / max(len(trials.scores), 1), frames, trials
+            )
         if self._schedule.fixed and isinstance(networks, SparseNetworks):
             frames = self._play_unknown(networks, seeds)
         else:
@@ -38,7 +50,7 @@ class Referee:
                 networks, seeds, drill=self._drill(networks, generation)
             )
             frames = int(self._outcomes["ticks"].sum())
-        clues = Clues(self._outcomes["place"][:, 0], self._trace) if self._tracer else None
+        clues = Trails(self._outcomes["place"][:, 0], self._trace) if self._tracer else None
         return Scores(mean_return(self._outcomes), frames, clues)
 
     def judge(
@@ -50,14 +62,7 @@ class Referee:
             return Verdict(
                 fitness, self._win_solves and bool(self._outcomes["status"][index, 0] == WON)
             )
-        interval = len(self._schedule.validation) / (VALIDATION_SHARE * self._outcomes.size)
-        if isinstance(
-            networks, DenseNetworks
-        ):  # drills are short, and a whole round changes all experts
-            interval *= networks.experts.shape[1] ** 2
-        if self._schedule.training_levels is not None:
-            interval *= 4  # twice the episodes, and each on another level, which costs more
-        if so_far.generation % max(1, int(interval)):
+        if so_far.generation % self._judging_interval(networks):
             return None
         favourite = networks.select([index])
         outcomes = self._race(favourite, so_far.champion.fitness if so_far.champion else -np.inf)
@@ -70,6 +75,18 @@ class Referee:
             known = self._evaluator.play(favourite, levels[: len(self._schedule.validation)])
             frames, training = frames + int(known["ticks"].sum()), float(mean_return(known)[0])
         return Verdict(float(mean_return(outcomes)[0]), solves, frames, True, training)
+
+    def _judging_interval(self, networks: Networks) -> int:
+        """In generations, so that validation takes about its share of the ticks."""
+        cost: float = networks.size * self._schedule.episodes  # of a generation, in episodes
+        if isinstance(networks, DenseNetworks):
+            cost /= (
+                networks.experts.shape[1] ** 2
+            )  # short drills; a whole round changes all experts
+            cost *= RETAKE_SHARE if self._retakes else 1
+        if self._schedule.training_levels is not None:
+            cost /= 4  # judging plays twice the episodes, each on another level, which costs more
+        return max(1, int(len(self._schedule.validation) / (VALIDATION_SHARE * cost)))
 
     def _race(self, favourite: Networks, record: float) -> np.ndarray:
         """The validation episodes, or only the first few if they leave no hope of a record."""
@@ -93,7 +110,9 @@ class Referee:
         """Clues of the usual kind for networks that have not played."""
         if isinstance(networks, SparseNetworks):
             networks.digests()
-        return Clues(np.zeros(networks.size, np.int64), self._trace) if self._tracer else None
+        elif self._retakes:
+            return self._evaluator.retake(networks, np.zeros(1, np.int64), 0, self._retakes)[0]
+        return Trails(np.zeros(networks.size, np.int64), self._trace) if self._tracer else None
 
     def _is_above_threshold(self, outcomes: np.ndarray) -> bool:
         mean, error = _mean_and_error(outcomes)

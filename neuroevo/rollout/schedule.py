@@ -22,7 +22,7 @@ class Schedule:
         self, game: Game | None, seed: int, episodes: int, validation_episodes: int
     ) -> None:
         self.fixed = is_fixed(game)
-        self._seed, self._episodes = seed, episodes
+        self._seed, self.episodes = seed, episodes
         self.training_levels: np.ndarray | None = None
         levels, rng = len(game.levels) if game else 0, self._rng(_VALIDATION, 0)
         if self.fixed:
@@ -30,6 +30,7 @@ class Schedule:
         elif game and game.deterministic and levels <= MOST_LISTED_LEVELS:
             held_out = min(validation_episodes, int(levels * HELD_OUT_SHARE))
             self.validation, self.training_levels = np.split(rng.permutation(levels), [held_out])
+            self.episodes = min(episodes, len(self.training_levels))
         else:
             self.validation = rng.integers(*VALIDATION_SEEDS, validation_episodes)
 
@@ -38,9 +39,8 @@ class Schedule:
             return self.validation
         rng = self._rng(_TRAINING, generation)
         if self.training_levels is None:
-            return rng.integers(*TRAINING_SEEDS, self._episodes)
-        count = min(self._episodes, len(self.training_levels))
-        return rng.choice(self.training_levels, count, replace=False)
+            return rng.integers(*TRAINING_SEEDS, self.episodes)
+        return rng.choice(self.training_levels, self.episodes, replace=False)
 
     def confirmation(self, generation: int) -> np.ndarray:
         """Episodes that have played no part in choosing anyone, if there are any left."""

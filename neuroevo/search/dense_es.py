@@ -7,7 +7,8 @@ import numpy as np
 
 from neuroevo.network.dense import DenseNetworks, DenseShape
 from neuroevo.search.es import EsSettings, EvolutionStrategy
-from neuroevo.search.strategy import Clues
+from neuroevo.search.focus import focused_gradient
+from neuroevo.search.strategy import Clues, Trials
 from neuroevo_envs.errors import InputError
 
 MAX_POPULATION_BYTES = 2 * 1024**3
@@ -56,7 +57,12 @@ class DenseEs:
         return DenseNetworks(weights, experts, self._switches, self._shape)
 
     def tell(self, fitness: np.ndarray, clues: Clues | None = None) -> None:
-        self._searches[self._turn].tell(fitness)
+        search = self._searches[self._turn]
+        if isinstance(clues, Trials):
+            total = np.zeros_like(search.centre)
+            search.step(focused_gradient(clues, search.noise, search.offsets(), self._shape, total))
+        else:
+            search.tell(fitness)
         self._turn = (self._turn + 1) % len(self._searches)
         if self._settings.restart_generations and self._has_stalled(fitness):
             self._start(self._attempt + 1)

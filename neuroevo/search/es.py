@@ -6,9 +6,11 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
+from neuroevo.network.scratch import scratch
 from neuroevo.network.vectors import LANES
 from neuroevo.search.strategy import (
     Clues,
+    OneSpecies,
     StrictSettings,
     best_of,
     comparable,
@@ -33,6 +35,12 @@ class EsSettings(StrictSettings):
     weight_decay: float = Field(
         default=0.005, ge=0, le=1, description="Pull toward zero, per unit of step"
     )
+    retakes: int = Field(
+        default=0,
+        ge=0,
+        le=100,
+        description="Mistakes on a level that all retake, if the game can; 0: play it all",
+    )
     restart_generations: int = Field(
         default=0,
         ge=0,
@@ -46,7 +54,7 @@ class EsSettings(StrictSettings):
     )
 
 
-class EvolutionStrategy:
+class EvolutionStrategy(OneSpecies):
     """Candidates are the running average of the centre, the centre itself if the population is
     even, and then pairs on opposite sides of the centre."""
 
@@ -68,25 +76,29 @@ class EvolutionStrategy:
         self.average = self.centre.copy()
         self._moment, self._variance = np.zeros((2, len(start)), np.float32)
         self._steps = 0
-        self._noise = np.random.default_rng(seed).standard_normal(
+        self.noise = np.random.default_rng(seed).standard_normal(
             len(start) + NOISE_SPARE, np.float32
         )
         self._pairs = (population - 1) // 2
 
     def ask(self, spare_rows: int = 0) -> np.ndarray:
         """float32, with a row a candidate, and then `spare_rows` for the caller to fill."""
-        rows = np.empty((self.population + spare_rows, len(self.centre)), np.float32)
+        size = len(self.centre)
+        rows = scratch((self.population + spare_rows) * size, np.float32, None).reshape(-1, size)
         candidates = rows[: self.population]
         candidates[1], candidates[0] = self.centre, self.average
         sigma = np.float32(self.settings.sigma)
-        _perturb(self.centre, self._noise, self._offsets(), sigma, candidates[-2 * self._pairs :])
+        _perturb(self.centre, self.noise, self.offsets(), sigma, candidates[-2 * self._pairs :])
         return rows
 
     def tell(self, fitness: np.ndarray, clues: Clues | None = None) -> None:
-        settings = self.settings
         rank = ranks(comparable(fitness, self.population)[-2 * self._pairs :])
         pulls = ((rank[0::2] - rank[1::2]) / self._pairs).astype(np.float32)
-        gradient = _weighted_noise(self._noise, self._offsets(), pulls, np.zeros_like(self.centre))
+        self.step(_weighted_noise(self.noise, self.offsets(), pulls, np.zeros_like(self.centre)))
+
+    def step(self, gradient: np.ndarray) -> None:
+        """End the generation with a move along `gradient`, whose scale does not matter."""
+        settings = self.settings
         self._steps += 1
         self._moment += (1 - MOMENTUM) * (gradient - self._moment)
         self._variance += (1 - VARIANCE_MOMENTUM) * (gradient * gradient - self._variance)
@@ -97,9 +109,6 @@ class EvolutionStrategy:
         # Early on the average is short, or it would lag behind fast progress.
         kept = min(settings.averaging, self._steps / (self._steps + 10))
         self.average += (1 - kept) * (self.centre - self.average)
-
-    def species(self) -> np.ndarray:
-        return np.ones(self.population, np.int64)
 
     def favourite(self, fitness: np.ndarray) -> int:
         """Where fitness is noisy, the best-scoring perturbation is mostly just the luckiest."""
@@ -121,7 +130,8 @@ class EvolutionStrategy:
         )
         self._steps = int(state["steps"])
 
-    def _offsets(self) -> np.ndarray:
+    def offsets(self) -> np.ndarray:
+        """Where in `noise` each pair's perturbation starts."""
         return np.random.default_rng([self._seed, self._steps]).integers(
             NOISE_SPARE, size=self._pairs
         )

@@ -32,7 +32,7 @@ class Budget:
 
 @dataclass(frozen=True)
 class Champion:
-    candidate: Any  # a batch of one
+    candidate: Any  # of networks, a batch of one
     fitness: float
     generation: int
     species: int
@@ -104,15 +104,17 @@ def search(
     observers: Sequence[Observer] = (),
     progress: Progress | None = None,
     interrupts: Interrupts | None = None,
+    until: Callable[[], bool] = lambda: False,
 ) -> Progress:
     """If this is interrupted, or `evaluate` raises, `strategy` and `progress` are left as they were
-    after the last whole generation."""
+    after the last whole generation. `until` is one more reason to stop."""
     progress, judge = progress or Progress(), judge or threshold_judge()
     interrupts = interrupts or Interrupts()
     seconds = budget.seconds or (None if budget.generations else DEFAULT_SECONDS)
     started, seconds_before = time.perf_counter(), progress.seconds
     while not (
-        (progress.solved and not budget.keep_going)
+        until()
+        or (progress.solved and not budget.keep_going)
         or (budget.generations and progress.generation >= budget.generations)
         or (seconds and progress.seconds - seconds_before >= seconds)
     ):
@@ -151,7 +153,7 @@ def _crown(progress: Progress, verdict: Verdict, candidates: Any, index: int, sp
         old.solves, old.fitness
     ):
         progress.champion = Champion(
-            candidates.select([index]),
+            candidates.select([index]) if hasattr(candidates, "select") else candidates[index],
             verdict.fitness,
             progress.generation,
             species,

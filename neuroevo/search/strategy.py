@@ -4,19 +4,44 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 
 class StrictSettings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
 
-class Clues(NamedTuple):
-    """What a deterministic task can tell beyond fitness. A strategy is free to ignore it."""
+class RunSettings(StrictSettings):
+    """What every kind of training has."""
+
+    seed: int = Field(default=0, ge=0, lt=2**63, description="Fixes the whole run")
+    generations: int | None = Field(
+        default=None, ge=1, le=10**9, description="Stop at this generation"
+    )
+    time: float | None = Field(
+        default=None, ge=0.001, le=10**9, description="Stop after these seconds"
+    )
+    keep_going: bool = Field(default=False, description="Do not stop when the task is solved")
+    workers: int | None = Field(default=None, ge=1, le=1024, description="By default, one a core")
+    checkpoint_seconds: float = Field(default=3.0, ge=0, description="Time between checkpoints")
+
+
+class Trails(NamedTuple):
+    """Where the candidates of a deterministic task went."""
 
     places: np.ndarray  # int64: where each candidate's episode ended
     # (networks, index) -> float32 (decisions, inputs): all that one network saw, in order
     trace: Callable[[Any, int], np.ndarray]
+
+
+class Trials(NamedTuple):
+    """Short tests that every candidate took."""
+
+    scores: np.ndarray  # float32 (trials, candidates)
+    seen: np.ndarray  # float32 (trials, glimpses, inputs): some of what was observed in each
+
+
+Clues = Trails | Trials  # what a task can tell beyond fitness; a strategy is free to ignore it
 
 
 class Strategy(Protocol):
@@ -37,6 +62,18 @@ class Strategy(Protocol):
 
     def restore(self, state: Mapping[str, Any]) -> None:
         """Take a stored `state`. Raises ValueError or KeyError if it is not sound."""
+
+
+class OneSpecies:
+    """For a strategy that has no species, and trusts fitness."""
+
+    population: int
+
+    def species(self) -> np.ndarray:
+        return np.ones(self.population, np.int64)
+
+    def favourite(self, fitness: np.ndarray) -> int:
+        return best_of(fitness)
 
 
 def comparable(fitness: np.ndarray, count: int | None = None) -> np.ndarray:

@@ -41,10 +41,16 @@ class BrainView:
     ) -> None:
         diagram, graph = self._diagram, self._diagram.graph
         values = np.nan_to_num(np.concatenate([inputs, nodes])).clip(-1, 1)
+        lit = np.concatenate(
+            [
+                values[: graph.inputs].reshape(-1, diagram.shown_inputs).sum(axis=0),
+                values[diagram.shown_inputs :],
+            ]
+        )
         side = diagram.cell_size
         surface.blit(self._resting)
         squares = (diagram.places[: diagram.cells] - side / 2).tolist()
-        for (x, y), value in zip(squares, values.tolist(), strict=False):
+        for (x, y), value in zip(squares, lit.tolist(), strict=False):
             colour = _glow(value, "#c9d3f0") if value else BACKGROUND
             surface.fill(colour, (x, y, max(side - 1, 1), max(side - 1, 1)))
         if diagram.own_cell is not None:
@@ -53,11 +59,11 @@ class BrainView:
         traffic = np.abs(graph.weights * values[graph.sources])
         for link in self._strongest(traffic * (traffic > QUIET), BUSY_LINKS):
             self._draw_link(surface, link, 0.35 + 0.65 * min(1.0, float(traffic[link])))
-        for node in (*range(diagram.cells, graph.inputs), *diagram.hidden):
+        for node in (*range(diagram.cells, diagram.shown_inputs), *diagram.hidden):
             radius = diagram.radius if node >= graph.inputs else 6
             pygame.draw.aacircle(surface, DIM, diagram.places[node], radius)
             pygame.draw.aacircle(
-                surface, _glow(values[node], ACCENT), diagram.places[node], radius - 1
+                surface, _glow(lit[node], ACCENT), diagram.places[node], radius - 1
             )
         self._draw_buttons(surface, action)
 

@@ -27,6 +27,10 @@ class Diagram(NamedTuple):
     radius: float
     own_cell: int | None
 
+    @property
+    def shown_inputs(self) -> int:
+        return self.cells + len(self.input_names)
+
 
 def lay_out(graph: Graph, look: Look | None, actions: Layout, width: int, height: int) -> Diagram:
     places = np.zeros((graph.inputs + graph.nodes, 2))
@@ -34,15 +38,18 @@ def lay_out(graph: Graph, look: Look | None, actions: Layout, width: int, height
     if grid is None and graph.inputs > LISTED_INPUTS:
         side = math.ceil(math.sqrt(graph.inputs))
         grid = Grid(math.ceil(graph.inputs / side), side, ("inputs",))
-    cells = min(grid.size, graph.inputs) if grid else 0
-    listed = graph.inputs - cells
+    sets = look.input_sets if look else 1  # they are drawn on top of each other
+    shown = graph.inputs // sets
+    cells = min(grid.size, shown) if grid else 0
+    listed = shown - cells
     titles: list[tuple[str, float, float]] = []
     size, right, bottom = 0, float(LABEL_WIDTH + 10), 0.0
     if grid:
         room = height - min(listed * ROW_HEIGHT, height // 2) - 10
         size, titles, right, bottom = _place_grid(grid, places[:cells], width * 0.46, room)
-    places[cells : graph.inputs, 0] = max(right - 8, LABEL_WIDTH + 8)
-    places[cells : graph.inputs, 1] = _spread(listed, bottom + 8, height, 30)
+    places[cells:shown, 0] = max(right - 8, LABEL_WIDTH + 8)
+    places[cells:shown, 1] = _spread(listed, bottom + 8, height, 30)
+    places[: graph.inputs] = np.tile(places[:shown], (sets, 1))
     hidden = np.setdiff1d(graph.inputs + np.arange(graph.nodes), graph.outputs)
     places[graph.outputs, 0] = width - BUTTON_WIDTH
     places[graph.outputs, 1] = _spread(len(graph.outputs), 0, height, 70)

@@ -17,7 +17,7 @@ from neuroevo.search.neat.selection import plan_matings
 from neuroevo.search.neat.settings import NeatSettings
 from neuroevo.search.neat.species import SPECIES, Speciation, distance
 from neuroevo.search.neat.strategy import Neat
-from neuroevo.search.strategy import Clues
+from neuroevo.search.strategy import Trails
 from neuroevo_envs.randomness import new_rng
 
 PORTS = Ports(3, 2)
@@ -67,7 +67,7 @@ def grown(seed, generations=25, **settings):
     neat = Neat(NeatSettings(add_node=0.6, add_link=2, **settings), *PORTS, 20, seed)
     seen = rng.integers(-1, 2, (30, 3)).astype(np.float32)
     for _ in range(generations):
-        clues = Clues(rng.integers(5, size=20), lambda networks, index: seen)
+        clues = Trails(rng.integers(5, size=20), lambda networks, index: seen)
         neat.tell(rng.random(20), clues if seed % 2 else None)
     return neat
 
@@ -179,7 +179,7 @@ def test_no_fitness_changes_the_population_size_or_loses_the_best(size, data, wi
                 >= np.nanmax([*fitness, -np.inf])
             ]
         )
-        clues = Clues(np.arange(size) % 3, lambda networks, index: np.eye(3, dtype=np.float32))
+        clues = Trails(np.arange(size) % 3, lambda networks, index: np.eye(3, dtype=np.float32))
         neat.tell(fitness, clues if with_clues else None)
         assert neat.ask().size == len(neat.species()) == size
         assert best & set(neat.ask().digests())

@@ -15,27 +15,29 @@ import numpy as np
 from gymnasium import spaces
 
 from neuroevo_envs.errors import InputError, require_number, suggest
-from neuroevo_envs.game import MANY_LEVELS, Game, Look, late
-from neuroevo_envs.platformer import channels, rules, senses
+from neuroevo_envs.game import MANY_LEVELS, Game, Look, Retakes, late
+from neuroevo_envs.platformer import channels, motion, rules, senses
 from neuroevo_envs.platformer.library import DEFAULT_LEVEL, Levels, LevelText, find_levels
 from neuroevo_envs.platformer.reader import PATIENCE_TICKS
 from neuroevo_envs.platformer.world import BUTTONS, ENDINGS, SCREEN_WIDTH, TILE, WORLD, Level
 
 MAX_TICKS = 1_000_000  # each level has a lower limit of its own, from its length
-VIEWS = ("tiles", "channels")
+VIEWS = {"tiles": senses, "channels": channels, "motion": motion}
 
 # Training defaults for learning a few levels by heart, and for playing unseen ones.
 SPECIALIST = {"decision_interval": 4}
 GENERALIST = {
     "algorithm": "es",
-    "env_args": {"view": "channels"},
+    "env_args": {"view": "motion"},
     "decision_interval": 2,
     "validation_episodes": 300,
-    "by_algorithm": {"es": {"population": 100, "episodes": 4}},
+    "by_algorithm": {"es": {"population": 42, "episodes": 24}},
     "es": {
         "hidden": 32,
+        "retakes": 3,
+        "sigma": 0.2,
         "learning_rate": 0.01,
-        "weight_decay": 0.015,
+        "weight_decay": 0.005,
         "averaging": 0.997,
         # It starts by walking right. One that starts by running never learns to slow down.
         "first_outputs": [-0.3, 0.3, -1.0, 0.0, -0.5],
@@ -65,12 +67,12 @@ def platformer(
         level: a built-in name, a file, a folder, `endless` or `endless-SEED`; or a list of them.
         difficulty: of endless levels, from 0 to 1. By default each has its own.
         patience: ticks without new ground before the episode is truncated.
-        view: `tiles`, or `channels` for the richer observation of the module of that name.
+        view: `tiles`, or `channels` or `motion` for the richer ones of the modules so named.
     """
     require_number("patience", patience, 1, MAX_TICKS)
-    if view not in VIEWS:
+    if str(view) not in VIEWS:
         raise InputError(f"The platformer has no view '{view}'. {suggest(str(view), VIEWS)}")
-    eyes = senses if view == "tiles" else channels
+    eyes, sets = VIEWS[view], motion.SETS if view == "motion" else 1
     levels = Levels(read_levels(level, difficulty), difficulty, int(patience))
     return Game(
         reset=rules.reset,
@@ -83,7 +85,10 @@ def platformer(
         state=WORLD,
         levels=levels,
         drill=_as_drill,
-        observation_space=spaces.Box(-1, 1, (eyes.CELLS + len(eyes.NAMES),), np.float32),
+        retakes=Retakes(rules.trouble_ticks, rules.is_past),
+        observation_space=spaces.Box(
+            -1, 1, (sets * (eyes.GRID.size + len(eyes.NAMES)),), np.float32
+        ),
         action_space=spaces.MultiBinary(len(BUTTONS)),
         max_ticks=MAX_TICKS,
         deterministic=True,
@@ -97,6 +102,7 @@ def platformer(
             locate=late(f"{__name__}.drawing:locate"),
             grid=eyes.GRID,
             input_names=eyes.NAMES,
+            input_sets=sets,
             output_names=BUTTONS,
         ),
         settings=GENERALIST if len(levels) >= MANY_LEVELS else SPECIALIST,

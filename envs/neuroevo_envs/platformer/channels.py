@@ -32,17 +32,28 @@ LOWEST_ROW = 1 << BOTTOM_ROW  # nothing comes from below it
 def observe(world: Record, level: Level, observation: np.ndarray) -> None:
     for cell in range(CELLS):
         observation[cell] = 0
-    _mark_terrain(world, level, observation)
-    _mark_enemies(world, observation)
+    write_view(world, level, BEHIND, 0.0, observation)
+
+
+@inline
+def write_view(
+    world: Record, level: Level, behind: int, lead_ticks: float, observation: np.ndarray
+) -> None:
+    """Into zeroed cells. Everything is shown as if it had kept its pace for `lead_ticks`."""
+    x = world.player.x + world.player.vx * lead_ticks
+    _mark_terrain(world, level, x, behind, observation)
+    _mark_enemies(world, x, behind, lead_ticks, observation)
     write_body(world.player, observation, CELLS)
 
 
 @inline
-def _mark_terrain(world: Record, level: Level, observation: np.ndarray) -> None:
+def _mark_terrain(
+    world: Record, level: Level, x: float, behind: int, observation: np.ndarray
+) -> None:
     """Floors are tiles to land on, and a column with none below the player has −1 in its last row.
     Walls are solid tiles that can be run or jumped into."""
-    across = world.player.x * (1 / TILE) - 0.5
-    first, top = math.floor(across) - BEHIND, max(0, tile_of(world.player.y - BODY_MIDDLE) - ABOVE)
+    across = x * (1 / TILE) - 0.5
+    first, top = math.floor(across) - behind, max(0, tile_of(world.player.y - BODY_MIDDLE) - ABOVE)
     passed, in_view = np.float32(across - math.floor(across)), (1 << ROWS) - 1
     before = solid_rows(world, level, first - 1)
     for column in range(COLUMNS + 1):
@@ -55,7 +66,7 @@ def _mark_terrain(world: Record, level: Level, observation: np.ndarray) -> None:
         _share(walls >> top & in_view, 1.0, WALLS, column, passed, observation)
         if floors >> top + ABOVE == 0:
             _share(1 << ROWS - 1, -1.0, FLOORS, column, passed, observation)
-        if column == BEHIND + (passed >= 0.5):
+        if column == behind + (passed >= 0.5):
             under = tops >> top + ABOVE + 1
             drop = (top + ABOVE + 1 + lowest_bit(under)) * TILE - world.player.y if under else DEEP
             observation[CELLS + len(BODY)] = min(drop / DEEP, 1.0)
@@ -76,12 +87,14 @@ def _share(
 
 
 @inline
-def _mark_enemies(world: Record, observation: np.ndarray) -> None:
+def _mark_enemies(
+    world: Record, x: float, behind: int, lead_ticks: float, observation: np.ndarray
+) -> None:
     for index in range(world.actor_count):
         actor = world.actors[index]
         if actor.kind > BULLET or height_of(actor) == 0:
             continue
-        across = (actor.x - world.player.x) * (1 / TILE) + BEHIND
+        across = (actor.x + actor.vx * lead_ticks - x) * (1 / TILE) + behind
         down = (actor.y - world.player.y) * (1 / TILE) + ABOVE
         channel = SPIKES if actor.kind in (SPIKY, PLANT) else ENEMIES
         for row in range(max(math.floor(down), 0), min(math.floor(down) + 2, ROWS)):

@@ -27,6 +27,7 @@ REAL_PROGRESS = 4.0  # px; creeping by less does not reset the idle count
 PERCH_RANGE = 10 * TILE
 DRILL_PATIENCE, DRILL_SAFE_TICKS = 45, 8
 DRILL_SKIP = 1  # columns
+SAFELY_PAST = 2 * TILE  # beyond where the drill puts a player back
 
 
 @inline
@@ -77,6 +78,17 @@ def _judge_drill(world: Record, level: Level, status: int) -> tuple[float, int]:
     player.power, player.height, player.safe_ticks = SMALL, SHORT, DRILL_SAFE_TICKS
     world.idle_ticks = 0
     return -1.0, RUNNING if tops else WON
+
+
+@inline
+def trouble_ticks(world: Record, level: Level) -> int:
+    """Being stuck counts as a mistake only long after it began."""
+    return world.idle_ticks if world.idle_ticks > DRILL_PATIENCE - 5 else 0
+
+
+@inline
+def is_past(world: Record, mishap: Record) -> bool:
+    return world.player.standing and world.furthest_x >= mishap.furthest_x + SAFELY_PAST
 
 
 @inline

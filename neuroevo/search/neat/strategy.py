@@ -16,7 +16,7 @@ from neuroevo.search.neat.reflexes import add_reflexes
 from neuroevo.search.neat.selection import plan_matings
 from neuroevo.search.neat.settings import NeatSettings
 from neuroevo.search.neat.species import Speciation
-from neuroevo.search.strategy import Clues, best_of, comparable
+from neuroevo.search.strategy import Clues, Trails, best_of, comparable
 from neuroevo_envs.randomness import new_rng
 
 CHILDREN_PER_PICK = 32
@@ -64,7 +64,7 @@ class Neat:
             self._start_afresh()
             return
         explorers = Genomes.empty(0)
-        if clues and (count := int(self.settings.explore * self.population)):
+        if isinstance(clues, Trails) and (count := int(self.settings.explore * self.population)):
             if self._frontier.update(self.genomes, fitness, clues.places):
                 self._stalled = 0
             explorers = self._explore(count, clues)
@@ -112,7 +112,7 @@ class Neat:
     def _breed(self, parents: Genomes, mothers: np.ndarray, fathers: np.ndarray) -> Genomes:
         return breed(parents, mothers, fathers, self.ports, self._rates, self._compiled_rng())
 
-    def _explore(self, count: int, clues: Clues) -> Genomes:
+    def _explore(self, count: int, clues: Trails) -> Genomes:
         """Children of the frontier: some mutated as usual, and some with a new reflex."""
         aimed = int(self.settings.reflex * count)
         chosen = self._frontier.choose(1 + count // CHILDREN_PER_PICK, self._rng)
