@@ -62,6 +62,25 @@ def following(_: Any, index: Any) -> Any:
     return numba.uint64(numba.uint64), generate
 
 
+def bit_spreader(side: int) -> Any:
+    """Makes `f(cells)` for a square grid of float32, at most 16 wide. Its last row holds a mask for
+    each column, and each row becomes its own bit of those. It spoils `16 - side` cells after it."""
+    floats, integers = ir.VectorType(ir.FloatType(), 16), ir.VectorType(ir.IntType(32), 16)
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        rows = [
+            builder.bitcast(builder.gep(data, [ir.IntType(64)(row * side)]), floats.as_pointer())
+            for row in range(side)
+        ]
+        masks = builder.fptosi(builder.load(rows[-1], align=4), integers)
+        for number, row in enumerate(rows):
+            bits = builder.and_(builder.lshr(masks, integers([number] * 16)), integers([1] * 16))
+            builder.store(builder.sitofp(bits, floats), row, align=4)
+
+    return intrinsic(lambda _, cells: (numba.void(cells), generate))
+
+
 @cache
 def bind(template: Function, **bindings: Any) -> Function:
     """Compile `template`, releasing the GIL, with `bindings` in place of its globals."""

@@ -115,14 +115,15 @@ class CompiledPlayer:
     def play(self, job: Play, cursor: np.ndarray) -> np.ndarray:
         return self._run(job, cursor, 0)[0]
 
-    def trace(self, job: Play) -> np.ndarray:
-        """What one network saw, scaled, at its last decisions of one episode."""
+    def trace(self, job: Play) -> tuple[np.ndarray, int]:
+        """What one network saw, scaled, at its last decisions of one episode; and the ticks."""
         outcomes, desk = self._run(job, new_cursor(), TRACED_DECISIONS)
-        count = -(-int(outcomes[0, 0]["ticks"]) // job.controls.interval)
+        ticks, (shift, scale, _, interval) = int(outcomes[0, 0]["ticks"]), job.controls
+        count = -(-ticks // interval)
         seen = (
             desk.trace[:count] if count <= TRACED_DECISIONS else np.roll(desk.trace, -count, axis=0)
         )
-        return (seen - job.controls.shift) * job.controls.scale if len(job.controls.shift) else seen
+        return (seen - shift) * scale if len(shift) else seen, ticks
 
     def _run(self, job: Play, cursor: np.ndarray, traced: int) -> tuple[np.ndarray, Desk]:
         game, (networks, members, seeds, controls, max_ticks, drill, _) = self.game, job

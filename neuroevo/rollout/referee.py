@@ -35,6 +35,7 @@ class Referee:
         self._tracer = CompiledPlayer(game) if game and one_episode and game.place else None
         self._outcomes = np.zeros((0, len(schedule.validation)), OUTCOME)  # the last generation's
         self._digests = np.zeros(0, np.uint64)
+        self._traced_ticks = 0  # simulated for breeding this generation
 
     def evaluate(self, networks: Networks, generation: int) -> Scores:
         seeds = self._schedule.training(generation)
@@ -50,6 +51,7 @@ class Referee:
                 networks, seeds, drill=self._drill(networks, generation)
             )
             frames = int(self._outcomes["ticks"].sum())
+        frames, self._traced_ticks = frames + self._traced_ticks, 0
         clues = Trails(self._outcomes["place"][:, 0], self._trace) if self._tracer else None
         return Scores(mean_return(self._outcomes), frames, clues)
 
@@ -134,7 +136,9 @@ class Referee:
     def _trace(self, networks: Networks, index: int) -> np.ndarray:
         assert self._tracer
         job = self._evaluator.job(networks, np.array([index]), self._schedule.validation)
-        return self._tracer.trace(job)
+        seen, ticks = self._tracer.trace(job)
+        self._traced_ticks += ticks
+        return seen
 
 
 def _mean_and_error(outcomes: np.ndarray) -> tuple[float, float]:

@@ -78,7 +78,6 @@ def platformer(
         reset=rules.reset,
         step=rules.step,
         observe=eyes.observe,
-        observe_cells=senses.observe_cells if view == "tiles" else None,
         place=rules.place,
         ending=rules.ending,
         endings=ENDINGS,

@@ -3,7 +3,7 @@
 import numpy as np
 
 from neuroevo_envs.game import Grid
-from neuroevo_envs.jit import Record, inline
+from neuroevo_envs.jit import Record, bit_spreader, inline
 from neuroevo_envs.platformer.actors import height_of
 from neuroevo_envs.platformer.terrain import floor_rows, tile_of
 from neuroevo_envs.platformer.world import BULLET, Level
@@ -17,7 +17,7 @@ NAMES = BODY
 TOP_SPEED, TOP_FALL = 10.0, 20.0  # px a tick
 BODY_MIDDLE = 6  # px above the feet
 
-CELL_ROWS, CELL_COLUMNS = np.divmod(np.arange(CELLS), SIDE)
+spread_bits = bit_spreader(SIDE)
 
 
 @inline
@@ -25,20 +25,8 @@ def observe(world: Record, level: Level, observation: np.ndarray) -> None:
     left, top = _corner(world.player)
     for column in range(SIDE):
         floors = floor_rows(world, level, left + column) >> top
-        for row in range(SIDE):
-            observation[row * SIDE + column] = (floors >> row) & 1
-    _mark_enemies(world, left, top, observation)
-    write_body(world.player, observation, CELLS)
-
-
-@inline
-def observe_cells(world: Record, level: Level, cells: np.ndarray, observation: np.ndarray) -> None:
-    left, top = _corner(world.player)
-    for index in range(len(cells)):
-        cell = np.uint64(cells[index])
-        if cell < CELLS:
-            floors = floor_rows(world, level, left + CELL_COLUMNS[cell]) >> top
-            observation[cell] = (floors >> CELL_ROWS[cell]) & 1
+        observation[CELLS - SIDE + column] = floors & (1 << SIDE) - 1
+    spread_bits(observation)
     _mark_enemies(world, left, top, observation)
     write_body(world.player, observation, CELLS)
 

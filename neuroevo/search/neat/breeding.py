@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from neuroevo.search.neat.genomes import GENE, Genomes, Ports, marking_of
+from neuroevo.search.neat.genomes import GENE, Genomes, Ports, copy_genes, marking_of
 from neuroevo.search.neat.mutation import NEW_WEIGHT, Rates, most_new_genes, mutate
 from neuroevo_envs.jit import inline, kernel
 from neuroevo_envs.randomness import random
@@ -55,9 +55,9 @@ def _breed(
     for child in range(len(mothers)):
         mother, father = mothers[child], fathers[child]
         genes = children.genes[children.starts[child] :]
-        count = parents.starts[mother + 1] - parents.starts[mother]
-        for index in range(count):
-            genes[index] = parents.genes[parents.starts[mother] + index]
+        count = copy_genes(
+            parents.genes[parents.starts[mother] : parents.starts[mother + 1]], genes
+        )
         if father >= 0:
             _cross(
                 genes,

@@ -18,15 +18,15 @@ MAX_PLACES = 256
 class Frontier:
     def __init__(self) -> None:
         self.entries = np.zeros(0, ENTRY)  # fittest first
-        self.genomes = Genomes.empty(0)
+        self.genes: list[np.ndarray] = []  # of each; most stay from one generation to the next
 
     def update(self, genomes: Genomes, fitness: np.ndarray, places: np.ndarray) -> bool:
         """Returns whether any place is new."""
         known = len(self.entries)
-        pool = Genomes.join(self.genomes, genomes)
+        lengths = np.concatenate([[len(genes) for genes in self.genes], genomes.lengths()])
         places = np.concatenate([self.entries["place"], places])
         fitness = np.concatenate([self.entries["fitness"], fitness])
-        order = np.lexsort((pool.lengths(), -fitness))
+        order = np.lexsort((lengths, -fitness))
         _, firsts, groups = np.unique(places[order], return_index=True, return_inverse=True)
         tries = np.zeros(len(firsts), np.int64)
         tries[groups[order < known]] = self.entries["tries"][order[order < known]]
@@ -35,7 +35,10 @@ class Frontier:
         self.entries = np.zeros(len(best), ENTRY)
         self.entries["place"], self.entries["fitness"] = places[best], fitness[best]
         self.entries["tries"] = tries[by_fitness]
-        self.genomes = pool.select(best)
+        self.genes = [
+            self.genes[one] if one < known else genomes.genes_of(one - known).copy()
+            for one in best.tolist()
+        ]
         return len(best) > known
 
     def choose(self, count: int, rng: np.random.Generator) -> np.ndarray:
@@ -48,10 +51,11 @@ class Frontier:
         return chosen
 
     def state(self) -> dict[str, Any]:
-        return {"entries": self.entries, "genomes": self.genomes._asdict()}
+        return {"entries": self.entries, "genomes": Genomes.of(self.genes)._asdict()}
 
     def restore(self, state: Mapping[str, Any], ports: Ports) -> None:
-        self.genomes = Genomes.from_stored(state["genomes"], ports)
-        self.entries = stored_array(state, "entries", ENTRY, self.genomes.size)
+        genomes = Genomes.from_stored(state["genomes"], ports)
+        self.genes = [genomes.genes_of(index) for index in range(genomes.size)]
+        self.entries = stored_array(state, "entries", ENTRY, genomes.size)
         if (self.entries["tries"] < 0).any():
             raise ValueError("a place has been tried a negative number of times")

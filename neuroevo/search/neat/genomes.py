@@ -6,7 +6,7 @@ that it split. So the same innovation gets the same marking whenever it arises, 
 keep. Sorting by marking groups links by the node that they lead to.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -43,12 +43,17 @@ class Genomes(NamedTuple):
         _copy_members(self, members, chosen)
         return chosen
 
+    def genes_of(self, member: int) -> np.ndarray:
+        return self.genes[self.starts[member] : self.starts[member + 1]]
+
+    @classmethod
+    def of(cls, genes: Sequence[np.ndarray]) -> "Genomes":
+        return cls(np.cumsum([0, *map(len, genes)]), _concatenate(genes))
+
     @classmethod
     def join(cls, *parts: "Genomes") -> "Genomes":
         lengths = np.concatenate([[0], *(part.lengths() for part in parts)])
-        # NumPy copies plain numbers far faster than records.
-        words = np.concatenate([part.genes.view(np.int64) for part in parts])
-        return cls(lengths.cumsum(), words.view(GENE))
+        return cls(lengths.cumsum(), _concatenate([part.genes for part in parts]))
 
     @classmethod
     def empty(cls, count: int) -> "Genomes":
@@ -137,10 +142,23 @@ def remove(genes: np.ndarray, count: int, at: int) -> int:
     return count - 1
 
 
+@inline
+def copy_genes(source: np.ndarray, genes: np.ndarray) -> int:
+    """Copy all of `source` to the start of `genes`. Returns the count."""
+    for index in range(len(source)):
+        genes[index] = source[index]
+    return len(source)
+
+
 @kernel
 def _copy_members(genomes: Genomes, members: np.ndarray, chosen: Genomes) -> None:
     for index, member in enumerate(members):
-        for offset in range(genomes.starts[member + 1] - genomes.starts[member]):
-            chosen.genes[chosen.starts[index] + offset] = genomes.genes[
-                genomes.starts[member] + offset
-            ]
+        source = genomes.genes[genomes.starts[member] : genomes.starts[member + 1]]
+        copy_genes(source, chosen.genes[chosen.starts[index] :])
+
+
+def _concatenate(genes: Sequence[np.ndarray]) -> np.ndarray:
+    """NumPy copies plain numbers far faster than records."""
+    return np.concatenate([np.zeros(0, np.int64), *(part.view(np.int64) for part in genes)]).view(
+        GENE
+    )

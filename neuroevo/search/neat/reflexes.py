@@ -12,6 +12,7 @@ from neuroevo.search.neat.genomes import (
     GENE,
     Genomes,
     Ports,
+    copy_genes,
     insert,
     is_reflex,
     source_of,
@@ -47,9 +48,8 @@ def _add_reflexes(
     cues, signs = np.zeros(MAX_CUES, np.int64), np.zeros(MAX_CUES)
     inherited = drop_loose_ends(parent, _drop_silent_triggers(parent, seen, ports), ports)
     for child in range(len(children.starts) - 1):
-        genes, count = children.genes[children.starts[child] :], inherited
-        for index in range(count):
-            genes[index] = parent[index]
+        genes = children.genes[children.starts[child] :]
+        count = copy_genes(parent[:inherited], genes)
         moment = max(0, len(seen) - 1 - below(rng, 2 << below(rng, DOUBLINGS)))
         found = _find_cues(seen, moment, cues, signs, rng)
         trigger = new_node(genes, count, int(np.int64(rng[0])), True)

@@ -63,7 +63,7 @@ class Neat:
         if self._exact_fitness and 0 < self.settings.restart_generations <= self._stalled:
             self._start_afresh()
             return
-        explorers = Genomes.empty(0)
+        explorers, count = [], 0
         if isinstance(clues, Trails) and (count := int(self.settings.explore * self.population)):
             if self._frontier.update(self.genomes, fitness, clues.places):
                 self._stalled = 0
@@ -72,15 +72,15 @@ class Neat:
             fitness,
             self.genomes.lengths(),
             self._speciation,
-            self.population - explorers.size,
+            self.population - count,
             self.settings,
             self._rng,
         )
         representatives = self.genomes.select(plan.champions)
         self.genomes = Genomes.join(
-            self._breed(self.genomes, plan.mothers, plan.fathers), explorers
+            self._breed(self.genomes, plan.mothers, plan.fathers), *explorers
         )
-        hints = np.concatenate([plan.homes, np.zeros(explorers.size, np.int64)])
+        hints = np.concatenate([plan.homes, np.zeros(count, np.int64)])
         self._speciation.regroup(self.genomes, plan.kept, representatives, hints, self.settings)
 
     def state(self) -> dict[str, Any]:
@@ -112,21 +112,19 @@ class Neat:
     def _breed(self, parents: Genomes, mothers: np.ndarray, fathers: np.ndarray) -> Genomes:
         return breed(parents, mothers, fathers, self.ports, self._rates, self._compiled_rng())
 
-    def _explore(self, count: int, clues: Trails) -> Genomes:
+    def _explore(self, count: int, clues: Trails) -> list[Genomes]:
         """Children of the frontier: some mutated as usual, and some with a new reflex."""
         aimed = int(self.settings.reflex * count)
         chosen = self._frontier.choose(1 + count // CHILDREN_PER_PICK, self._rng)
         entries, picks = np.unique(chosen, return_inverse=True)  # each is traced only once
-        parents = self._frontier.genomes.select(entries)
+        parents = Genomes.of([self._frontier.genes[entry] for entry in entries])
         mothers = np.resize(picks, count - aimed)
         children = [self._breed(parents, mothers, np.full(len(mothers), NO_FATHER))]
         networks, rng = to_networks(parents, self.ports), self._compiled_rng()
         for index, brood in enumerate(np.bincount(np.resize(picks, aimed))):
-            genes = parents.genes[parents.starts[index] : parents.starts[index + 1]]
-            children.append(
-                add_reflexes(genes, clues.trace(networks, index), brood, self.ports, rng)
-            )
-        return Genomes.join(*children)
+            seen = clues.trace(networks, index)
+            children.append(add_reflexes(parents.genes_of(index), seen, brood, self.ports, rng))
+        return children
 
     def _compiled_rng(self) -> np.ndarray:
         return new_rng(int(self._rng.integers(2**63)))
