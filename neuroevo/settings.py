@@ -118,6 +118,22 @@ def validate(model: type[Model], values: Mapping[str, Any], source: str = "") ->
     raise InputError(f"{where}Setting '{name}' cannot be {problem['input']!r:.80}: {reason}.")
 
 
+def changed_on_resume(settings: Model, changes: dict[str, Any], allowed: tuple[str, ...]) -> Model:
+    """Only names that start as one of `allowed` may change. A new budget replaces the old whole."""
+    no_budget = (
+        {"generations": None, "time": None} if changes.keys() & {"generations", "time"} else {}
+    )
+    changed = validate(type(settings), merge(settings.model_dump(), no_budget, changes))
+    old = dict(dotted(settings.model_dump()))
+    for name, value in dotted(changed.model_dump()):
+        if value != old.get(name) and (not name.startswith(allowed) or name in FIXED_ON_RESUME):
+            raise InputError(
+                f"'{name}' cannot change in the middle of a run: it decides the networks' shape, "
+                "or what their fitness so far means. Start a new run with it."
+            )
+    return changed
+
+
 def read_config(path: Path) -> dict[str, Any]:
     """A TOML file of settings. Paths in it are relative to the file."""
     try:

@@ -1,7 +1,6 @@
 """Train, resume and evaluate: joins a strategy, rollouts and a run folder."""
 
 import logging
-import os
 import shutil
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
@@ -19,17 +18,16 @@ from neuroevo.rollout.pools import Pool, open_pool
 from neuroevo.rollout.referee import Referee, mean_return
 from neuroevo.rollout.schedule import MOST_LISTED_LEVELS, Schedule
 from neuroevo.runs.agent import Agent
+from neuroevo.runs.archive import PathLike
 from neuroevo.runs.folder import Run, load
 from neuroevo.runs.recorder import Recorder, restore_latest, rewind
 from neuroevo.search.interrupts import Interrupts
 from neuroevo.search.loop import Budget, Observer, Progress, search
 from neuroevo.settings import (
     CHANGEABLE_ON_RESUME,
-    FIXED_ON_RESUME,
     Settings,
-    dotted,
+    changed_on_resume,
     merge,
-    validate,
 )
 from neuroevo.tasks import (
     check_fit,
@@ -45,7 +43,6 @@ from neuroevo_envs.game import WON
 
 log = logging.getLogger(__name__)
 
-PathLike = str | os.PathLike[str]
 DEFAULT_EVAL_EPISODES = 100
 MAX_EVAL_EPISODES = 1_000_000
 
@@ -122,7 +119,9 @@ def resume(
     """Go on from a run's newest sound checkpoint, exactly as if it had never stopped."""
     folder = Run.open(run)
     with Interrupts() as interrupts, folder.locked():
-        settings = _changed(folder.read_settings(), merge(plain_options(options)))
+        settings = changed_on_resume(
+            folder.read_settings(), merge(plain_options(options)), CHANGEABLE_ON_RESUME
+        )
         spec, version, _ = folder.task
         environment = reopen(spec, env)
         if environment.spec.name != spec.name and not spec.is_custom:
@@ -266,20 +265,3 @@ def _pool(environment: Environment, settings: Settings, scheduler: str | None) -
     return open_pool(
         environment, settings.workers, settings.backend, settings.episode_timeout, scheduler
     )
-
-
-def _changed(settings: Settings, changes: dict[str, Any]) -> Settings:
-    """A new budget replaces the old one whole."""
-    no_budget = (
-        {"generations": None, "time": None} if changes.keys() & {"generations", "time"} else {}
-    )
-    changed = validate(Settings, merge(settings.model_dump(), no_budget, changes))
-    old = dict(dotted(settings.model_dump()))
-    for name, value in dotted(changed.model_dump()):
-        changeable = name.startswith(CHANGEABLE_ON_RESUME) and name not in FIXED_ON_RESUME
-        if value != old.get(name) and not changeable:
-            raise InputError(
-                f"'{name}' cannot change in the middle of a run: it decides the networks' shape, "
-                "or what their fitness so far means. Start a new run with it."
-            )
-    return changed

@@ -1,6 +1,7 @@
 """The error for input that a person can put right, and helpers that word it."""
 
 import difflib
+import importlib
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -26,6 +27,15 @@ def require_number(name: str, value: object, low: float, high: float) -> None:
 def require_flag(name: str, value: object) -> None:
     if value not in (True, False):
         raise InputError(f"{name} must be true or false, not {value!r}.")
+
+
+def require_extra(module: str, extra: str, purpose: str) -> None:
+    try:
+        importlib.import_module(module)
+    except ImportError:
+        raise InputError(
+            f"{purpose} needs the {extra} extra. In neuroevo's folder, run: pip install '.[{extra}]'"
+        ) from None
 
 
 def read_text(path: Path, limit_bytes: int) -> str:

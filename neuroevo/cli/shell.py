@@ -29,6 +29,13 @@ Levels = Annotated[
 ]
 Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same result.")]
 Workers = Annotated[int | None, typer.Option(min=1, max=1024, help="By default, one a core.")]
+Generations = Annotated[int | None, typer.Option(help="Stop when the run has this many.")]
+Time = Annotated[
+    float | None, typer.Option(metavar="SECONDS", help="Stop after so long. [default: 300]")
+]
+Changes = Annotated[
+    list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Any setting, by name.")
+]
 
 
 def run(app: typer.Typer) -> None:
@@ -121,6 +128,24 @@ def working() -> Iterator[None]:
         sys.stdout.flush()
         os.dup2(real_output, 1)
         os.close(real_output)
+
+
+@contextmanager
+def searching() -> Iterator[list[Any]]:
+    """As `working`, and gives the observers that show a search's progress."""
+    from neuroevo.cli.progress import ProgressDisplay
+
+    with working(), ProgressDisplay() as display:
+        yield [display]
+
+
+def with_changes(model: Any, changes: list[str] | None, flags: dict[str, Any]) -> dict[str, Any]:
+    """The settings of `--set`, and over them the flags that were given."""
+    from neuroevo.settings import merge, validate
+
+    chosen = merge(parse_pairs(changes, "--set"))
+    validate(model, chosen)  # or a key such as `out` would be taken for an argument
+    return merge(chosen, {name: value for name, value in flags.items() if value not in (None, {})})
 
 
 def parse_pairs(pairs: Sequence[str] | None, flag: str) -> dict[str, Any]:

@@ -12,28 +12,26 @@ import typer
 
 from neuroevo.cli.shell import (
     INTERRUPTED,
+    Changes,
     Env,
     EnvArgs,
+    Generations,
     Json,
     Levels,
     Seed,
+    Time,
     Workers,
     command_line,
     emit,
     notify,
     parse_pairs,
+    searching,
+    with_changes,
     working,
 )
 
-Generations = Annotated[int | None, typer.Option(help="Stop when the run has this many.")]
-Time = Annotated[
-    float | None, typer.Option(metavar="SECONDS", help="Stop after so long. [default: 300]")
-]
 KeepGoing = Annotated[bool, typer.Option("--keep-going", help="Do not stop when it is solved.")]
 Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Use a Dask cluster.")]
-Changes = Annotated[
-    list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Any setting, by name.")
-]
 LISTED_LEVELS = 30
 
 
@@ -64,6 +62,7 @@ def train(
 ) -> None:
     """Evolve an agent, in a new run folder under checkpoints/."""
     from neuroevo import training
+    from neuroevo.settings import Settings
 
     flags = {
         "env": env,
@@ -79,7 +78,7 @@ def train(
         "workers": workers,
         "env_args": parse_pairs(env_arg, "--env-arg"),
     }
-    options = _options(changes, flags)
+    options = with_changes(Settings, changes, flags)
     if watch:
         from neuroevo.view.window import require_display
 
@@ -101,9 +100,10 @@ def resume(
 ) -> None:
     """Go on with a run, exactly as if it had never stopped."""
     from neuroevo import training
+    from neuroevo.settings import Settings
 
     flags = {"generations": generations, "time": time, "workers": workers, "env": env}
-    options = _options(changes, flags | {"keep_going": keep_going or None})
+    options = with_changes(Settings, changes, flags | {"keep_going": keep_going or None})
     _evolve(
         lambda **hooks: training.resume(run, scheduler=scheduler, **options, **hooks), env, as_json
     )
@@ -154,16 +154,7 @@ def evaluate(
         )
 
 
-def _options(changes: list[str] | None, flags: dict[str, Any]) -> dict[str, Any]:
-    from neuroevo.settings import Settings, merge, validate
-
-    chosen = merge(parse_pairs(changes, "--set"))
-    validate(Settings, chosen)  # or a key such as `out` would be taken for an argument
-    return merge(chosen, {name: value for name, value in flags.items() if value not in (None, {})})
-
-
 def _evolve(work: Callable[..., Any], env: str | None, as_json: bool, watch: bool = False) -> None:
-    from neuroevo.cli.progress import ProgressDisplay
     from neuroevo.runs.folder import Run
 
     run_words: list[object] = []  # what follows a command's name in order to open this run
@@ -185,8 +176,8 @@ def _evolve(work: Callable[..., Any], env: str | None, as_json: bool, watch: boo
             subprocess.Popen(words, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
 
     try:
-        with working(), ProgressDisplay() as display:
-            result = work(observers=[display], on_start=on_start)
+        with searching() as shown:
+            result = work(observers=shown, on_start=on_start)
     except KeyboardInterrupt:
         saved = f" The run is saved. Go on with:\n  {command_line('resume', *run_words)}"
         notify("Stopped." + (saved if run_words else ""))

@@ -12,6 +12,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 LANES = 16
+BLOCK = 4 * LANES  # examples that a classifier takes at once
 _FLOATS = ir.VectorType(ir.FloatType(), LANES)
 
 
@@ -58,6 +59,7 @@ def _weighted_sum(lanes: int) -> Any:
 
 weighted_sum = _weighted_sum(LANES)
 double_weighted_sum = _weighted_sum(2 * LANES)
+block_weighted_sum = _weighted_sum(BLOCK)
 
 
 @intrinsic

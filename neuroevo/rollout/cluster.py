@@ -19,7 +19,7 @@ from neuroevo.rollout.jobs import Job, RolloutError
 from neuroevo.rollout.players import LocalPlayer, Recipe, WorkerPlayer
 from neuroevo.rollout.pools import LocalPool
 from neuroevo_envs import BUILT_IN
-from neuroevo_envs.errors import InputError
+from neuroevo_envs.errors import InputError, require_extra
 
 log = logging.getLogger(__name__)
 
@@ -41,12 +41,9 @@ class ClusterPool:
     job_seconds = 0.1
 
     def __init__(self, address: str, environment: Environment, timeout: float) -> None:
-        try:
-            import distributed
-        except ImportError:
-            raise InputError(
-                "--scheduler needs the dask extra. In neuroevo's folder: pip install '.[dask]'"
-            ) from None
+        require_extra("distributed", "dask", "--scheduler")
+        import distributed
+
         try:
             self._client = distributed.Client(
                 address, timeout=CONNECT_SECONDS, set_as_default=False

@@ -1,6 +1,5 @@
 """A trained player: its network, and all else that decides how it plays."""
 
-import os
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -21,6 +20,7 @@ from neuroevo.network.layouts import (
 )
 from neuroevo.network.policy import Policy
 from neuroevo.runs import archive
+from neuroevo.runs.archive import PathLike
 from neuroevo.search.loop import Champion
 from neuroevo.search.strategy import stored_array
 from neuroevo.spec import EnvSpec
@@ -76,7 +76,7 @@ class Agent:
             fitness=champion.fitness,
         )
 
-    def save(self, path: str | os.PathLike[str], durable: bool = True) -> None:
+    def save(self, path: PathLike, durable: bool = True) -> None:
         archive.save(Path(path), "agent", self.to_tree(), durable)
 
     def to_tree(self) -> dict[str, Any]:

@@ -4,6 +4,7 @@ import csv
 import json
 import math
 import os
+import struct
 import tokenize
 import zipfile
 import zlib
@@ -16,6 +17,8 @@ import numpy as np
 
 from neuroevo_envs.errors import InputError
 
+PathLike = str | os.PathLike[str]
+
 FORMAT_VERSION = 1
 MAX_UNPACKED_BYTES = {"agent": 256 * 1024**2, "model": 512 * 1024**2, "checkpoint": 8 * 1024**3}
 MAX_JSON_BYTES = 64 * 1024**2
@@ -25,7 +28,7 @@ _ARRAY = "$array"
 # All that a damaged or foreign file makes the libraries, or our own checks, raise.
 _SYMPTOMS = (
     *(ValueError, TypeError, LookupError, AttributeError, ArithmeticError, EOFError, SyntaxError),
-    *(RuntimeError, zipfile.BadZipFile, zlib.error, tokenize.TokenError, csv.Error),
+    *(RuntimeError, zipfile.BadZipFile, zlib.error, tokenize.TokenError, csv.Error, struct.error),
 )
 
 
@@ -70,6 +73,25 @@ def check_destination(path: Path, *suffixes: str) -> None:
         raise InputError(f"Cannot write {path}: give a file in a folder that exists.")
 
 
+def check_folder(path: Path) -> None:
+    """For a folder that the user has asked for, which need not exist yet."""
+    nearest = next(one for one in (path, *path.absolute().parents) if one.exists())
+    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
+        raise InputError(
+            f"Cannot write into {path}: {nearest} is not a folder that can be written."
+        )
+
+
+def claim(path: Path, alternative: str = "remove it") -> None:
+    """For the result of long work, which must not replace that of other long work."""
+    if path.exists():
+        raise InputError(
+            f"{path} already exists and is never overwritten. Choose another --out, or {alternative}."
+        )
+    check_folder(path.parent)
+    path.parent.mkdir(parents=True, exist_ok=True)
+
+
 def check_version(path: Path, stored: Mapping[str, Any]) -> None:
     if stored["format"] != FORMAT_VERSION:
         raise InputError(
@@ -81,7 +103,10 @@ def check_version(path: Path, stored: Mapping[str, Any]) -> None:
 def save(path: Path, kind: str, tree: Mapping[str, Any], durable: bool = True) -> None:
     # Checkpoints are written often, and compressing them would take longer than evolving.
     method = zipfile.ZIP_STORED if kind == "checkpoint" else zipfile.ZIP_DEFLATED
-    with writing(path, durable) as file, zipfile.ZipFile(file, "w", method) as archive:
+    with (
+        writing(path, durable) as file,
+        zipfile.ZipFile(file, "w", method, compresslevel=1) as archive,
+    ):
 
         def store(value: np.ndarray | np.generic) -> Any:
             if isinstance(value, np.generic):

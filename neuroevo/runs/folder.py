@@ -1,7 +1,6 @@
 """The run folder: where its files are, how it comes to exist, and who may write to it."""
 
 import json
-import os
 import re
 import shutil
 import time
@@ -14,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from neuroevo.runs.agent import Agent
-from neuroevo.runs.archive import FORMAT_VERSION, check_version, reading, writing
+from neuroevo.runs.archive import FORMAT_VERSION, PathLike, check_version, reading, writing
 from neuroevo.runs.history import DETAILS, HISTORY, Table
 from neuroevo.settings import Settings, validate
 from neuroevo.spec import EnvSpec
@@ -26,7 +25,7 @@ _NUMBERED = re.compile(r"generation-([0-9]+)\.npz")
 
 
 class Run:
-    def __init__(self, path: str | os.PathLike[str]) -> None:
+    def __init__(self, path: PathLike) -> None:
         self.path = Path(path)
         self.settings_file = self.path / "settings.json"
         self.task_file = self.path / "task.json"
@@ -38,7 +37,7 @@ class Run:
         self.details = Table(self.path / "details.csv", DETAILS)
 
     @classmethod
-    def open(cls, path: str | os.PathLike[str]) -> "Run":
+    def open(cls, path: PathLike) -> "Run":
         run = cls(path)
         if not run.path.exists():
             raise InputError(f"The run {path} does not exist. Check the path.")
@@ -152,7 +151,7 @@ class Series:
         return sorted(int(match[1]) for match in matches if match)
 
 
-def load(path: str | os.PathLike[str], generation: int | None = None) -> Agent:
+def load(path: PathLike, generation: int | None = None) -> Agent:
     """The agent in a file, or a run's champion. Nothing in either is executed."""
     if not Path(path).exists():
         raise InputError(f"There is no run or agent at {path}. Check the path.")

@@ -1,7 +1,6 @@
 """Keeps a run folder up to date while a search goes on, and reads it back for resuming."""
 
 import logging
-import time
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -13,6 +12,7 @@ from neuroevo.runs.agent import Agent
 from neuroevo.runs.folder import Run
 from neuroevo.runs.history import details_row, history_row
 from neuroevo.search.loop import Champion, Generation, Progress
+from neuroevo.search.pacing import Pacing
 from neuroevo.search.strategy import Strategy
 from neuroevo_envs.errors import InputError
 
@@ -20,7 +20,6 @@ log = logging.getLogger(__name__)
 
 KEPT_CHECKPOINTS = 3
 KEPT_CHAMPIONS = 64
-SAVING_SHARE = 0.1  # of the time at most, however large the population is
 
 
 class Recorder:
@@ -32,9 +31,8 @@ class Recorder:
     ) -> None:
         """`blueprint` is an agent of the run's kind, with any network."""
         self._run, self._strategy, self._progress = run, strategy, progress
-        self._blueprint, self._every = blueprint, every
+        self._blueprint, self._pacing = blueprint, Pacing(every)
         self._saved_generation = progress.generation
-        self._due = 0.0  # the first generation is saved at once
         self._new_champions: dict[int, Champion] = {}
 
     def __call__(self, generation: Generation) -> None:
@@ -43,14 +41,18 @@ class Recorder:
         champion = self._progress.champion
         if champion and champion.generation == self._progress.generation:
             self._new_champions[champion.generation] = champion
-        if time.monotonic() >= self._due:
+        if self._pacing.is_due:
             self.save()
 
     def save(self) -> None:
-        run, progress, started = self._run, self._progress, time.monotonic()
-        if progress.generation == self._saved_generation or progress.champion is None:
-            return
-        self._saved_generation = progress.generation  # a full disk is reported once, not twice
+        if self._progress.generation > self._saved_generation:
+            self._saved_generation = self._progress.generation  # a full disk is reported only once
+            with self._pacing.timed():
+                self._write()
+
+    def _write(self) -> None:
+        run, progress = self._run, self._progress
+        assert progress.champion
         run.history.flush()
         run.details.flush()
         self._save_champions()
@@ -64,8 +66,6 @@ class Recorder:
         champion.save(run.champion_file)
         for old in run.checkpoints.generations()[:-KEPT_CHECKPOINTS]:
             run.checkpoints.file(old).unlink()
-        now = time.monotonic()
-        self._due = now + (self._every and max(self._every, (now - started) / SAVING_SHARE))
 
     def _save_champions(self) -> None:
         best, stored = self._run.best, self._run.best.generations()

@@ -2,7 +2,6 @@
 
 import inspect
 import json
-import os
 import re
 from pathlib import Path
 from typing import Any
@@ -11,7 +10,7 @@ import numpy as np
 
 from neuroevo.network import DenseNetworks, controls, functions, layouts
 from neuroevo.runs.agent import Agent
-from neuroevo.runs.archive import FORMAT_VERSION, check_destination, writing
+from neuroevo.runs.archive import FORMAT_VERSION, PathLike, check_destination, writing
 from neuroevo.runs.folder import load
 from neuroevo.tasks import reopen
 from neuroevo.view.pages import render
@@ -21,7 +20,7 @@ from neuroevo_envs import BUILT_IN
 LINE_LENGTH = 90
 
 
-def export(agent: Agent | str | os.PathLike[str], out: str | os.PathLike[str]) -> None:
+def export(agent: Agent | PathLike, out: PathLike) -> None:
     """The ending of `out` chooses the form: `.py`, `.json` or `.svg`."""
     path, writers = Path(out), {".py": _python, ".json": _json, ".svg": _svg}
     check_destination(path, *writers)

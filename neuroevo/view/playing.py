@@ -3,7 +3,6 @@
 import hashlib
 import json
 import logging
-import os
 import secrets
 from collections.abc import Mapping
 from contextlib import closing, suppress
@@ -15,7 +14,7 @@ import pygame
 
 from neuroevo.rollout.environment import Environment, make_spec, name_of
 from neuroevo.runs.agent import Agent
-from neuroevo.runs.archive import writing
+from neuroevo.runs.archive import PathLike, writing
 from neuroevo.runs.folder import load
 from neuroevo.spec import EnvSpec
 from neuroevo.tasks import as_names, check_fit, reopen
@@ -60,7 +59,7 @@ def play(
     game: str | None = None,
     *,
     level: str | None = None,
-    against: Agent | str | os.PathLike[str] | None = None,
+    against: Agent | PathLike | None = None,
     env_args: Mapping[str, Any] | None = None,
     seed: int | None = None,
 ) -> None:

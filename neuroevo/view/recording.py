@@ -1,7 +1,6 @@
 """Records the viewer as a GIF or an MP4, a frame at a time, with no display."""
 
 import logging
-import os
 import shutil
 import tempfile
 from pathlib import Path
@@ -11,9 +10,9 @@ import numpy as np
 import pygame
 from PIL import GifImagePlugin, Image
 
-from neuroevo.runs.archive import check_destination, writing
+from neuroevo.runs.archive import PathLike, check_destination, writing
 from neuroevo.view.viewer import LINGER_SECONDS, STAGE, Viewer
-from neuroevo_envs.errors import InputError, require_number
+from neuroevo_envs.errors import require_extra, require_number
 
 log = logging.getLogger(__name__)
 
@@ -23,7 +22,7 @@ PALETTE_SAMPLES = 5
 UNCHANGED = 255  # the palette entry that lets the last frame show through
 
 
-def record(viewer: Viewer, path: str | os.PathLike[str], seconds: float = 60.0) -> None:
+def record(viewer: Viewer, path: PathLike, seconds: float = 60.0) -> None:
     """The episode, or its first `seconds`."""
     path = Path(path)
     require_number("seconds", seconds, 0.1, 10**6)
@@ -66,13 +65,9 @@ def write_gif(viewer: Viewer, file: IO[bytes], seconds: float, zoom: float = GIF
 
 
 def _write_mp4(viewer: Viewer, file: IO[bytes], seconds: float) -> None:
-    try:
-        import imageio_ffmpeg
-    except ImportError:
-        raise InputError(
-            "MP4 needs the video extra. Run `pip install '.[video]'` in neuroevo's folder, or "
-            "record a .gif."
-        ) from None
+    require_extra("imageio_ffmpeg", "video", "MP4")
+    import imageio_ffmpeg
+
     ticks = _ticks(viewer, seconds, MP4_RATE)
     rate = viewer.ticks_per_second / _stride(viewer, MP4_RATE)
     with tempfile.TemporaryDirectory() as folder:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from neuroevo.runs.agent import Agent
-from neuroevo.runs.archive import check_destination, writing
+from neuroevo.runs.archive import PathLike, check_destination, writing
 from neuroevo.runs.folder import Run
 from neuroevo.settings import dotted
 from neuroevo.tasks import check_fit, checkpointed_generation, reopen
@@ -18,7 +18,6 @@ from neuroevo.view.recording import write_gif
 from neuroevo.view.svg import network_svg
 from neuroevo.view.viewer import Viewer, sample_crowd
 
-PathLike = str | os.PathLike[str]
 RECORDED_SECONDS = 15
 
 

@@ -7,13 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from neuroevo.runs.agent import Agent
+from neuroevo.runs.archive import PathLike
 from neuroevo.runs.folder import Run, load
 from neuroevo.tasks import check_fit, reopen
 from neuroevo.view import recording, window
 from neuroevo.view.viewer import Viewer
 from neuroevo_envs.errors import InputError, require_number
-
-PathLike = str | os.PathLike[str]
 
 
 def watch(
