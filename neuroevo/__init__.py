@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from neuroevo.functions import evolve
     from neuroevo.runs.agent import Agent
     from neuroevo.runs.folder import load
-    from neuroevo.training import evaluate, resume, train
+    from neuroevo.training import Evaluation, evaluate, resume, train
     from neuroevo.view.exporting import export
     from neuroevo.view.playing import play
     from neuroevo.view.reporting import report
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "Agent": "neuroevo.runs.agent",
+    "Evaluation": "neuroevo.training",
     "InputError": "neuroevo_envs.errors",
     "NeatEvaluator": "neuroevo.bridge",
     "evolve": "neuroevo.functions",
@@ -40,6 +41,7 @@ _HOMES = {
 }
 __all__ = [
     "Agent",
+    "Evaluation",
     "InputError",
     "NeatEvaluator",
     "evaluate",

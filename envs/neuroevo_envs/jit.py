@@ -8,6 +8,7 @@ bound as its globals, and with a digest of everything that it reaches in its nam
 import hashlib
 import types
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import cache, wraps
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -89,7 +90,10 @@ def bind(template: Function, **bindings: Any) -> Function:
     for part in _fingerprint(clone, set()):
         digest.update(part)
     clone.__qualname__ = f"{template.__name__}_{digest.hexdigest()[:16]}"
-    return cast(Function, numba.njit(nogil=True, cache=True, error_model="numpy")(clone))
+    compiled = numba.njit(nogil=True, error_model="numpy")(clone)
+    with suppress(RuntimeError):  # no folder can be written, so each process compiles anew
+        compiled.enable_caching()
+    return cast(Function, compiled)
 
 
 def kernel(template: Function) -> Function:

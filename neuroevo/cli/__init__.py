@@ -2,8 +2,7 @@
 
 import typer
 
-from neuroevo.cli import envs, levels, train, watch
-from neuroevo.cli.shell import run
+from neuroevo.cli import classify, envs, levels, styles, train, watch
 
 app = typer.Typer(
     help="Evolve neural networks that play games. Start with `neuroevo train`.",
@@ -22,8 +21,8 @@ app.command()(watch.export)
 app.command()(envs.envs)
 app.command()(envs.check)
 app.command()(envs.new_env)
+levels.app.command()(styles.learn)
+levels.app.command()(styles.sample)
+levels.app.command()(styles.blend)
 app.add_typer(levels.app, name="levels")
-
-
-def main() -> None:
-    run(app)
+app.add_typer(classify.app, name="classify")

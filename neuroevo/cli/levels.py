@@ -8,7 +8,7 @@ import typer
 
 from neuroevo.cli.shell import Json, emit, notify, working
 
-app = typer.Typer(help="Look at platformer levels.", no_args_is_help=True)
+app = typer.Typer(help="Look at platformer levels, and make new ones.", no_args_is_help=True)
 
 Difficulty = Annotated[
     float | None, typer.Option(min=0, max=1, help="Of an endless-SEED level, from 0 to 1.")
@@ -29,6 +29,7 @@ def list_levels(as_json: Json = False) -> None:
         return
     for level in levels:
         print("{name:<15} {columns:>4} columns, {enemies:>2} enemies".format(**level))
+    print("overworld       its three levels, as for underground and treetop")
     print("endless         a new generated level in every episode")
     print("endless-SEED    one of those, such as endless-7")
 

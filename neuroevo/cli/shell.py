@@ -7,7 +7,6 @@ import math
 import os
 import shlex
 import shutil
-import signal
 import sys
 import traceback
 from collections.abc import Iterator, Sequence
@@ -17,7 +16,7 @@ from typing import Annotated, Any
 
 import typer
 
-BAD_INPUT, FAILED, INTERRUPTED = 2, 1, 130
+BAD_INPUT, FAILED = 2, 1
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 Env = Annotated[str | None, typer.Option(help="The environment; required if it is a custom one.")]
@@ -27,6 +26,7 @@ EnvArgs = Annotated[
 Levels = Annotated[
     list[str] | None, typer.Option("--level", metavar="L", help="A level's name, file or folder.")
 ]
+Search = Annotated[str | None, typer.Option(help="random, hill, annealing or genetic.")]
 Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same result.")]
 Workers = Annotated[int | None, typer.Option(min=1, max=1024, help="By default, one a core.")]
 Generations = Annotated[int | None, typer.Option(help="Stop when the run has this many.")]
@@ -44,7 +44,6 @@ def run(app: typer.Typer) -> None:
     logging.getLogger("neuroevo").setLevel(logging.INFO)
     for stream in (sys.stdout, sys.stderr):  # a plain locale cannot encode every file name
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         app(prog_name="neuroevo")
     except Exception as error:

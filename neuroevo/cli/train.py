@@ -11,7 +11,6 @@ from typing import Annotated, Any
 import typer
 
 from neuroevo.cli.shell import (
-    INTERRUPTED,
     Changes,
     Env,
     EnvArgs,
@@ -181,7 +180,7 @@ def _evolve(work: Callable[..., Any], env: str | None, as_json: bool, watch: boo
     except KeyboardInterrupt:
         saved = f" The run is saved. Go on with:\n  {command_line('resume', *run_words)}"
         notify("Stopped." + (saved if run_words else ""))
-        raise typer.Exit(INTERRUPTED) from None
+        raise
     say = notify if as_json else print
     say(
         f"{'Solved' if result.solved else 'Stopped'} after {result.generations:,} generations "

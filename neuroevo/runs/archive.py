@@ -20,8 +20,13 @@ from neuroevo_envs.errors import InputError
 PathLike = str | os.PathLike[str]
 
 FORMAT_VERSION = 1
-MAX_UNPACKED_BYTES = {"agent": 256 * 1024**2, "model": 512 * 1024**2, "checkpoint": 8 * 1024**3}
-MAX_JSON_BYTES = 64 * 1024**2
+MAX_UNPACKED_BYTES = {
+    "agent": 256 * 1024**2,
+    "model": 512 * 1024**2,
+    "style": 64 * 1024**2,
+    "checkpoint": 8 * 1024**3,
+}
+MAX_JSON_BYTES = {"agent": 24 * 1024**2, "model": 8 * 1024**2, "style": 16 * 1024**2}
 _VALUES = "values.json"
 _ARRAY = "$array"
 
@@ -52,17 +57,25 @@ def reading(path: Path, what: str, fix: str = "Restore it from a copy.") -> Iter
 def writing(path: Path, durable: bool = True) -> Iterator[IO[bytes]]:
     """The file appears whole or not at all. A durable one also survives a power cut."""
     partial = path.with_name(f".{path.name}.partial")
+    with naming(path):
+        try:
+            with partial.open("wb") as file:
+                yield file
+                if durable:
+                    file.flush()
+                    os.fsync(file.fileno())
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """A failed write does not say which file it was for."""
     try:
-        with partial.open("wb") as file:
-            yield file
-            if durable:
-                file.flush()
-                os.fsync(file.fileno())
-        partial.replace(path)
+        yield
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from None
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 def check_destination(path: Path, *suffixes: str) -> None:
@@ -126,8 +139,8 @@ def load(path: Path, kind: str) -> dict[str, Any]:
     if kind == "checkpoint":  # not compressed, so a small file has no business being large
         limit = min(limit, path.stat().st_size)
     with open_zip(path, limit) as archive:
-        if archive.getinfo(_VALUES).file_size > MAX_JSON_BYTES:
-            raise ValueError(f"its values take more than {MAX_JSON_BYTES:,} bytes")
+        if archive.getinfo(_VALUES).file_size > (most := MAX_JSON_BYTES.get(kind, limit)):
+            raise ValueError(f"its values take more than {most:,} bytes")
         unread = set(archive.namelist())
 
         def fetch(value: dict[str, Any]) -> Any:
@@ -156,7 +169,7 @@ def open_zip(path: Path, limit: int) -> Iterator[zipfile.ZipFile]:
         yield archive
 
 
-def read_array(archive: zipfile.ZipFile, name: str) -> np.ndarray:
+def read_array(archive: zipfile.ZipFile, name: str, most_values: float = math.inf) -> np.ndarray:
     """Checks the header's size against the member's, since NumPy allocates before it reads."""
     with archive.open(name) as member:
         old = np.lib.format.read_magic(member) == (1, 0)
@@ -169,5 +182,9 @@ def read_array(archive: zipfile.ZipFile, name: str) -> np.ndarray:
             and not dtype.hasobject
         ):
             raise ValueError(f"the size of {name} does not match its shape")
+        if math.prod(shape) > most_values:
+            raise InputError(
+                f"{archive.filename}: {name} has shape {shape}, over the limit of {most_values:,} values."
+            )
         member.seek(0)
         return np.lib.format.read_array(member, allow_pickle=False)

@@ -13,7 +13,14 @@ from pathlib import Path
 from typing import Any
 
 from neuroevo.runs.agent import Agent
-from neuroevo.runs.archive import FORMAT_VERSION, PathLike, check_version, reading, writing
+from neuroevo.runs.archive import (
+    FORMAT_VERSION,
+    PathLike,
+    check_folder,
+    check_version,
+    reading,
+    writing,
+)
 from neuroevo.runs.history import DETAILS, HISTORY, Table
 from neuroevo.settings import Settings, validate
 from neuroevo.spec import EnvSpec
@@ -93,6 +100,7 @@ class Run:
         """The system frees the lock when its holder dies, however that happens."""
         import filelock
 
+        check_folder(self.path)
         lock = filelock.FileLock(self.path / ".lock")
         try:
             lock.acquire(timeout=0)

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from neuroevo.runs.archive import reading, writing
+from neuroevo.runs.archive import naming, reading, writing
 from neuroevo.search.loop import Generation
 
 HISTORY = (
@@ -57,7 +57,7 @@ class Table:
         self.waiting: list[tuple[Any, ...]] = []
 
     def flush(self) -> None:
-        with self.path.open("ab") as file:
+        with naming(self.path), self.path.open("ab") as file:
             file.write(_encode(self.waiting))
             self.waiting = []
             file.flush()

@@ -8,7 +8,7 @@ import numpy as np
 from neuroevo.network.dense import DenseNetworks, DenseShape
 from neuroevo.search.es import EsSettings, EvolutionStrategy
 from neuroevo.search.focus import focused_gradient
-from neuroevo.search.strategy import Clues, Trials
+from neuroevo.search.strategy import Clues, Slope, Trials
 from neuroevo_envs.errors import InputError
 
 MAX_POPULATION_BYTES = 2 * 1024**3
@@ -60,9 +60,10 @@ class DenseEs:
         search = self._searches[self._turn]
         if isinstance(clues, Trials):
             total = np.zeros_like(search.centre)
-            search.step(focused_gradient(clues, search.noise, search.offsets(), self._shape, total))
-        else:
-            search.tell(fitness)
+            clues = Slope(
+                focused_gradient(clues, search.noise, search.offsets(), self._shape, total)
+            )
+        search.tell(fitness, clues)
         self._turn = (self._turn + 1) % len(self._searches)
         if self._settings.restart_generations and self._has_stalled(fitness):
             self._start(self._attempt + 1)

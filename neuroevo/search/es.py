@@ -11,6 +11,7 @@ from neuroevo.network.vectors import LANES
 from neuroevo.search.strategy import (
     Clues,
     OneSpecies,
+    Slope,
     StrictSettings,
     best_of,
     comparable,
@@ -92,11 +93,13 @@ class EvolutionStrategy(OneSpecies):
         return rows
 
     def tell(self, fitness: np.ndarray, clues: Clues | None = None) -> None:
+        if isinstance(clues, Slope):
+            return self._step(clues.gradient)
         rank = ranks(comparable(fitness, self.population)[-2 * self._pairs :])
         pulls = ((rank[0::2] - rank[1::2]) / self._pairs).astype(np.float32)
-        self.step(_weighted_noise(self.noise, self.offsets(), pulls, np.zeros_like(self.centre)))
+        self._step(_weighted_noise(self.noise, self.offsets(), pulls, np.zeros_like(self.centre)))
 
-    def step(self, gradient: np.ndarray) -> None:
+    def _step(self, gradient: np.ndarray) -> None:
         """End the generation with a move along `gradient`, whose scale does not matter."""
         settings = self.settings
         self._steps += 1

@@ -6,11 +6,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+INTERRUPTED = 130  # the exit code
+
 
 class Interrupts:
     """While entered, both signals raise KeyboardInterrupt, except within `held`."""
 
-    def __init__(self) -> None:
+    def __init__(self, saves: bool = True) -> None:
+        self._saves = saves  # whether the first signal starts a save, which a second must not break
         self._received = False
         self._holds = 0
         self._previous: dict[int, Any] = {}
@@ -40,6 +43,5 @@ class Interrupts:
 
     def _receive(self, number: int, frame: Any) -> None:
         repeated, self._received = self._received, True
-        # A second signal must not break into the saving that the first one began.
-        if not self._holds and not repeated:
+        if not self._holds and not (repeated and self._saves):
             raise KeyboardInterrupt

@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 SAVING_SHARE = 0.1  # of the time at most, however much there is to save
+FIRST_SECONDS = 0.25  # most levels are won by then, and are saved only once
 
 
 class Pacing:
-    """The first save is due at once. With `every` at zero, so is each later one."""
+    """The first save comes early, for whoever watches. With `every` at zero, each is due at once."""
 
     def __init__(self, every: float) -> None:
-        self._every, self._due = every, 0.0
+        self._every, self._due = every, time.monotonic() + min(every, FIRST_SECONDS)
 
     @property
     def is_due(self) -> bool:

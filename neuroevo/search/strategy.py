@@ -41,7 +41,13 @@ class Trials(NamedTuple):
     seen: np.ndarray  # float32 (trials, glimpses, inputs): some of what was observed in each
 
 
-Clues = Trails | Trials  # what a task can tell beyond fitness; a strategy is free to ignore it
+class Slope(NamedTuple):
+    """An estimate of fitness's gradient that the task worked out from the candidates' scores."""
+
+    gradient: np.ndarray
+
+
+Clues = Trails | Trials | Slope  # what a task can tell beyond fitness; a strategy may ignore it
 
 
 class Strategy(Protocol):

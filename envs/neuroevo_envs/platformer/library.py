@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from neuroevo_envs.errors import InputError, read_text, suggest
 from neuroevo_envs.platformer.generator import generate
-from neuroevo_envs.platformer.reader import build_level
+from neuroevo_envs.platformer.reader import THEMES, build_level
 from neuroevo_envs.platformer.world import Level
 
 BUILT_IN_FOLDER = Path(__file__).with_name("levels")
@@ -30,7 +30,7 @@ def built_in_names() -> list[str]:
 
 
 def find_levels(wanted: Iterable[Any], difficulty: float | None = None) -> list[LevelText]:
-    """Each of `wanted` is a built-in name, `endless`, `endless-SEED`, a file or a folder."""
+    """Each of `wanted` is a built-in level or style, `endless`, `endless-SEED`, a file or a folder."""
     found = [level for one in wanted for level in _find(one, difficulty)]
     if len(found) > 1 and any(not level.text for level in found):
         raise InputError(f"'{ENDLESS}' cannot be mixed with other levels. Give it alone.")
@@ -53,6 +53,8 @@ def _find(wanted: Any, difficulty: float | None) -> list[LevelText]:
     name, path = str(wanted), Path(wanted).expanduser()
     if name.lower() in built_in_names() and not path.is_file():
         return [LevelText(name.lower(), _read(BUILT_IN_FOLDER / f"{name.lower()}.txt"))]
+    if name.lower() in THEMES and not path.exists():
+        return find_levels(one for one in built_in_names() if one.startswith(name.lower()))
     if path.is_dir():
         files = [file for file in path.iterdir() if _is_level_file(file)]
         if not files:
@@ -66,7 +68,9 @@ def _find(wanted: Any, difficulty: float | None) -> list[LevelText]:
         beside = [file.name for file in path.parent.glob("*.txt")]
         fix = suggest(path.name, beside) if beside else "Check the path."
         raise InputError(f"The level file {name} does not exist. {fix}")
-    raise InputError(f"There is no level '{name}'. {suggest(name, [*built_in_names(), ENDLESS])}")
+    raise InputError(
+        f"There is no level '{name}'. {suggest(name, [*built_in_names(), *THEMES, ENDLESS])}"
+    )
 
 
 def _is_level_file(path: Path) -> bool:

@@ -16,12 +16,13 @@ from neuroevo_envs.randomness import fold
 
 _MOVES = ("right run", "right run jump", "", "jump", "left run", "left run jump", "right", "down")
 MOVES = np.array([[button in move.split() for button in BUTTONS] for move in _MOVES], np.float32)
+RUN_RIGHT, WALK_RIGHT = _MOVES.index("right run"), _MOVES.index("right")
 TICKS_PER_MOVE = 2
 TICKS_PER_PX = 0.3  # three times the true best: a route that is found soon, if not the shortest
 POSITION_STEP, SPEED_STEP = 4.0, 2.0  # states that round to the same steps count as one
 NEARBY = 5 * TILE
 FIRST_NODES, MAX_NODES = 50_000, 12_800_000
-SAVED_WORLDS = 4096  # other nodes are replayed from an ancestor, so a node costs a few bytes
+SAVED_WORLDS = 1024  # other nodes are replayed from an ancestor, so a node costs a few bytes
 EXHAUSTED, OUT_OF_NODES = -1, -2
 
 NODE = np.dtype([("parent", "i4"), ("move", "i4")])
@@ -50,6 +51,25 @@ def solve(level: Level, seconds: float = 30.0) -> Solution:
             if size > MAX_NODES or now + 4 * (now - started) > deadline:
                 return Solution(None, nothing)
     return Solution(False, nothing)
+
+
+def can_finish(level: Level) -> bool:
+    """The first search of `solve`. Its budget is in nodes, so the answer is the same anywhere."""
+    return _search(level, np.zeros(FIRST_NODES, NODE), False)[0] >= 0
+
+
+@kernel
+def falls_to_running(level: Level) -> bool:
+    """Whether holding right, at a run or a walk, wins with no jump."""
+    rng = np.zeros(1, np.uint64)
+    for move in (RUN_RIGHT, WALK_RIGHT):
+        worlds, status = np.zeros(1, WORLD), RUNNING
+        rules.reset(worlds[0], level, rng)
+        while status == RUNNING:
+            status = _play(worlds[0], level, move, rng)
+        if status == WON:
+            return True
+    return False
 
 
 def _buttons(nodes: np.ndarray, node: int) -> np.ndarray:
@@ -107,8 +127,9 @@ def _recall(
 @kernel
 def _search(level: Level, nodes: np.ndarray, thorough: bool) -> tuple[int, int]:
     """(the winning node, its ticks), or (EXHAUSTED or OUT_OF_NODES, 0)."""
-    saved, owners = np.zeros(SAVED_WORLDS, WORLD), np.zeros(SAVED_WORLDS, np.int64)
+    saved, owners = np.empty(SAVED_WORLDS, WORLD), np.zeros(SAVED_WORLDS, np.int64)
     trial, rng = np.zeros(1, WORLD), np.zeros(1, np.uint64)
+    saved[0] = trial[0]
     rules.reset(saved[0], level, rng)
     frontier, seen, count = [(0.0, 0)], {np.uint64(0)}, 1
     while frontier:

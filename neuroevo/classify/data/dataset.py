@@ -1,0 +1,144 @@
+"""Labelled examples, and how they are split."""
+
+import hashlib
+import math
+import re
+import unicodedata
+import zlib
+from collections.abc import Sequence
+from typing import Annotated, Any, NamedTuple
+
+import numpy as np
+from pydantic import Field, field_validator
+
+from neuroevo.search.strategy import StrictSettings
+from neuroevo_envs.errors import InputError, suggest
+
+MAX_VALUES = 2**29  # in all the examples of a file or folder
+MAX_FEATURES = 2**18
+MAX_CLASSES = 1000
+
+
+class Intake(StrictSettings):
+    """How a file becomes one of a model's inputs."""
+
+    shape: tuple[Annotated[int, Field(ge=1)], ...]  # (rows, columns, 1 or 3), or (features,)
+    background: int = Field(default=255, ge=0, le=255)  # the grey behind a transparent picture
+    columns: list[str] = []  # of a table
+    label: str | None = None
+
+    @field_validator("shape")
+    @classmethod
+    def _is_possible(cls, shape: tuple[int, ...]) -> tuple[int, ...]:
+        if (len(shape) != 1 and shape[2:] not in ((1,), (3,))) or math.prod(shape) > MAX_FEATURES:
+            raise ValueError(f"an example cannot have the shape {shape}")
+        return shape
+
+    @property
+    def is_image(self) -> bool:
+        return len(self.shape) == 3
+
+    def __str__(self) -> str:
+        return (
+            f"{self.shape[1]} × {self.shape[0]} px" if self.is_image else f"{self.shape[0]} numbers"
+        )
+
+
+class Examples(NamedTuple):
+    x: np.ndarray  # float32 (examples, *shape); pixels run from 0 to 1
+    y: np.ndarray  # int64: positions in a list of classes
+
+    def take(self, which: Any) -> "Examples":
+        return Examples(self.x[which], self.y[which])
+
+    def sample(self, most: int, seed: Any = 0) -> "Examples":
+        return self.take(np.random.default_rng(seed).permutation(len(self.y))[:most])
+
+    def relabelled(self, numbers: Sequence[int]) -> "Examples":
+        """Class `k` becomes `numbers[k]`, and is left out if that is −1."""
+        renamed = Examples(self.x, np.array(numbers, np.int64)[self.y])
+        return renamed if min(numbers) >= 0 else renamed.take(renamed.y >= 0)
+
+    def split(self, share: float, seed: Any) -> tuple["Examples", "Examples"]:
+        """(the rest, `share` of each class). A class with two examples has one on each side."""
+        rng, held = np.random.default_rng(seed), np.zeros(len(self.y), bool)
+        for label in np.unique(self.y):
+            members = rng.permutation(np.flatnonzero(self.y == label))
+            held[members[: min(max(round(share * len(members)), 1), len(members) - 1)]] = True
+        return self.take(~held), self.take(held)
+
+    def checksums(self) -> np.ndarray:
+        return np.array([zlib.crc32(np.ascontiguousarray(one)) for one in self.x], np.uint32)
+
+
+class Dataset(NamedTuple):
+    name: str
+    classes: list[str]
+    intake: Intake
+    train: Examples
+    test: Examples | None  # if the data has a split of its own
+
+    def digest(self) -> str:
+        digest = hashlib.sha256(repr(self.classes).encode())
+        for array in self.train:
+            digest.update(np.ascontiguousarray(array))
+        return digest.hexdigest()
+
+    def find_classes(self, names: Sequence[str]) -> list[str]:
+        """The classes that a person means, in whatever letter case they were typed."""
+        found = []
+        for name in map(tidy, names):
+            alike = [one for one in self.classes if one.casefold() == name.casefold()]
+            if name not in self.classes and len(alike) != 1:
+                raise InputError(
+                    f"{self.name} has no class '{name}'. {suggest(name, self.classes)}"
+                )
+            found.append(name if name in self.classes else alike[0])
+        return list(dict.fromkeys(found))
+
+
+def join(*parts: Examples) -> Examples:
+    return Examples(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def as_images(x: np.ndarray) -> np.ndarray:
+    """A table's row is a picture of one pixel, with a channel for each column."""
+    return x if x.ndim == 4 else x[:, None, None, :]
+
+
+def tidy(name: object) -> str:
+    """macOS stores accents in file names apart from their letters, and keyboards do not."""
+    return unicodedata.normalize("NFC", str(name).strip())
+
+
+def check_size(name: object, examples: int, features: int) -> None:
+    if features > MAX_FEATURES or examples * features > MAX_VALUES:
+        raise InputError(
+            f"{name} has {examples:,} examples of {features:,} values. The limits are "
+            f"{MAX_FEATURES:,} values in an example and {MAX_VALUES:,} in all. Use fewer or smaller."
+        )
+    if not examples * features:
+        raise InputError(f"{name} holds no examples.")
+
+
+def labelled(
+    name: str, intake: Intake, parts: Sequence[tuple[np.ndarray, Any]], order: Sequence[str] = ()
+) -> Dataset:
+    """From (examples, their labels) for training, and perhaps for testing."""
+    uniques = [np.unique(labels, return_inverse=True) for _, labels in parts]
+    if (count := max(len(labels) for labels, _ in uniques)) > MAX_CLASSES:
+        raise InputError(
+            f"{name} has {count:,} different labels, and the limit is {MAX_CLASSES:,}. "
+            "Labels have to be classes, not measurements."
+        )
+    found = {tidy(label) for labels, _ in uniques for label in labels}
+    classes = list(order) or sorted(found, key=_natural_order)
+    train, *test = (
+        Examples(x, np.array([classes.index(tidy(one)) for one in labels], np.int64)[inverse])
+        for (x, _), (labels, inverse) in zip(parts, uniques, strict=True)
+    )
+    return Dataset(name, classes, intake, train, test[0] if test else None)
+
+
+def _natural_order(name: str) -> tuple[Any, ...]:
+    return re.sub(r"[0-9]+", lambda digits: digits[0].zfill(20), name.casefold()), name

@@ -1,0 +1,165 @@
+"""Runs a method on the engine's loop, and keeps the network that validates best."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import numpy as np
+
+from neuroevo.classify.data.dataset import Examples, Intake
+from neuroevo.classify.methods import Lesson, make_learner
+from neuroevo.classify.model import Model, Origin
+from neuroevo.classify.networks import Network
+from neuroevo.classify.other import wary_offsets, with_nonsense
+from neuroevo.classify.settings import ClassifierSettings
+from neuroevo.rollout.pools import count_cores
+from neuroevo.search.interrupts import Interrupts
+from neuroevo.search.loop import Budget, Generation, Observer, Progress, Verdict, search
+from neuroevo.search.pacing import Pacing
+
+VALIDATION_SHARE, MOST_VALIDATION, TRAINING_SAMPLE = 0.1, 5000, 1000
+PATIENCE = 15  # validations
+_SPLIT, _NONSENSE = 2**40, 2**40 + 1  # seeds' purposes, beyond any generation's
+
+
+class Fit:
+    """One process's work on a model, be it new or resumed. It is given no test examples."""
+
+    def __init__(
+        self,
+        examples: Examples,
+        classes: list[str],
+        intake: Intake,
+        settings: ClassifierSettings,
+        origin: Origin | None = None,
+    ) -> None:
+        self._classes, self._intake, self._settings, self._origin = (
+            classes,
+            intake,
+            settings,
+            origin,
+        )
+        training, self.validation = hold_out_validation(examples, settings)
+        if settings.other:
+            rng = np.random.default_rng([settings.seed, _NONSENSE])
+            training = with_nonsense(training, len(classes) - 1, rng)
+        self._sample = training.sample(TRAINING_SAMPLE)
+        workers = settings.workers or count_cores()
+        self._threads = ThreadPoolExecutor(workers)
+        self._learner = make_learner(
+            Lesson(training, len(classes), intake, settings, self._threads, workers)
+        )
+        self.progress = Progress()
+        self._curve: list[tuple[float, float, float]] = []
+        self._best: Any = None
+        self._judged: Any = None
+
+    def restore(self, model: Model) -> None:
+        stored = model.training
+        self._learner.restore(stored["strategy"], model.network)
+        self.progress = Progress(
+            int(stored["generation"]), int(stored["evaluations"]), 0, float(stored["seconds"])
+        )
+        self._best, self._curve = model.network, [tuple(row) for row in model.curve]
+
+    def run(
+        self, observers: Sequence[Observer] = (), save: Callable[[Model], None] | None = None
+    ) -> Model:
+        settings, learner, saved = self._settings, self._learner, self.progress.generation
+        pacing = Pacing(settings.checkpoint_seconds)
+
+        def save_now(_: object = None) -> None:
+            nonlocal saved
+            if save and self.progress.generation > saved:
+                saved = self.progress.generation  # a full disk is reported once, not twice
+                with pacing.timed():
+                    save(self.model())
+
+        with Interrupts() as interrupts:
+            try:
+                search(
+                    learner.strategy,
+                    learner.evaluate,
+                    Budget(settings.generations, settings.time),
+                    judge=self._judge,
+                    observers=[
+                        self._note,
+                        lambda _: save_now() if pacing.is_due else None,
+                        *observers,
+                    ],
+                    progress=self.progress,
+                    interrupts=interrupts,
+                    until=lambda: self.is_done,
+                )
+            finally:
+                self._threads.shutdown(wait=False, cancel_futures=True)
+                with interrupts.held():
+                    save_now()
+        return self.model()
+
+    @property
+    def is_done(self) -> bool:
+        """A method with no end of its own is done when the later half of its run gained nothing."""
+        if self._learner.cumulative or self._settings.keep_going or not self._curve:
+            return self._learner.finished
+        record = int(np.argmax([row[2] for row in self._curve]))
+        return len(self._curve) - 1 - record >= max(PATIENCE, record)
+
+    def model(self) -> Model:
+        classes, progress, offsets = (
+            len(self._classes),
+            self.progress,
+            np.zeros(len(self._classes), np.float32),
+        )
+        if self._settings.other:
+            offsets = wary_offsets(self._best, self.validation, classes, self._settings.other_cost)
+        return Model(
+            network=self._best,
+            classes=self._classes,
+            offsets=offsets,
+            intake=self._intake,
+            settings=self._settings,
+            curve=np.array(self._curve, np.float32),
+            origin=self._origin,
+            training={
+                **{
+                    name: getattr(progress, name)
+                    for name in ("generation", "evaluations", "seconds")
+                },
+                "strategy": self._learner.strategy.state(),
+            },
+        )
+
+    def _judge(
+        self, candidates: Any, index: int, fitness: float, so_far: Progress
+    ) -> Verdict | None:
+        generation, every = so_far.generation + 1, self._learner.check_every
+        early = generation < every and generation.bit_count() == 1  # so a short run has a model too
+        if generation % every and not early:
+            return None
+        self._judged = self._learner.network(candidates, index)
+        training, validation = (
+            accuracy(self._judged, part) for part in (self._sample, self.validation)
+        )
+        return Verdict(validation, held_out=True, training=training)
+
+    def _note(self, generation: Generation) -> None:
+        if verdict := generation.verdict:
+            row: Any = np.float32(
+                [generation.progress.generation, verdict.training, verdict.fitness]
+            )  # type: ignore[arg-type]
+            if self._learner.cumulative or all(row[2] >= earlier[2] for earlier in self._curve):
+                self._best = self._judged
+            self._curve.append(tuple(row))
+
+
+def hold_out_validation(
+    examples: Examples, settings: ClassifierSettings
+) -> tuple[Examples, Examples]:
+    share = min(VALIDATION_SHARE, MOST_VALIDATION / len(examples.y))
+    training, validation = examples.split(share, [settings.seed, _SPLIT])
+    return training, validation if len(validation.y) else training
+
+
+def accuracy(network: Network, examples: Examples) -> float:
+    return float(np.mean(network.scores(examples.x).argmax(axis=1) == examples.y))

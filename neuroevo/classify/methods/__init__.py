@@ -1,0 +1,31 @@
+"""The ways to learn a classifier. Each is a `Learner`."""
+
+import pkgutil
+
+from neuroevo.classify.methods.learner import Learner, Lesson
+
+_LEARNERS = {
+    "threshold": "simple:Threshold",
+    "perceptron": "simple:Perceptron",
+    "neat": "evolved:NeatLearner",
+    "es": "evolved:EsLearner",
+    "backprop": "backprop:Backprop",
+    "conv": "conv:Conv",
+    "forest": "forest:Forest",
+}
+
+
+def make_learner(lesson: Lesson) -> Learner:
+    """Only the chosen method is imported, and with it its library."""
+    kind = pkgutil.resolve_name(f"{__name__}.{_LEARNERS[lesson.settings.method]}")
+    if kind.compiles:
+        _rehearse(kind(lesson._replace(examples=lesson.examples.sample(8))))
+    return kind(lesson)
+
+
+def _rehearse(learner: Learner) -> None:
+    """One generation on a few examples, so that compiling never counts as training time."""
+    candidates = learner.strategy.ask()
+    learner.network(candidates, 0).scores(learner.lesson.examples.x)
+    fitness, _, clues = learner.evaluate(candidates, 1)
+    learner.strategy.tell(fitness, clues)

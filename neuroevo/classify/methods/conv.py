@@ -1,0 +1,146 @@
+"""A small convolutional network. PyTorch trains it, and is not needed afterwards."""
+
+from typing import Any
+
+import numpy as np
+
+from neuroevo.classify.methods.learner import Lesson, Stepwise
+from neuroevo.classify.networks import Layers
+from neuroevo.classify.networks.layers import WINDOW, Layer
+from neuroevo_envs.errors import InputError, require_extra
+
+require_extra("torch", "conv", "--method conv")
+
+import torch  # noqa: E402
+from torch.nn import functional  # noqa: E402
+from torch.optim.adamw import adamw  # noqa: E402
+
+# (filters as a multiple of the first layer's, whether it pools)
+PLAN = ((1, True), (2, True), (4, False), (4, True))
+SMALLEST_POOLED, LARGEST_FLATTENED = 4, 8  # px
+UPDATES_PER_STEP, BATCH = 32, 64
+LEARNING_RATE, WEIGHT_DECAY, AVERAGING = 0.002, 0.1, 0.8
+JITTER = 0.1  # of a side. Pictures are never mirrored, which would turn a b into a d
+NORM_EPSILON = 1e-5
+
+
+class Conv(Stepwise):
+    """`arrays` holds the weights, the normalisations' statistics, Adam's moments, and running
+    averages of the first two, which are the model."""
+
+    check_every = 6
+
+    def __init__(self, lesson: Lesson) -> None:
+        if not lesson.intake.is_image:
+            raise InputError("--method conv needs pictures. For a table, use backprop or forest.")
+        torch.set_num_threads(lesson.workers)
+        sample, rng = lesson.examples.sample(2000).x, lesson.rng(0)
+        self._shift = np.broadcast_to(sample.mean(axis=(0, 1, 2)), lesson.intake.shape).copy()
+        self._scale = 1 / (float(sample.std()) or 1)
+        (rows, columns, channels), weights, statistics = lesson.intake.shape, {}, {}
+        self._pools: list[bool] = []
+        while len(self._pools) < len(PLAN) or min(rows, columns) > LARGEST_FLATTENED:
+            depth = len(self._pools)
+            factor, pools = PLAN[min(depth, len(PLAN) - 1)]
+            filters, pools = (
+                factor * lesson.settings.channels,
+                pools and min(rows, columns) >= SMALLEST_POOLED,
+            )
+            weights[f"filters {depth}"] = _drawn(rng, filters, channels, WINDOW, WINDOW)
+            weights[f"gain {depth}"], weights[f"bias {depth}"] = np.ones(filters), np.zeros(filters)
+            statistics |= {
+                f"centre {depth}": np.zeros(filters),
+                f"variance {depth}": np.ones(filters),
+            }
+            rows, columns, channels = rows >> pools, columns >> pools, filters
+            self._pools.append(pools)
+        hidden = lesson.settings.hidden
+        weights |= {
+            "hidden": _drawn(rng, hidden, rows * columns * channels),
+            "hidden bias": np.zeros(hidden),
+        }
+        weights |= {
+            "output": _drawn(rng, lesson.classes, hidden),
+            "output bias": np.zeros(lesson.classes),
+        }
+        self._trained, self._averaged = list(weights), [*weights, *statistics]
+        first = weights | statistics
+        first |= {f"mean {name}": array for name, array in first.items()}
+        first |= {
+            f"{kind} {name}": 0 * array
+            for name, array in weights.items()
+            for kind in ("moment", "square")
+        }
+        super().__init__(lesson, {name: array.astype(np.float32) for name, array in first.items()})
+
+    def step(self) -> tuple[Any, float]:
+        tensors = {name: torch.tensor(array) for name, array in self.arrays.items()}
+        weights = [tensors[name].requires_grad_() for name in self._trained]
+        moments, squares = (
+            [tensors[f"{kind} {name}"] for name in self._trained] for kind in ("moment", "square")
+        )
+        counts = [torch.tensor(float(self.steps * UPDATES_PER_STEP)) for _ in weights]
+        rng, total = self.lesson.rng(self.steps + 1), 0.0
+        for _ in range(UPDATES_PER_STEP):
+            x, y = self._batch(rng)
+            loss = functional.cross_entropy(self._forward(tensors, x), y)
+            gradients = [one.contiguous() for one in torch.autograd.grad(loss, weights)]
+            with torch.no_grad():
+                adamw(
+                    *(weights, gradients, moments, squares, [], counts),
+                    amsgrad=False, beta1=0.9, beta2=0.999, lr=LEARNING_RATE,
+                    weight_decay=WEIGHT_DECAY, eps=1e-8, maximize=False,
+                )  # fmt: skip
+            total += loss.item()
+        new = {name: tensor.detach().numpy() for name, tensor in tensors.items()}
+        kept = min(AVERAGING, self.steps / (self.steps + 10))
+        for name in self._averaged:
+            new[f"mean {name}"] = kept * new[f"mean {name}"] + (1 - kept) * new[name]
+        return new, -total / UPDATES_PER_STEP
+
+    def network(self, candidates: Any, index: int) -> Layers:
+        """Each normalisation is folded into its filters."""
+        mean, layers = {name: candidates[0][0][f"mean {name}"] for name in self._averaged}, []
+        for depth, pools in enumerate(self._pools):
+            gain = mean[f"gain {depth}"] / np.sqrt(mean[f"variance {depth}"] + NORM_EPSILON)
+            filters = (
+                mean[f"filters {depth}"].transpose(2, 3, 1, 0)
+                * gain
+                * (1 if depth else self._scale)
+            )
+            bias = mean[f"bias {depth}"] - gain * mean[f"centre {depth}"]
+            layers.append(Layer(np.ascontiguousarray(filters), bias, pools))
+        layers += [
+            Layer(mean[name].T.copy(), mean[f"{name} bias"]) for name in ("hidden", "output")
+        ]
+        return Layers(self._shift, tuple(layers))
+
+    def _batch(self, rng: np.random.Generator) -> tuple[torch.Tensor, torch.Tensor]:
+        """Each picture is moved a little, and its edge repeated to fill the gap."""
+        x, y = self.lesson.examples
+        chosen = rng.integers(len(y), size=BATCH)
+        rows, columns = (
+            (
+                np.arange(side)
+                + rng.integers(-int(JITTER * side), int(JITTER * side) + 1, (BATCH, 1))
+            ).clip(0, side - 1)
+            for side in x.shape[1:3]
+        )
+        moved = x[chosen[:, None, None], rows[:, :, None], columns[:, None, :]]
+        pictures = torch.from_numpy((moved - self._shift) * self._scale)
+        return pictures.permute(0, 3, 1, 2), torch.from_numpy(y[chosen])
+
+    def _forward(self, tensors: dict[str, torch.Tensor], x: torch.Tensor) -> torch.Tensor:
+        for depth, pools in enumerate(self._pools):
+            x = functional.conv2d(x, tensors[f"filters {depth}"], padding=1)
+            norm = [tensors[f"{name} {depth}"] for name in ("centre", "variance", "gain", "bias")]
+            x = functional.batch_norm(x, norm[0], norm[1], norm[2], norm[3], True, eps=NORM_EPSILON)
+            x = functional.relu(functional.max_pool2d(x, 2) if pools else x)
+        x = functional.linear(
+            x.permute(0, 2, 3, 1).flatten(1), tensors["hidden"], tensors["hidden bias"]
+        )
+        return functional.linear(functional.relu(x), tensors["output"], tensors["output bias"])
+
+
+def _drawn(rng: np.random.Generator, *shape: int) -> np.ndarray:
+    return rng.normal(0, np.prod(shape[1:]) ** -0.5, shape)

@@ -1,0 +1,106 @@
+"""The games' two strategies, with minus the cross-entropy of a mini-batch as fitness."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from neuroevo.classify.methods.dense_pairs import score_block
+from neuroevo.classify.methods.learner import Learner, Lesson
+from neuroevo.classify.networks import Grown, Layers
+from neuroevo.classify.networks.blocks import Batch, sparse_pass
+from neuroevo.classify.networks.projection import Projection
+from neuroevo.search.es import EsSettings, EvolutionStrategy
+from neuroevo.search.loop import Scores
+from neuroevo.search.neat.settings import NeatSettings
+from neuroevo.search.neat.strategy import Neat
+from neuroevo.search.strategy import Slope
+from neuroevo.settings import validate
+
+ES_DEFAULTS = {"sigma": 0.02, "learning_rate": 0.003, "weight_decay": 0.02, "averaging": 0.99}
+NEAT_DEFAULTS = {
+    "recurrent": 0.0,  # a picture is seen once
+    "weight_power": 0.3,
+    "crossover": 0.75,
+    "add_node": 0.02,
+    "target_species": 3,
+    "survival": 0.1,
+}
+NEAT_INPUT_SCALE = 0.25  # a new link has a weight of about one, which must not upset everything
+
+
+class _Evolved(Learner):
+    check_every, compiles = 50, True
+    default_batch: int
+    default_population: int
+
+    def __init__(self, lesson: Lesson, input_scale: float) -> None:
+        super().__init__(lesson)
+        shift, axes = Projection.fit(lesson.examples.x, self.settings.components)
+        self.projection = Projection(shift, axes * np.float32(input_scale))
+        self.inputs = self.projection.apply(lesson.examples.x)
+
+    def _batch(self, generation: int) -> Batch:
+        """All candidates face the same examples."""
+        size = min(self.settings.batch or self.default_batch, len(self.inputs))
+        chosen = self.lesson.rng(generation).choice(len(self.inputs), size, replace=False)
+        return Batch.of(self.inputs[chosen], self.lesson.examples.y[chosen])
+
+    def _shared_out(self, work: Callable[[np.ndarray], Any], count: int) -> list[Any]:
+        """`work` on some of the numbers below `count` in each thread, this one included."""
+        first, *others = np.array_split(np.arange(count), min(self.lesson.workers, count))
+        pending = [self.lesson.threads.submit(work, part) for part in others]
+        return [work(first), *(one.result() for one in pending)]
+
+
+class EsLearner(_Evolved):
+    default_batch, default_population = 512, 42
+
+    def __init__(self, lesson: Lesson) -> None:
+        super().__init__(lesson, 1.0)
+        hidden, features = self.settings.hidden, self.inputs.shape[1] + 1
+        first = lesson.rng(0).normal(0, features**-0.5, hidden * features)
+        start = np.concatenate([first, np.zeros(lesson.classes * (hidden + 1))])
+        settings = validate(EsSettings, ES_DEFAULTS | self.settings.es, "es")
+        self.strategy = EvolutionStrategy(
+            settings, start, self.settings.population or self.default_population, self.settings.seed
+        )
+
+    def evaluate(self, candidates: Any, generation: int) -> Scores:
+        batch, sizes = self._batch(generation), (self.settings.hidden, self.lesson.classes)
+        parts = self._shared_out(
+            lambda blocks: [score_block(candidates, batch, one, *sizes) for one in blocks],
+            len(batch.inputs),
+        )
+        losses, gradients = zip(*(one for part in parts for one in part), strict=True)
+        return Scores(-np.mean(losses, axis=0), clues=Slope(np.mean(gradients, axis=0)))
+
+    def network(self, candidates: Any, index: int) -> Layers:
+        hidden, features = self.settings.hidden, self.inputs.shape[1] + 1
+        first, second = np.split(candidates[index], [hidden * features])
+        layers = first.reshape(hidden, features).T, second.reshape(-1, hidden + 1).T
+        return self.projection.before(*((layer[:-1], layer[-1]) for layer in layers))
+
+
+class NeatLearner(_Evolved):
+    default_batch, default_population = 1024, 200
+
+    def __init__(self, lesson: Lesson) -> None:
+        super().__init__(lesson, NEAT_INPUT_SCALE)
+        settings = validate(NeatSettings, NEAT_DEFAULTS | self.settings.neat, "neat")
+        sizes = (
+            self.inputs.shape[1],
+            lesson.classes,
+            self.settings.population or self.default_population,
+        )
+        self.strategy = Neat(settings, *sizes, self.settings.seed, exact_fitness=False)
+
+    def evaluate(self, candidates: Any, generation: int) -> Scores:
+        batch = self._batch(generation)
+        parts = self._shared_out(
+            lambda members: sparse_pass(candidates, members, batch)[0], candidates.size
+        )
+        return Scores(-np.concatenate(parts))
+
+    def network(self, candidates: Any, index: int) -> Grown:
+        return Grown(self.projection, candidates.select([index]))

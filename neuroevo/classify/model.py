@@ -1,0 +1,151 @@
+"""A trained classifier, and its file."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from neuroevo.classify.data.dataset import MAX_CLASSES, Intake
+from neuroevo.classify.data.folders import picture_files, report_strays
+from neuroevo.classify.data.pictures import read_pictures
+from neuroevo.classify.data.tables import TABLE_SUFFIXES, read_rows
+from neuroevo.classify.networks import Network, read_network, store_network
+from neuroevo.classify.networks.arithmetic import log_softmax, stored_floats
+from neuroevo.classify.settings import ClassifierSettings
+from neuroevo.runs import archive
+from neuroevo.runs.archive import PathLike
+from neuroevo.search.strategy import stored_array
+from neuroevo_envs.errors import InputError
+
+OTHER = "other"
+FILES_AT_ONCE = 1024
+
+
+class Origin(NamedTuple):
+    """The data that a model learnt from, so that it is never scored on the same examples."""
+
+    path: str | None  # from the model's folder; None for the digits
+    digest: str
+    seen: np.ndarray  # uint32: a checksum of each example
+
+
+class Prediction(NamedTuple):
+    path: str  # for a table's row, with `:LINE` after it
+    label: str
+    confidence: float
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Model:
+    network: Network
+    classes: list[str]
+    offsets: np.ndarray  # float32: added to the network's scores
+    intake: Intake
+    settings: ClassifierSettings
+    curve: np.ndarray  # float32 rows of (generation, training accuracy, validation accuracy)
+    origin: Origin | None = None
+    training: Mapping[str, Any] = field(default_factory=dict)  # all that resuming needs
+
+    def scores(self, x: ArrayLike) -> np.ndarray:
+        """The logarithm of each class's probability. Pixels run from 0 to 1."""
+        inputs, shape = np.asarray(x, np.float32), self.intake.shape
+        if inputs.shape[1:] not in (shape, shape[:2] if shape[2:] == (1,) else shape):
+            raise InputError(
+                f"The model takes an array of shape (N, {str(shape)[1:]}, not {inputs.shape}."
+            )
+        return log_softmax(self.network.scores(inputs.reshape(-1, *shape)) + self.offsets)
+
+    def predict(self, x: ArrayLike) -> list[str]:
+        return [self.classes[one] for one in self.scores(x).argmax(axis=1)]
+
+    def predict_files(self, paths: Sequence[PathLike]) -> list[Prediction]:
+        """Of pictures, folders of pictures, or every row of tables."""
+        found: list[Prediction] = []
+        if not self.intake.is_image or any(
+            Path(one).suffix.lower() in TABLE_SUFFIXES for one in paths
+        ):
+            for path in paths:
+                lines, x = read_rows(Path(path), self.intake)
+                found += self._named([f"{path}:{line}" for line in lines], x)
+            return found
+        files = find_pictures(paths)
+        for start in range(0, len(files), FILES_AT_ONCE):
+            part = files[start : start + FILES_AT_ONCE]
+            found += self._named(part, read_pictures([Path(one) for one in part], self.intake))
+        return found
+
+    def save(self, path: PathLike) -> None:
+        path, origin = Path(path), self.origin
+        if origin and origin.path:  # the two can then move together, and no home folder is named
+            origin = origin._replace(path=_relative(origin.path, path.absolute().parent))
+        tree = vars(self) | {
+            "network": store_network(self.network),
+            "intake": self.intake.model_dump(),
+            "settings": self.settings.model_dump(),
+            "origin": origin and origin._asdict(),
+        }
+        archive.save(path, "model", tree)
+
+    def _named(self, names: Sequence[str], x: np.ndarray) -> list[Prediction]:
+        return [
+            Prediction(name, self.classes[row.argmax()], float(np.exp(row.max())))
+            for name, row in zip(names, self.scores(x), strict=True)
+        ]
+
+    def __repr__(self) -> str:
+        return f"<Model: {self.settings.method}, {len(self.classes)} classes, {self.intake}>"
+
+
+def find_pictures(paths: Sequence[PathLike]) -> list[str]:
+    """Files as they were named, and the pictures in folders."""
+    strays: list[Path] = []
+    files = [
+        str(file)
+        for one in paths
+        for file in (picture_files(Path(one), strays) if Path(one).is_dir() else [one])
+    ]
+    report_strays(strays)
+    if not files:
+        raise InputError(f"There are no pictures in {', '.join(map(str, paths))}.")
+    return files
+
+
+def load(source: Model | PathLike) -> Model:
+    """Nothing in the file is executed."""
+    if isinstance(source, Model):
+        return source
+    path = Path(source)
+    with archive.reading(path, "a classifier", "Give a file that `neuroevo classify train` made."):
+        tree = archive.load(path, "model")
+        intake, classes = (
+            Intake.model_validate(tree["intake"]),
+            [str(one) for one in tree["classes"]],
+        )
+        if not 2 <= len(set(classes)) == len(classes) <= MAX_CLASSES + 1 or len(
+            intake.columns
+        ) not in (0, *intake.shape[:1]):
+            raise ValueError("its classes or columns are impossible")
+        return Model(
+            network=read_network(tree["network"], intake.shape, len(classes)),
+            classes=classes,
+            offsets=stored_floats(tree, "offsets", len(classes)),
+            intake=intake,
+            settings=ClassifierSettings.model_validate(tree["settings"]),
+            curve=stored_floats(tree, "curve", None, 3),
+            origin=_origin(tree["origin"], path.absolute().parent) if tree["origin"] else None,
+            training=dict(tree["training"]),
+        )
+
+
+def _origin(stored: Mapping[str, Any], folder: Path) -> Origin:
+    path = None if stored["path"] is None else os.path.normpath(folder / stored["path"])
+    return Origin(path, str(stored["digest"]), stored_array(stored, "seen", np.uint32))
+
+
+def _relative(path: str, folder: Path) -> str:
+    same_drive = Path(path).anchor == folder.anchor
+    return Path(os.path.relpath(path, folder) if same_drive else path).as_posix()

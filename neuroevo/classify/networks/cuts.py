@@ -1,0 +1,100 @@
+"""Thresholds on one simple property of an example."""
+
+import itertools
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from neuroevo.classify.data.dataset import as_images
+from neuroevo.classify.networks.arithmetic import stored_floats
+
+COLOURS = ("red", "green", "blue")
+# As quarters of a side.
+ROW_SPANS = {"": (0, 4), "top": (0, 2), "middle": (1, 3), "bottom": (2, 4)}
+COLUMN_SPANS = {"": (0, 4), "left": (0, 2), "centre": (1, 3), "right": (2, 4)}
+BINS = 1024
+
+Box = tuple[int, int, int, int, int, int]  # the first and the end of rows, columns and channels
+
+
+def properties(shape: tuple[int, ...], columns: Sequence[str] = ()) -> dict[str, Box]:
+    """A property is the mean of a box of values."""
+    if len(shape) == 1:
+        names = columns or [f"column {index + 1}" for index in range(shape[0])]
+        return {name: (0, 1, 0, 1, index, index + 1) for index, name in enumerate(names)}
+    tints = {"ink": (0, shape[2])}
+    if shape[2] == len(COLOURS):
+        tints |= {colour: (index, index + 1) for index, colour in enumerate(COLOURS)}
+    found: dict[str, Box] = {}
+    for (tint, channels), (row, rows), (column, across) in itertools.product(
+        tints.items(), ROW_SPANS.items(), COLUMN_SPANS.items()
+    ):
+        name = f"{tint} in the {f'{row} {column}'.strip()}" if row or column else tint
+        found[name] = (*_span(rows, shape[0]), *_span(across, shape[1]), *channels)
+    return found
+
+
+def _span(quarters: tuple[int, int], side: int) -> tuple[int, int]:
+    return quarters[0] * side // 4, -(-quarters[1] * side // 4)
+
+
+def measure(x: np.ndarray, box: Box) -> np.ndarray:
+    part = as_images(x)[:, box[0] : box[1], box[2] : box[3], box[4] : box[5]]
+    return part.mean(axis=(1, 2, 3), dtype=float).astype(np.float32)
+
+
+class Cuts(NamedTuple):
+    name: str
+    box: Box
+    thresholds: np.ndarray  # float32, rising
+    log_shares: np.ndarray  # float32 (thresholds + 1, classes): who lies between them
+
+    @classmethod
+    def fit(cls, name: str, box: Box, values: np.ndarray, y: np.ndarray, classes: int) -> "Cuts":
+        """Classes line up by their medians, and the best places to part them are found exactly,
+        among at most BINS."""
+        distinct = np.unique(values).astype(float)
+        edges = (distinct[1:] + distinct[:-1]) / 2
+        edges = edges[:: len(edges) // BINS + 1].astype(np.float32)
+        counts = _counts(edges, values, y, classes)
+        order = np.argsort(
+            (counts.cumsum(axis=0) * 2 < counts.sum(axis=0)).sum(axis=0), kind="stable"
+        )
+        below = np.vstack([np.zeros(classes), counts.cumsum(axis=0)])
+        right, starts = below[:, order[0]], []  # the most that can be right below each edge
+        for label in order[1:]:
+            starts.append(right - below[:, label])
+            right = np.maximum.accumulate(starts[-1]) + below[:, label]
+        ends = [len(counts)]
+        for start in reversed(starts):
+            best = np.flatnonzero(start[: ends[-1] + 1] == start[: ends[-1] + 1].max())
+            ends.append(best[len(best) // 2])
+        thresholds = edges[[end - 1 for end in sorted(set(ends) - {0, len(counts)})]]
+        smoothed = _counts(thresholds, values, y, classes) + 1 / classes
+        shares = smoothed / smoothed.sum(axis=1, keepdims=True)
+        return cls(name, box, thresholds, np.log(shares).astype(np.float32))
+
+    def scores(self, x: np.ndarray) -> np.ndarray:
+        return self.log_shares[self.thresholds.searchsorted(measure(x, self.box))]
+
+    def to_tree(self) -> dict[str, Any]:
+        return self._asdict()
+
+    @classmethod
+    def from_tree(cls, stored: Mapping[str, Any], shape: tuple[int, ...], classes: int) -> "Cuts":
+        box: Any = tuple(map(int, stored["box"]))
+        sides = (1, 1, *shape)[-3:]
+        if not all(
+            0 <= a < b <= side for a, b, side in zip(box[::2], box[1::2], sides, strict=True)
+        ):
+            raise ValueError("the property lies outside the example")
+        shares = stored_floats(stored, "log_shares", None, classes)
+        return cls(
+            str(stored["name"]), box, stored_floats(stored, "thresholds", len(shares) - 1), shares
+        )
+
+
+def _counts(edges: np.ndarray, values: np.ndarray, y: np.ndarray, classes: int) -> np.ndarray:
+    cells = edges.searchsorted(values) * classes + y
+    return np.bincount(cells, minlength=(len(edges) + 1) * classes).reshape(-1, classes)

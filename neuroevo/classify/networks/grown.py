@@ -1,0 +1,46 @@
+"""A sparse network that NEAT grew on an example's principal components."""
+
+import math
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from neuroevo.classify.networks.arithmetic import stored_floats
+from neuroevo.classify.networks.blocks import Batch, sparse_pass
+from neuroevo.classify.networks.projection import Projection
+from neuroevo.network import SparseNetworks
+
+MAX_NODES = 100_000
+
+
+class Grown(NamedTuple):
+    projection: Projection
+    network: SparseNetworks  # a batch of one
+
+    def scores(self, x: np.ndarray) -> np.ndarray:
+        batch = Batch.of(self.projection.apply(x), np.zeros(len(x), np.int64))
+        return sparse_pass(self.network, np.zeros(1, np.int64), batch, keep_logits=True)[1][
+            : len(x)
+        ]
+
+    def first_weights(self) -> np.ndarray:
+        """What each node that reads the example looks for in it. Outputs come first."""
+        shift, axes = self.projection
+        graph = self.network.graph(axes.shape[1])
+        weights, direct = np.zeros((graph.nodes, graph.inputs)), graph.sources < graph.inputs
+        weights[graph.targets[direct] - graph.inputs, graph.sources[direct]] = graph.weights[direct]
+        outputs = graph.outputs - graph.inputs
+        order = [*outputs, *np.setdiff1d(np.flatnonzero(weights.any(axis=1)), outputs)]
+        return (weights[order] @ axes.T).reshape(-1, *shift.shape)
+
+    def to_tree(self) -> dict[str, Any]:
+        return self.projection._asdict() | {"network": self.network.to_arrays()}
+
+    @classmethod
+    def from_tree(cls, stored: Mapping[str, Any], shape: tuple[int, ...], classes: int) -> "Grown":
+        axes = stored_floats(stored, "axes", math.prod(shape), None)
+        network = SparseNetworks.from_arrays(stored["network"], axes.shape[1], classes)
+        if len(network.nodes) > MAX_NODES:
+            raise ValueError(f"the network has more than {MAX_NODES:,} nodes")
+        return cls(Projection(stored_floats(stored, "shift", *shape), axes), network)

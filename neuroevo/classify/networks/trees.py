@@ -1,0 +1,120 @@
+"""Trees of questions: is the value at offset u, minus the value at offset v, below t?
+
+Shotton and others, "Real-Time Human Pose Recognition in Parts from Single Depth Images", 2011.
+A question is asked at a spot: the middle of a whole image, or one pixel of a depth image.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from neuroevo.classify.data.dataset import as_images
+from neuroevo.search.strategy import stored_array
+from neuroevo_envs.jit import Record, inline, kernel
+
+# Each probe is (rows down, columns across, channel). A channel of −1 reads zero.
+PROBES = 6
+NODE = np.dtype(
+    [
+        ("probes", "<i4", PROBES),
+        ("threshold", "<f4"),  # in a leaf, the share of its examples that have its label
+        ("next", "<i4"),  # how far on "yes" is, with "no" after it; in a leaf, −1 − its label
+    ]
+)
+SPOT = np.dtype([("image", "i4"), ("row", "i4"), ("column", "i4"), ("scale", "f4")])
+OUTSIDE = np.float32(1e3)  # a depth beyond all others
+SPOTS_AT_ONCE = 64  # their pixels stay in the cache while every tree is asked
+
+
+def middles(images: np.ndarray) -> np.ndarray:
+    spots = np.zeros(len(images), SPOT)
+    spots["image"], spots["scale"] = np.arange(len(images)), 1
+    spots["row"], spots["column"] = images.shape[1] // 2, images.shape[2] // 2
+    return spots
+
+
+class Trees(NamedTuple):
+    nodes: np.ndarray  # NODE
+    roots: np.ndarray  # int64
+    classes: int
+
+    def plus(self, trees: Sequence[np.ndarray]) -> "Trees":
+        roots = len(self.nodes) + np.cumsum([0, *map(len, trees)])[:-1]
+        nodes = np.concatenate([one.view(np.int32) for one in (self.nodes, *trees)]).view(NODE)
+        return Trees(nodes, np.concatenate([self.roots, roots]), self.classes)
+
+    def scores(self, x: np.ndarray) -> np.ndarray:
+        images = np.ascontiguousarray(as_images(x))
+        return np.log(self.votes(images, middles(images)) + 0.01)
+
+    def votes(self, images: np.ndarray, spots: np.ndarray) -> np.ndarray:
+        votes = np.zeros((len(spots), self.classes), np.float32)
+        _vote(self.nodes, self.roots, images, spots, votes)
+        return votes
+
+    def attention(self, shape: tuple[int, ...]) -> np.ndarray:
+        """How many questions read each value of an example."""
+        sides = np.array((1, 1, *shape)[-3:])
+        probes = self.nodes["probes"][self.nodes["next"] > 0].reshape(-1, 3) + sides // 2 * [
+            1,
+            1,
+            0,
+        ]
+        cells = np.ravel_multi_index(
+            probes[((probes >= 0) & (probes < sides)).all(axis=1)].T, sides
+        )
+        return np.bincount(cells, minlength=sides.prod()).reshape(shape)
+
+    def to_tree(self) -> dict[str, Any]:
+        return {"nodes": self.nodes, "roots": self.roots}
+
+    @classmethod
+    def from_tree(cls, stored: Mapping[str, Any], shape: tuple[int, ...], classes: int) -> "Trees":
+        nodes, roots = stored_array(stored, "nodes", NODE), stored_array(stored, "roots", np.int64)
+        steps, leaves = nodes["next"], nodes["threshold"][nodes["next"] < 0]
+        if not (
+            0 < len(roots) <= len(nodes)
+            and ((roots >= 0) & (roots < len(nodes))).all()
+            and ((steps != 0) & (steps >= -classes)).all()
+            and (np.arange(len(nodes)) + steps + 1 < len(nodes)).all()
+            and (nodes["probes"][:, 2::3] < shape[-1]).all()
+            and ((leaves >= 0) & (leaves <= 1)).all()
+        ):
+            raise ValueError("a tree has an index out of range")
+        return cls(nodes, roots, classes)
+
+
+@inline
+def response(probes: np.ndarray, images: np.ndarray, spot: Record) -> np.float32:
+    return _probe(probes, 0, images, spot) - _probe(probes, PROBES // 2, images, spot)
+
+
+@inline
+def _probe(probes: np.ndarray, first: int, images: np.ndarray, spot: Record) -> np.float32:
+    if probes[first + 2] < 0:
+        return np.float32(0)
+    row = np.uint64(spot.row + int(np.float32(probes[first]) * spot.scale))
+    column = np.uint64(spot.column + int(np.float32(probes[first + 1]) * spot.scale))
+    if row >= np.uint64(images.shape[1]) or column >= np.uint64(images.shape[2]):
+        return OUTSIDE
+    return images[np.uint64(spot.image), row, column, np.uint64(probes[first + 2])]
+
+
+@kernel
+def _vote(
+    nodes: np.ndarray, roots: np.ndarray, images: np.ndarray, spots: np.ndarray, votes: np.ndarray
+) -> None:
+    for first in range(0, len(spots), SPOTS_AT_ONCE):
+        for root in roots:
+            for index in range(first, min(first + SPOTS_AT_ONCE, len(spots))):
+                leaf = nodes[_descend(nodes, root, images, spots[index])]
+                votes[index, -1 - leaf.next] += leaf.threshold
+
+
+@inline
+def _descend(nodes: np.ndarray, at: int, images: np.ndarray, spot: Record) -> int:
+    while nodes[at].next > 0:
+        node = nodes[at]
+        at += node.next + (response(node.probes, images, spot) >= node.threshold)
+    return at

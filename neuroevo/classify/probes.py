@@ -1,0 +1,131 @@
+"""Measurements of what a model has really learnt."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from neuroevo.classify.data.dataset import Examples
+from neuroevo.classify.distortions import noise_like, shuffle_patches
+from neuroevo.classify.fitting import Fit, accuracy
+from neuroevo.classify.methods.simple import ranked_cuts
+from neuroevo.classify.model import OTHER, Model
+from neuroevo.classify.settings import ClassifierSettings
+from neuroevo.classify.splits import Split
+
+CONFIDENT = 0.9
+MOST_PROBED, MOST_FITTED, GROWTH_EXAMPLES = 2000, 10_000, 1000
+PATCHES_ACROSS = (2, 4, 8)
+HIDDEN_SIZES, DEPTHS = (1, 2, 4, 8, 16, 32, 64, 128, 256), (1, 2, 4, 6, 8, 12, 16, 24)
+GROWTH_GENERATIONS, GROWTH_TREES = 10, 8
+
+
+class Strangers(NamedTuple):
+    """How a model answers inputs that belong to none of its classes."""
+
+    name: str
+    confidences: np.ndarray  # in the answer, or zero where that is "other"
+    favourite: str
+    called_other: float
+
+    @property
+    def confident(self) -> float:
+        return float(np.mean(self.confidences >= CONFIDENT))
+
+
+def shortcuts(model: Model, split: Split) -> dict[str, float]:
+    """The test accuracy of trivial rules, chosen on examples that are not part of the test."""
+    (train, test), classes = _two_parts(split), len(model.classes)
+    ranked = [
+        cuts for cuts, _ in ranked_cuts(train.sample(MOST_FITTED), classes, model.intake.columns)
+    ]
+    shown = ranked[:3] + [cuts for cuts in ranked[3:] if cuts.name == "ink"]
+    commonest = np.bincount(train.y).argmax()
+    return {
+        f'Always "{model.classes[commonest]}"': float(np.mean(test.y == commonest)),
+        **{f"Thresholds on {cuts.name}": accuracy(cuts, test) for cuts in shown},
+    }
+
+
+def shuffled(
+    model: Model, test: Examples, rng: np.random.Generator
+) -> dict[int, tuple[float, np.ndarray]]:
+    """By the number of patches across: (the accuracy, one such picture)."""
+    (x, y), found = test.sample(MOST_PROBED), {}
+    for across in (1, *PATCHES_ACROSS) if model.intake.is_image else ():
+        mixed = shuffle_patches(x, across, rng)
+        found[across] = float(np.mean(model.scores(mixed).argmax(axis=1) == y)), mixed[0]
+    return found
+
+
+def strangers(model: Model, split: Split, rng: np.random.Generator) -> list[Strangers]:
+    """Noise, and then each class of the data that the model has not got."""
+    found = [meet(model, "Uniform noise", noise_like(split.test.x, MOST_PROBED // 4, rng))]
+    for label in np.unique(split.unknown.y):
+        x = split.unknown.x[split.unknown.y == label][:MOST_PROBED]
+        found.append(meet(model, f'Unseen class "{split.data.classes[label]}"', x))
+    return found
+
+
+def left_out_class(model: Model, split: Split) -> list[Strangers]:
+    """Where the data has no unseen class: a dense network learns all but the last, and meets it."""
+    (train, test), last = _two_parts(split), len(model.classes) - 1 - bool(model.settings.other)
+    rest = train.take(train.y < last).sample(MOST_FITTED)
+    if last < 2 or len(np.unique(rest.y)) < last or not (test.y == last).any():
+        return []
+    settings = ClassifierSettings(generations=GROWTH_GENERATIONS, seed=model.settings.seed)
+    stand_in = Fit(rest, model.classes[:last], model.intake, settings).run()
+    name = f'"{model.classes[last]}", shown to a dense network that was trained without it'
+    return [meet(stand_in, name, test.x[test.y == last][:MOST_PROBED])]
+
+
+def meet(model: Model, name: str, x: np.ndarray) -> Strangers:
+    scores = model.scores(x)
+    answers = scores.argmax(axis=1)
+    is_other = (
+        (answers == model.classes.index(OTHER)) if model.settings.other else np.zeros(len(x), bool)
+    )
+    favourite = model.classes[np.bincount(answers).argmax()]
+    return Strangers(
+        name, np.exp(scores.max(axis=1)) * ~is_other, favourite, float(is_other.mean())
+    )
+
+
+def cost_of_other(model: Model, test: Examples) -> tuple[float, float]:
+    """The accuracy on the known classes: (if "other" were not allowed, as it is)."""
+    other = model.classes.index(OTHER)
+    x, y = test.take(test.y != other)
+    scores = model.scores(x)
+    forced = np.where(np.arange(len(model.classes)) == other, -np.inf, scores)
+    return float(np.mean(forced.argmax(axis=1) == y)), float(np.mean(scores.argmax(axis=1) == y))
+
+
+def growth(model: Model, split: Split) -> tuple[str, np.ndarray]:
+    """Small models of rising size on a part of the data: (what grows, rows of the size and the
+    training and validation accuracy). All methods but the forest would take long, or have no size,
+    so the dense network stands in for them."""
+    x, y = _two_parts(split)[0].sample(GROWTH_EXAMPLES)
+    present, numbers = np.unique(y, return_inverse=True)
+    is_forest, rows = model.settings.method == "forest", []
+    for size in (DEPTHS if is_forest else HIDDEN_SIZES) if len(present) > 1 else ():
+        common = {"generations": GROWTH_GENERATIONS, "seed": model.settings.seed}
+        sized = (
+            {"method": "forest", "depth": size, "trees": GROWTH_TREES}
+            if is_forest
+            else {"hidden": size}
+        )
+        settings = ClassifierSettings.model_validate(common | sized)
+        small = Fit(
+            Examples(x, numbers), [str(one) for one in present], model.intake, settings
+        ).run()
+        rows.append((size, *small.curve[-1, 1:]))
+    return "a forest's depth" if is_forest else "a dense network's hidden units", np.reshape(
+        rows, (-1, 3)
+    )
+
+
+def _two_parts(split: Split) -> tuple[Examples, Examples]:
+    """If the data is all new to the model, half of it serves for fitting."""
+    if len(np.unique(split.train.y)) > 1:
+        return split.train, split.test
+    fitted, held = split.test.split(0.5, 0)
+    return fitted, held if len(held.y) else fitted

@@ -1,0 +1,49 @@
+"""Scores a model on examples that it has not learnt from."""
+
+import logging
+from dataclasses import dataclass
+
+import numpy as np
+
+from neuroevo.classify.data.dataset import Examples
+from neuroevo.classify.model import Model, load
+from neuroevo.classify.splits import split_for
+from neuroevo.runs.archive import PathLike
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Score:
+    accuracy: float
+    per_class: dict[str, float]  # recall; NaN for a class with no example
+    examples: int
+
+
+def evaluate(model: Model | PathLike, data: PathLike | None = None) -> Score:
+    """On the data's test split or, if it has none, on all that the model did not learn from."""
+    model = load(model)
+    split = split_for(model, data)
+    if len(split.unknown.y):
+        names = ", ".join(split.data.classes[one] for one in np.unique(split.unknown.y))
+        log.info(
+            "Left out %d examples of classes that the model has not got: %.200s",
+            len(split.unknown.y),
+            names,
+        )
+    return score(model, split.test)
+
+
+def confusion(model: Model, examples: Examples) -> np.ndarray:
+    """Counts, with a row for each true class and a column for each answer."""
+    size = len(model.classes)
+    cells = examples.y * size + model.scores(examples.x).argmax(axis=1)
+    return np.bincount(cells, minlength=size * size).reshape(size, size)
+
+
+def score(model: Model, examples: Examples) -> Score:
+    counts = confusion(model, examples)
+    with np.errstate(invalid="ignore"):
+        recalls = counts.diagonal() / counts.sum(axis=1)
+    per_class = dict(zip(model.classes, recalls.tolist(), strict=True))
+    return Score(float(counts.trace() / counts.sum()), per_class, len(examples.y))

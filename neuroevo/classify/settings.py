@@ -1,0 +1,61 @@
+"""Every setting of a classifier's training."""
+
+from typing import Literal
+
+from pydantic import Field, JsonValue
+
+from neuroevo.search.strategy import RunSettings
+
+Method = Literal["threshold", "perceptron", "neat", "es", "backprop", "conv", "forest"]
+
+
+class ClassifierSettings(RunSettings):
+    method: Method = Field(default="backprop", description="What learns")
+    classes: list[str] = Field(default=[], description="Use only these classes")
+    other: list[str] = Field(default=[], description='Classes to learn as "other", or `noise`')
+    other_cost: float = Field(
+        default=0.05, ge=0, le=0.5, description='The share of known examples that "other" may take'
+    )
+    label: str | None = Field(default=None, description="A table's label column")
+    ignore: list[str] = Field(default=[], description="Columns of a table to leave out")
+    size: int = Field(default=32, ge=1, le=256, description="Larger pictures shrink to this side")
+    test_share: float = Field(
+        default=0.2, gt=0, le=0.9, description="Held out, if the data has no test split"
+    )
+    hidden: int = Field(default=128, ge=1, le=4096, description="`es`, `backprop`: hidden units")
+    components: int | None = Field(
+        default=None,
+        ge=1,
+        le=4096,
+        description="`neat`, `es`, `backprop`: principal components; 48, or 256 for a table",
+    )
+    population: int | None = Field(
+        default=None, ge=4, le=10_000, description="`neat`, `es`: candidates; 200 and 42"
+    )
+    batch: int | None = Field(
+        default=None,
+        ge=1,
+        le=65_536,
+        description="`neat`, `es`: examples in a generation; 1,024 and 512",
+    )
+    es: dict[str, JsonValue] = Field(default={}, description="As for games, such as `es.sigma`")
+    neat: dict[str, JsonValue] = Field(default={}, description="As for games")
+    channels: int = Field(
+        default=32, ge=1, le=128, description="`conv`: filters in the first layer"
+    )
+    trees: int = Field(default=100, ge=1, le=1000, description="`forest`: how many")
+    depth: int = Field(
+        default=32, ge=1, le=64, description="`forest`: questions on a path, at most"
+    )
+    questions: int = Field(
+        default=40, ge=2, le=10_000, description="`forest`: questions tried at a node"
+    )
+    measure: str | None = Field(
+        default=None, description="`threshold`: the property, such as `ink`; else the best one"
+    )
+
+
+CHANGEABLE_ON_RESUME = (
+    *("generations", "time", "keep_going", "workers", "batch", "trees", "other_cost"),
+    *("es.", "neat."),
+)

@@ -1,0 +1,99 @@
+"""Decides which examples a model learns from, and which may score it."""
+
+import logging
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from neuroevo.classify.data import read_data
+from neuroevo.classify.data.dataset import Dataset, Examples
+from neuroevo.classify.model import OTHER, Model
+from neuroevo.classify.other import NOISE
+from neuroevo.classify.settings import ClassifierSettings
+from neuroevo.runs.archive import PathLike
+from neuroevo_envs.errors import InputError
+
+log = logging.getLogger(__name__)
+
+
+class Split(NamedTuple):
+    """In a model's own class numbers."""
+
+    train: Examples
+    test: Examples
+    unknown: Examples  # test examples of classes that the model has not got, in the data's numbers
+    data: Dataset
+
+
+def choose_classes(data: Dataset, settings: ClassifierSettings) -> tuple[list[str], list[str]]:
+    """(the model's classes, the data's classes that are to be "other")"""
+    listed = [one for one in settings.other if one.casefold() != NOISE or one in data.classes]
+    others = data.find_classes(listed)
+    wanted = data.find_classes(settings.classes) or [
+        one for one in data.classes if one not in others
+    ]
+    if both := set(wanted) & set(others):
+        raise InputError(f"'{min(both)}' is in both --classes and --other. Leave it out of one.")
+    if settings.other and OTHER in wanted:
+        raise InputError(f"{data.name} has a class called '{OTHER}'. Name it in --other.")
+    for name in wanted + others:
+        if not (data.train.y == data.classes.index(name)).any():
+            raise InputError(
+                f"The class '{name}' of {data.name} has no training examples. Add some, or choose "
+                "classes with --classes."
+            )
+    classes = [one for one in data.classes if one in wanted] + [OTHER] * bool(settings.other)
+    if len(classes) < 2:
+        raise InputError(f"Only the class '{classes[0]}' is there to learn. Give two or more.")
+    return classes, others or [NOISE] * bool(settings.other)
+
+
+def split_data(data: Dataset, classes: list[str], settings: ClassifierSettings) -> Split:
+    """By the data's own split, or else by a stratified one that the seed fixes."""
+    if data.test is None:
+        return _numbered(
+            data, *data.train.split(settings.test_share, settings.seed), classes, settings
+        )
+    return _numbered(data, data.train, data.test, classes, settings)
+
+
+def split_for(model: Model, source: PathLike | None) -> Split:
+    """Without `source`, the data that the model was trained on."""
+    origin = model.origin
+    if source is None and origin and origin.path:
+        if not Path(origin.path).exists():
+            raise InputError(f"The model's data is no longer at {origin.path}. Give DATA.")
+        source = origin.path
+    data = read_data(source, model.settings, model.intake)
+    if data.test is not None or (origin and data.digest() == origin.digest):
+        split = split_data(data, model.classes, model.settings)
+    else:  # other data, all of which is a fair test but for what the model has learnt from
+        seen = np.isin(data.train.checksums(), origin.seen if origin else [])
+        if seen.any():
+            log.info("Left out %d examples that the model was trained on.", seen.sum())
+        split = _numbered(
+            data, data.train.take(seen), data.train.take(~seen), model.classes, model.settings
+        )
+    if not len(split.test.y):
+        raise InputError(
+            f"{data.name} has no new example of the model's classes, which are "
+            f"{', '.join(model.classes):.200}. Give data that has."
+        )
+    return split
+
+
+def _numbered(
+    data: Dataset, train: Examples, test: Examples, classes: list[str], settings: ClassifierSettings
+) -> Split:
+    names = [OTHER if name in settings.other else name for name in data.classes]
+    folded = {name.casefold(): number for number, name in enumerate(classes)}
+    exact = set(names) & set(classes)  # with none, the data may only be typed in another case
+    numbers = [
+        (classes.index(name) if name in classes else -1)
+        if exact
+        else folded.get(name.casefold(), -1)
+        for name in names
+    ]
+    unknown = test.take(np.array(numbers)[test.y] < 0)
+    return Split(train.relabelled(numbers), test.relabelled(numbers), unknown, data)

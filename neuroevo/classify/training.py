@@ -1,0 +1,102 @@
+"""Train a classifier from data on disk, and resume that."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from neuroevo.classify.data import read_data
+from neuroevo.classify.fitting import Fit
+from neuroevo.classify.model import Model, Origin, load
+from neuroevo.classify.scoring import Score, score
+from neuroevo.classify.settings import CHANGEABLE_ON_RESUME, ClassifierSettings
+from neuroevo.classify.splits import Split, choose_classes, split_data, split_for
+from neuroevo.runs.archive import PathLike, claim, reading
+from neuroevo.search.loop import Observer
+from neuroevo.settings import changed_on_resume, merge, validate
+from neuroevo_envs.errors import InputError
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Trained(Score):
+    model: Model
+    generations: int
+    seconds: float
+    finished: bool  # false if the budget ran out first
+
+
+def train(
+    data: PathLike | None = None,
+    *,
+    out: PathLike | None = None,
+    observers: Sequence[Observer] = (),
+    **options: Any,
+) -> Trained:
+    """`options` are any of `ClassifierSettings`. The file `out` is saved as training goes on."""
+    settings = validate(ClassifierSettings, _plain(options))
+    if out is not None:
+        claim(Path(out), f"go on with `neuroevo classify resume {out}`")
+    dataset = read_data(data, settings)
+    classes, others = choose_classes(dataset, settings)
+    settings = settings.model_copy(update={"other": others})
+    split = split_data(dataset, classes, settings)
+    if not len(split.test.y):
+        raise InputError(
+            f"{dataset.name} has too few examples to hold any out. Give two of a class."
+        )
+    log.info(
+        "Learning %d classes from %d examples of %s, with %d more held out to test.",
+        *(len(classes), len(split.train.y), dataset.intake, len(split.test.y)),
+    )
+    path = None if data is None else str(Path(data).absolute())
+    origin = Origin(path, dataset.digest(), np.unique(split.train.checksums()))
+    return _run(Fit(split.train, classes, dataset.intake, settings, origin), split, out, observers)
+
+
+def resume(
+    model: PathLike,
+    data: PathLike | None = None,
+    *,
+    observers: Sequence[Observer] = (),
+    **options: Any,
+) -> Trained:
+    """Go on training a model's file, exactly as if it had never stopped."""
+    stored = load(model)
+    if not stored.training or not stored.origin:
+        raise InputError(f"{model} was not made by `classify train`, so it cannot be resumed.")
+    settings = changed_on_resume(stored.settings, _plain(options), CHANGEABLE_ON_RESUME)
+    split = split_for(stored, data)
+    if split.data.digest() != stored.origin.digest:
+        raise InputError(
+            f"{split.data.name} is not the data that {model} was trained on. Give that, or train anew."
+        )
+    origin = stored.origin._replace(path=str(Path(data).absolute())) if data else stored.origin
+    fit = Fit(split.train, stored.classes, stored.intake, settings, origin)
+    with reading(Path(model), "a classifier"):
+        fit.restore(stored)
+    return _run(fit, split, model, observers)
+
+
+def _plain(options: dict[str, Any]) -> dict[str, Any]:
+    """Leaves out what is not set, and takes classes as numbers too."""
+    plain = {key: value for key, value in options.items() if value is not None}
+    for key in plain.keys() & {"classes", "other", "ignore"}:
+        values = plain[key] if isinstance(plain[key], list | tuple) else [plain[key]]
+        plain[key] = [str(one) for one in values]
+    return merge(plain)
+
+
+def _run(fit: Fit, split: Split, out: PathLike | None, observers: Sequence[Observer]) -> Trained:
+    model = fit.run(observers, None if out is None else lambda model: model.save(out))
+    return Trained(
+        **vars(score(model, split.test)),
+        model=model,
+        generations=fit.progress.generation,
+        seconds=fit.progress.seconds,
+        finished=fit.is_done,
+    )

@@ -1,0 +1,99 @@
+"""levels learn, sample and blend"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from neuroevo.cli.shell import Json, Search, Seed, emit, notify, searching, working
+
+Count = Annotated[int, typer.Option(min=1, max=100_000, help="Levels to write.")]
+Folder = Annotated[Path, typer.Option(metavar="DIR", help="A folder with no levels in it yet.")]
+Weight = Annotated[float | None, typer.Option(help="Its weight in the objective.")]
+
+
+def learn(
+    levels: Annotated[list[str], typer.Argument(metavar="L...", help="Styles, files or folders.")],
+    out: Annotated[Path, typer.Option(metavar="MODEL", help="A new file.")],
+    as_json: Json = False,
+) -> None:
+    """Fit a model of the shapes in some levels, and of where they lie."""
+    from neuroevo.meta.levels import styles
+    from neuroevo.runs.archive import claim
+
+    claim(out)
+    style = styles.learn(levels)
+    style.save(out)
+    kinds, links = list(style.graph.parts), len(style.graph.links)
+    if as_json:
+        emit({"model": out, "kinds": kinds, "links": links})
+    else:
+        print(f"Wrote {out}: {links:,} links between {', '.join(kinds)}")
+
+
+def sample(
+    model: Annotated[str, typer.Argument(metavar="MODEL", help="Or a style, or level files.")],
+    out: Folder,
+    count: Count = 10,
+    unfiltered: Annotated[
+        bool, typer.Option("--unfiltered", help="Keep levels that cannot be finished.")
+    ] = False,
+    columns: Annotated[int, typer.Option(help="The length of each.")] = 150,
+    seed: Seed = 0,
+    as_json: Json = False,
+) -> None:
+    """Draw new levels from a model."""
+    from neuroevo.meta.levels import sampling
+
+    sampling.check_free(out)
+    with working():
+        files = sampling.write_levels(
+            sampling.sample(model, count, seed, not unfiltered, columns), out
+        )
+    emit({"levels": files}) if as_json else print(f"Wrote {count:,} levels into {out}")
+
+
+def blend(
+    sources: Annotated[
+        list[str], typer.Argument(metavar="A B...", help="Models, styles or levels.")
+    ],
+    out: Folder,
+    count: Count = 10,
+    search: Search = None,
+    operator: Annotated[
+        list[str] | None,
+        typer.Option(help="Only amalgamation, blending, composition or expansion. Repeatable."),
+    ] = None,
+    steps: Annotated[int | None, typer.Option(help="Operators in a chain. [default: 8]")] = None,
+    novelty: Weight = 1.0,
+    surprise: Weight = 1.0,
+    value: Weight = 4.0,
+    generations: Annotated[int | None, typer.Option(help="Of 8 models. [default: 40]")] = None,
+    time: Annotated[float | None, typer.Option(metavar="SECONDS", help="Search so long.")] = None,
+    seed: Seed = 0,
+    as_json: Json = False,
+) -> None:
+    """Search for a new model between others, and write it with levels and a picture."""
+    from neuroevo.meta.levels import blending, sampling
+    from neuroevo.view.blends import draw_blend
+
+    sampling.check_free(out)
+    options = {"search": search, "operators": operator, "steps": steps, "seed": seed}
+    options |= {"novelty": novelty, "surprise": surprise, "value": value}
+    with searching() as shown:
+        result = blending.blend(
+            sources, observers=shown, generations=generations, time=time, **options
+        )  # type: ignore[arg-type]
+        files = sampling.write_levels(sampling.sample(result.style, count, seed), out)
+        result.style.save(out / "model")
+        draw_blend(result, out / "blend.png", seed)
+    found, say = result.found, notify if as_json else print
+    say(f"Found {result.style.recipe}")
+    say(f"Novelty {found.novelty:.2f}, surprise {found.surprise:.2f}, value {found.value:.2f}")
+    say(f"Wrote {count:,} levels, the model and blend.png into {out}")
+    if as_json:
+        names = ("novelty", "surprise", "value", "objective", "operators", "evaluations")
+        emit(
+            {name: getattr(found, name) for name in names}
+            | {"recipe": result.style.recipe, "levels": files}
+        )

@@ -1,0 +1,14 @@
+"""Combinational meta search: new models from models that already exist (Guzdial and Riedl).
+
+    found = recombine(domain, [first, second], generations=20)
+
+A model is a `Graph` of parts. A `Domain` says which parts of two models are comparable, and what a
+model is worth. Four operators recombine two models, and the search chains them. `meta.levels` and
+`meta.extending` are the domains of level styles and of classifiers.
+"""
+
+from neuroevo.meta.graphs import Domain, Graph, Part, distance
+from neuroevo.meta.operators import OPERATORS, combine
+from neuroevo.meta.recombining import Found, recombine
+
+__all__ = ["OPERATORS", "Domain", "Found", "Graph", "Part", "combine", "distance", "recombine"]

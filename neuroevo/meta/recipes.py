@@ -1,0 +1,97 @@
+"""Chains of operators, as the candidates that the engine's searches vary."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from neuroevo.meta.graphs import Domain, Graph
+from neuroevo.meta.operators import find_operator, parents_of, pick
+from neuroevo.meta.sums import Parents, Sums, build
+from neuroevo.search.local import Rng
+
+LONGER, SHORTER = 0.3, 0.1  # the chances that a mutation adds a step, or redoes the last
+
+
+class Recipe(NamedTuple):
+    """An operator's result on two models, each an input's number or another recipe."""
+
+    operator: str
+    first: "Recipe | int"
+    second: "Recipe | int"
+    sums: Sums
+
+    def operators(self) -> list[str]:
+        """In the order in which they are applied."""
+        earlier = (one.operators() for one in (self.first, self.second) if isinstance(one, Recipe))
+        return [*(name for names in earlier for name in names), self.operator]
+
+    def describe(self, names: Sequence[str]) -> str:
+        both = (
+            one.describe(names) if isinstance(one, Recipe) else names[one]
+            for one in (self.first, self.second)
+        )
+        return f"{self.operator}({', '.join(both)})"
+
+
+class Recipes:
+    """The space of the search. A first recipe takes in every input, if `steps` allows."""
+
+    def __init__(
+        self,
+        domain: Domain,
+        inputs: Sequence[Graph],
+        operators: Sequence[str],
+        steps: int,
+        start: Recipe | None = None,
+    ) -> None:
+        self._domain, self._inputs, self._steps, self._start = domain, inputs, steps, start
+        self._operators = {name: find_operator(name) for name in operators}
+        self._built: dict[int, tuple[Recipe, Graph]] = {}  # holding a recipe keeps its id its own
+
+    def model(self, recipe: Recipe | int) -> Graph:
+        if not isinstance(recipe, Recipe):
+            return self._inputs[recipe]
+        if id(recipe) not in self._built:
+            self._built[id(recipe)] = (
+                recipe,
+                build(self._parents(recipe.first, recipe.second), recipe.sums),
+            )
+        return self._built[id(recipe)][1]
+
+    def forget(self) -> None:
+        self._built.clear()
+
+    def draw(self, rng: Rng) -> Recipe:
+        if self._start:
+            return self._start
+        first, second, *rest = rng.permutation(len(self._inputs)).tolist()
+        recipe = self._apply(first, second, rng)
+        for other in rest[: self._steps - 1]:
+            recipe = self._apply(recipe, other, rng)
+        while len(recipe.operators()) < self._steps and rng.random() < LONGER:
+            recipe = self._apply(recipe, int(rng.integers(len(self._inputs))), rng)
+        return recipe
+
+    def mutate(self, recipe: Recipe, rng: Rng, generation: int) -> Recipe:
+        draw = rng.random()
+        if draw < LONGER and len(recipe.operators()) < self._steps:
+            return self._apply(recipe, int(rng.integers(len(self._inputs))), rng)
+        if draw > 1 - SHORTER and not self._start:
+            return self._apply(recipe.first, recipe.second, rng)
+        parents = self._parents(recipe.first, recipe.second)
+        return recipe._replace(
+            sums=self._operators[recipe.operator].vary(parents, recipe.sums, rng)
+        )
+
+    def cross(self, mother: Recipe, father: Recipe, rng: Rng) -> Recipe:
+        if mother is not father and len(mother.operators() + father.operators()) < self._steps:
+            return self._apply(mother, father, rng)
+        return mother
+
+    def _parents(self, first: Recipe | int, second: Recipe | int) -> Parents:
+        return parents_of(self._domain, self.model(first), self.model(second))
+
+    def _apply(self, first: Recipe | int, second: Recipe | int, rng: Rng) -> Recipe:
+        name = pick(list(self._operators), rng)
+        return Recipe(
+            name, first, second, self._operators[name].draw(self._parents(first, second), rng)
+        )

@@ -1,0 +1,128 @@
+"""The search over models, and its objective."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from pydantic import Field
+
+from neuroevo.meta.graphs import Domain, Graph, distance
+from neuroevo.meta.operators import OPERATORS
+from neuroevo.meta.recipes import Recipe, Recipes
+from neuroevo.search.local import SEARCHES
+from neuroevo.search.loop import Budget, Generation, Observer, Scores, search
+from neuroevo.search.strategy import StrictSettings
+from neuroevo.settings import validate
+from neuroevo_envs.errors import InputError
+
+DEFAULT_GENERATIONS = 40
+REMEMBERED = 8
+
+
+class MetaSettings(StrictSettings):
+    search: Literal["random", "hill", "annealing", "genetic"] = "genetic"
+    operators: list[str] = Field(default=list(OPERATORS), min_length=1)
+    steps: int = Field(default=8, ge=1, le=100)  # operators in a chain, at most
+    novelty: float = 1.0  # the objective's weights
+    surprise: float = 1.0
+    value: float = 1.0
+    population: int = Field(default=8, ge=1, le=10_000)
+    generations: int | None = Field(default=None, ge=1, le=10**9)
+    time: float | None = Field(default=None, ge=0.001, le=10**9)
+    seed: int = Field(default=0, ge=0, lt=2**63)
+
+
+class Merits(NamedTuple):
+    novelty: float
+    surprise: float
+    value: float
+
+
+@dataclass(frozen=True)
+class Found:
+    model: Graph
+    recipe: Recipe
+    novelty: float
+    surprise: float
+    value: float
+    objective: float
+    evaluations: int
+
+    @property
+    def operators(self) -> list[str]:
+        return self.recipe.operators()
+
+
+class Objective:
+    """Novelty is the distance to the nearest input. Surprise is the mean distance to a fair sample
+    of all that the search has made before, or to the inputs while it has made nothing."""
+
+    def __init__(self, domain: Domain, inputs: Sequence[Graph], settings: MetaSettings) -> None:
+        self._domain, self._inputs = domain, inputs
+        self._weights = Merits(settings.novelty, settings.surprise, settings.value)
+        self._made: list[Graph] = []
+        self._count, self._rng = 0, np.random.default_rng([settings.seed, 1])
+
+    def merits(self, model: Graph) -> Merits:
+        """A distance that has no weight is not worth its time, and is given as 0."""
+        inputs = self._inputs if self._weights.novelty else []
+        made = (self._made or self._inputs) if self._weights.surprise else []
+        return Merits(
+            min((distance(self._domain, model, one) for one in inputs), default=0.0),
+            sum(distance(self._domain, model, one) for one in made) / max(len(made), 1),
+            float(self._domain.value(model)),
+        )
+
+    def total(self, merits: Merits) -> float:
+        return float(np.dot(self._weights, merits))
+
+    def remember(self, models: Sequence[Graph]) -> None:
+        for model in models:
+            self._count += 1
+            if len(self._made) < REMEMBERED:
+                self._made.append(model)
+            elif (slot := self._rng.integers(self._count)) < REMEMBERED:
+                self._made[slot] = model
+
+
+def recombine(
+    domain: Domain,
+    inputs: Sequence[Graph],
+    *,
+    start: Recipe | None = None,
+    observers: Sequence[Observer] = (),
+    **options: Any,
+) -> Found:
+    """The best model that a search finds. `options` are any of `MetaSettings`. With `start`, it
+    sets out from that recipe and not from random ones."""
+    settings = validate(MetaSettings, {key: one for key, one in options.items() if one is not None})
+    if len(inputs) < 2:
+        raise InputError("Recombining takes two models or more.")
+    recipes = Recipes(
+        domain, inputs, settings.operators, max(settings.steps, len(inputs) - 1), start
+    )
+    objective, latest, record = Objective(domain, inputs, settings), list[Merits](), list[Merits]()
+
+    def evaluate(candidates: list[Recipe], generation: int) -> Scores:
+        models = [recipes.model(one) for one in candidates]
+        latest[:] = map(objective.merits, models)
+        objective.remember(models)
+        recipes.forget()
+        return Scores(np.array([objective.total(one) for one in latest]))
+
+    def note(generation: Generation) -> None:
+        champion = generation.progress.champion
+        if champion and champion.generation == generation.progress.generation:
+            record[:] = [latest[generation.favourite]]
+
+    strategy = SEARCHES[settings.search](recipes, settings.population, settings.seed)
+    budget = Budget(
+        settings.generations or (None if settings.time else DEFAULT_GENERATIONS), settings.time
+    )
+    progress = search(strategy, evaluate, budget, observers=[note, *observers])
+    assert progress.champion
+    recipe = progress.champion.candidate
+    return Found(
+        recipes.model(recipe), recipe, *record[0], progress.champion.fitness, progress.evaluations
+    )

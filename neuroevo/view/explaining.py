@@ -1,0 +1,129 @@
+"""One self-contained HTML page about what a classifier has really learnt."""
+
+import io
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from neuroevo.classify import probes
+from neuroevo.classify.data.dataset import Examples
+from neuroevo.classify.data.pictures import to_image
+from neuroevo.classify.model import Model, load
+from neuroevo.classify.networks import Cuts, Grown, Layers, Trees
+from neuroevo.classify.scoring import confusion
+from neuroevo.classify.splits import split_for
+from neuroevo.runs.archive import PathLike, check_destination, writing
+from neuroevo.view import classifier_charts as charts
+from neuroevo.view.pages import chart_url, data_url, render
+
+MISTAKES, UNITS, LISTED_VALUES = 20, 40, 8
+
+
+def explain(
+    model: Model | PathLike,
+    data: PathLike | None = None,
+    out: PathLike = "explain.html",
+    seed: int = 0,
+) -> dict[str, Any]:
+    """Writes the page, and returns its main figures."""
+    check_destination(Path(out), ".html", ".htm")
+    name, model = "The model" if isinstance(model, Model) else Path(model).name, load(model)
+    split, rng = split_for(model, data), np.random.default_rng(seed)
+    counts, shuffled = confusion(model, split.test), probes.shuffled(model, split.test, rng)
+    strangers = probes.strangers(model, split, rng)
+    strangers += [] if len(split.unknown.y) else probes.left_out_class(model, split)
+    grows, sizes = probes.growth(model, split)
+    figures = {
+        "accuracy": float(counts.trace() / counts.sum()),
+        "shortcuts": probes.shortcuts(model, split),
+        "shuffled": {across: accuracy for across, (accuracy, _) in shuffled.items()},
+        "confident": {one.name: one.confident for one in strangers},
+        "cost_of_other": probes.cost_of_other(model, split.test) if model.settings.other else None,
+    }
+    known = probes.meet(model, "Its own test examples", split.test.sample(probes.MOST_PROBED).x)
+    page = render(
+        "explain.html",
+        title=f"What {name} has learnt",
+        model=model,
+        data=Path(split.data.name).name,
+        examples=len(split.test.y),
+        figures=figures,
+        confusion=chart_url(charts.confusion_chart(counts, model.classes)),
+        mistakes=_worst_mistakes(model, split.test),
+        weights=_weights(model),
+        overfitting={
+            "As training goes on": chart_url(
+                charts.overfitting_chart(model.curve, "As training goes on", "generation")
+            ),
+            "As the model grows": chart_url(
+                charts.overfitting_chart(sizes, "As the model grows", grows, log=True)
+            ),
+        },
+        growth_examples=probes.GROWTH_EXAMPLES,
+        shuffled=[
+            (across, accuracy, _url(picture)) for across, (accuracy, picture) in shuffled.items()
+        ],
+        strangers=[known, *strangers],
+        confidence=chart_url(charts.confidence_chart([known, *strangers[:5]])),
+        threshold=probes.CONFIDENT,
+    )
+    with writing(Path(out)) as file:
+        file.write(page.encode(errors="backslashreplace"))
+    return figures
+
+
+def _worst_mistakes(model: Model, test: Examples) -> list[dict[str, Any]]:
+    scores = model.scores(test.x)
+    wrong = np.flatnonzero(scores.argmax(axis=1) != test.y)
+    return [
+        {
+            "picture": _url(test.x[one]) if model.intake.is_image else None,
+            "row": ", ".join(f"{value:g}" for value in test.x[one].ravel()[:LISTED_VALUES]),
+            "truth": model.classes[test.y[one]],
+            "answer": model.classes[scores[one].argmax()],
+            "confidence": np.exp(scores[one].max()),
+        }
+        for one in wrong[np.argsort(scores[wrong, test.y[wrong]])[:MISTAKES]]
+    ]
+
+
+def _weights(model: Model) -> dict[str, Any]:
+    """A caption, and (name, picture) for each unit or a chart of a table's columns."""
+    network, shape = model.network, model.intake.shape
+    if isinstance(network, Cuts):
+        cuts = ", ".join(f"{one:.4g}" for one in network.thresholds) or "nothing"
+        return {"caption": f"It has no weights. It parts the mean of {network.name} at {cuts}."}
+    if isinstance(network, Trees):
+        caption, names, units = (
+            "A forest has no weights. This is where its questions look.",
+            ["all trees"],
+            network.attention(shape)[None],
+        )
+    else:
+        caption, units = "What each unit of the first layer looks for.", network.first_weights()
+        names = [f"unit {number + 1}" for number in range(len(units))]
+        if isinstance(network, Grown) or (isinstance(network, Layers) and len(network.layers) == 1):
+            names[: len(model.classes)] = model.classes
+    if not model.intake.is_image:
+        columns = model.intake.columns or [f"column {index + 1}" for index in range(shape[0])]
+        return {
+            "caption": caption,
+            "chart": chart_url(charts.weights_chart(units[:UNITS], names[:UNITS], columns)),
+        }
+    caption += " Green is for, and red against." * (
+        units.shape[3] == 1 and not isinstance(network, Trees)
+    )
+    return {
+        "caption": caption,
+        "tiles": [
+            (name, _url(charts.signed_colours(unit)))
+            for name, unit in zip(names, units[:UNITS], strict=False)
+        ],
+    }
+
+
+def _url(picture: np.ndarray) -> str:
+    file = io.BytesIO()
+    to_image(picture).save(file, "png")
+    return data_url(file.getvalue(), "png")
