@@ -1,5 +1,7 @@
 """Every training setting. Flags, `--set`, config files and the docs all come from this class."""
 
+import os
+import sys
 import tomllib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -145,6 +147,8 @@ def read_config(path: Path) -> dict[str, Any]:
     settings = validate(Settings, values, str(path))
 
     def beside(name: str) -> str:
+        if sys.getfilesystemencoding() == "ascii":  # a plain locale, whose file names are bytes
+            name = os.fsdecode(name.encode())
         return str(path.parent / name) if (path.parent / name.rsplit(":", 1)[0]).exists() else name
 
     if settings.levels:

@@ -4,9 +4,11 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-import neuroevo
+import neuroevo  # it imports nothing until it is used
 
 os.environ["SDL_VIDEODRIVER"] = "dummy"
+# Tests already run on every core, and these libraries' threads spin while they wait for one.
+os.environ |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "OMP_WAIT_POLICY": "passive"}
 
 settings.register_profile(
     "quick",

@@ -1,9 +1,11 @@
 import csv
 import json
 import os
+import socket
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
@@ -57,3 +59,39 @@ def play_episode(env, agent, seed):
         observation, reward, terminated, truncated, _ = env.step(agent.act(observation))
         total, over = total + reward, terminated or truncated
     return total
+
+
+@contextmanager
+def dask_cluster(folder, workers):
+    """Real processes on loopback, in a folder that has none of the user's files."""
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{probe.getsockname()[1]}"
+
+    def launch(*words):
+        shared = [
+            "--no-dashboard",
+            "--dashboard-address",
+            "127.0.0.1:0",
+            "--scheduler-file",
+            "up.json",
+        ]
+        command = [sys.executable, "-m", "dask", *words, *shared]
+        return subprocess.Popen(command, cwd=folder, stderr=subprocess.DEVNULL)
+
+    scheduler = launch("scheduler", "--host", address)
+    processes = [
+        launch("worker", "--host", "127.0.0.1", "--nthreads", "1", "--no-nanny")
+        for _ in range(workers)
+    ]
+    try:
+        wait_for((folder / "up.json").exists)
+        import distributed
+
+        with distributed.Client(address) as client:
+            client.wait_for_workers(workers, timeout=120)
+        yield address, processes
+    finally:
+        for process in (*processes, scheduler):
+            process.kill()
+            process.wait()

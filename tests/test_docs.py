@@ -11,6 +11,8 @@ import pytest
 from pydantic import BaseModel
 
 import neuroevo
+from neuroevo.classify.settings import ClassifierSettings
+from neuroevo.search.strategy import RunSettings
 from neuroevo.settings import Settings
 from tests.helpers import ROOT, cli
 
@@ -24,19 +26,21 @@ def run_command(line):
         return
     if words[0] == "train":
         words = [word for word in words if word != "--watch"] + ["--generations", "2"]
+    if words[:2] == ["levels", "blend"]:
+        words += ["--generations", "1"]
     if words[0] == "watch" and "--record" not in words:
         words += ["--record", "window.gif", "--seconds", "0.1"]
     cli(*words)
 
 
 @pytest.mark.parametrize(
-    "page", [one for one in PAGES if BLOCK.search(one.read_text())], ids=lambda one: one.name
+    "page", [one for one in PAGES if BLOCK.search(one.read_text("utf-8"))], ids=lambda one: one.name
 )
 def test_a_pages_examples_run_in_order(page, won_run):
     shutil.copytree(won_run.run, "checkpoints/earlier")
     for champion in (ROOT / "checkpoints").glob("*.npz"):
         shutil.copy(champion, "checkpoints")
-    for language, code in BLOCK.findall(page.read_text()):
+    for language, code in BLOCK.findall(page.read_text("utf-8")):
         if named := re.match(r"# (\S+\.\w+)\n", code):
             Path(named[1]).write_text(code)
         elif language == "python":
@@ -48,7 +52,7 @@ def test_a_pages_examples_run_in_order(page, won_run):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda one: one.name)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!https:)([^)#]+)", page.read_text())
+    targets = re.findall(r"\]\((?!https:)([^)#]+)", page.read_text("utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
@@ -62,12 +66,28 @@ def setting_rows(model=Settings, prefix=""):
 
 
 def test_the_table_of_settings_is_the_class():
-    assert "\n".join(setting_rows()) in (ROOT / "docs/training.md").read_text()
+    assert "\n".join(setting_rows()) in (ROOT / "docs/training.md").read_text("utf-8")
+    own = list(setting_rows(ClassifierSettings))[len(RunSettings.model_fields) :]
+    assert "\n".join(own) in (ROOT / "docs/classifiers.md").read_text("utf-8")
+
+
+def test_the_examples_run():
+    def output(name, *words):
+        return subprocess.check_output(
+            [sys.executable, ROOT / "examples" / name, *words], text=True
+        )
+
+    assert "blending: residentpassenger, houseboat" in output("houseboat.py")
+    assert "left hand" in output("body_parts.py", "--poses", "4")
+    small = ("--count", "4", "--generations", "2")
+    assert output("blended_generalist.py", "treetop", *small).count("wins") == 2
 
 
 def test_the_shipped_champions_play_as_their_page_says():
     rows = re.findall(
-        r"^\| `(\S+\.npz)` \| ([\d,.]+) \|", (ROOT / "checkpoints/README.md").read_text(), re.M
+        r"^\| `(\S+\.npz)` \| ([\d,.]+) \|",
+        (ROOT / "checkpoints/README.md").read_text("utf-8"),
+        re.M,
     )
     assert (
         {name for name, _ in rows}

@@ -34,7 +34,7 @@ def require_extra(module: str, extra: str, purpose: str) -> None:
         importlib.import_module(module)
     except ImportError:
         raise InputError(
-            f"{purpose} needs the {extra} extra. In neuroevo's folder, run: pip install '.[{extra}]'"
+            f"{purpose} needs the {extra} extra. In neuroevo's folder: pip install '.[{extra}]'"
         ) from None
 
 

@@ -110,7 +110,7 @@ class EsClassifier(NeatClassifier):
 
 @dataclass(kw_only=True, repr=False, eq=False)
 class ConvClassifier(_Estimator):
-    """A small convolutional network. A plain row is taken as a square picture, or else as a line."""
+    """A small convolutional network. A plain row is a square picture, or else a line."""
 
     method = "conv"
     channels: int | None = None

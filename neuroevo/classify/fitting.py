@@ -145,9 +145,8 @@ class Fit:
 
     def _note(self, generation: Generation) -> None:
         if verdict := generation.verdict:
-            row: Any = np.float32(
-                [generation.progress.generation, verdict.training, verdict.fitness]
-            )  # type: ignore[arg-type]
+            figures = generation.progress.generation, verdict.training, verdict.fitness
+            row = np.array(figures, np.float32)  # as it is stored, so resuming changes no tie
             if self._learner.cumulative or all(row[2] >= earlier[2] for earlier in self._curve):
                 self._best = self._judged
             self._curve.append(tuple(row))

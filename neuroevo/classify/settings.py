@@ -14,7 +14,7 @@ class ClassifierSettings(RunSettings):
     classes: list[str] = Field(default=[], description="Use only these classes")
     other: list[str] = Field(default=[], description='Classes to learn as "other", or `noise`')
     other_cost: float = Field(
-        default=0.05, ge=0, le=0.5, description='The share of known examples that "other" may take'
+        default=0.03, ge=0, le=0.5, description='The share of known examples that "other" may take'
     )
     label: str | None = Field(default=None, description="A table's label column")
     ignore: list[str] = Field(default=[], description="Columns of a table to leave out")

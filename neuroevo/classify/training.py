@@ -73,7 +73,7 @@ def resume(
     split = split_for(stored, data)
     if split.data.digest() != stored.origin.digest:
         raise InputError(
-            f"{split.data.name} is not the data that {model} was trained on. Give that, or train anew."
+            f"{split.data.name} is not the data that {model} was trained on. Give that."
         )
     origin = stored.origin._replace(path=str(Path(data).absolute())) if data else stored.origin
     fit = Fit(split.train, stored.classes, stored.intake, settings, origin)

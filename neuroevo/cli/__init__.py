@@ -1,28 +1,17 @@
 """The `neuroevo` command. Modules here import the heavy libraries only inside their commands."""
 
-import typer
+import sys
 
-from neuroevo.cli import classify, envs, levels, styles, train, watch
+from neuroevo.search.interrupts import INTERRUPTED, Interrupts
 
-app = typer.Typer(
-    help="Evolve neural networks that play games. Start with `neuroevo train`.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-)
-app.command()(train.train)
-app.command()(train.resume)
-app.command("eval")(train.evaluate)
-app.command()(watch.watch)
-app.command()(watch.play)
-app.command()(watch.report)
-app.command()(watch.export)
-app.command()(envs.envs)
-app.command()(envs.check)
-app.command()(envs.new_env)
-levels.app.command()(styles.learn)
-levels.app.command()(styles.sample)
-levels.app.command()(styles.blend)
-app.add_typer(levels.app, name="levels")
-app.add_typer(classify.app, name="classify")
+
+def main() -> None:
+    """Ctrl-C is answered quietly from the first import on."""
+    try:
+        with Interrupts(saves=False):
+            from neuroevo.cli.app import app
+            from neuroevo.cli.shell import run
+
+            run(app)
+    except KeyboardInterrupt:
+        sys.exit(INTERRUPTED)

@@ -1,7 +1,7 @@
 """levels learn, sample and blend"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -68,7 +68,7 @@ def blend(
     novelty: Weight = 1.0,
     surprise: Weight = 1.0,
     value: Weight = 4.0,
-    generations: Annotated[int | None, typer.Option(help="Of 8 models. [default: 40]")] = None,
+    generations: Annotated[int | None, typer.Option(help="Of 8 models. [default: 24]")] = None,
     time: Annotated[float | None, typer.Option(metavar="SECONDS", help="Search so long.")] = None,
     seed: Seed = 0,
     as_json: Json = False,
@@ -78,12 +78,17 @@ def blend(
     from neuroevo.view.blends import draw_blend
 
     sampling.check_free(out)
-    options = {"search": search, "operators": operator, "steps": steps, "seed": seed}
+    options: dict[str, Any] = {
+        "search": search,
+        "operators": operator,
+        "steps": steps,
+        "seed": seed,
+    }
     options |= {"novelty": novelty, "surprise": surprise, "value": value}
     with searching() as shown:
         result = blending.blend(
             sources, observers=shown, generations=generations, time=time, **options
-        )  # type: ignore[arg-type]
+        )
         files = sampling.write_levels(sampling.sample(result.style, count, seed), out)
         result.style.save(out / "model")
         draw_blend(result, out / "blend.png", seed)

@@ -1,7 +1,7 @@
 """Models as graphs, the domains that judge them, and how far apart two are."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from types import MappingProxyType
 from typing import Any
@@ -10,7 +10,7 @@ import numpy as np
 
 from neuroevo_envs.errors import InputError
 
-Link = tuple[str, str, Hashable]  # (from a part, to a part, what kind of link)
+Link = tuple[str, str, Any]  # (from a part, to a part, a label that can be hashed)
 Pairs = list[tuple[str, str]]
 
 

@@ -17,7 +17,7 @@ SCALING = 0.5  # the deviation of a weight's logarithm in one move
 
 
 def pick(items: Sequence[Item], rng: Rng) -> Item:
-    return items[rng.integers(len(items))]
+    return items[int(rng.integers(len(items)))]
 
 
 def amalgamate(parents: Parents, rng: Rng) -> Sums:

@@ -16,7 +16,7 @@ from neuroevo.search.strategy import StrictSettings
 from neuroevo.settings import validate
 from neuroevo_envs.errors import InputError
 
-DEFAULT_GENERATIONS = 40
+DEFAULT_GENERATIONS = 24
 REMEMBERED = 8
 
 

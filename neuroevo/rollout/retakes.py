@@ -66,9 +66,11 @@ class Retake(NamedTuple):
         play = bind(_play, **rules, **game.retakes._asdict())
         inputs, room = networks.shape.inputs, self.most * len(self.seeds)
         desk = Desk(
-            *(scratch(count, game.state) for count in (2, REMEMBERED // SAVE_EVERY)),
-            np.empty((REMEMBERED, inputs), np.float32),
-            *(scratch(self.most, game.state) for _ in range(2)),
+            states=scratch(2, game.state),
+            saves=scratch(REMEMBERED // SAVE_EVERY, game.state),
+            views=np.empty((REMEMBERED, inputs), np.float32),
+            starts=scratch(self.most, game.state),
+            ends=scratch(self.most, game.state),
             rng=scratch(1, np.uint64),
             observation=scratch(inputs, np.float32),
             outputs=scratch(networks.shape.outputs),

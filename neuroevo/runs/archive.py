@@ -99,7 +99,8 @@ def claim(path: Path, alternative: str = "remove it") -> None:
     """For the result of long work, which must not replace that of other long work."""
     if path.exists():
         raise InputError(
-            f"{path} already exists and is never overwritten. Choose another --out, or {alternative}."
+            f"{path} already exists and is never overwritten. "
+            f"Choose another --out, or {alternative}."
         )
     check_folder(path.parent)
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -184,7 +185,8 @@ def read_array(archive: zipfile.ZipFile, name: str, most_values: float = math.in
             raise ValueError(f"the size of {name} does not match its shape")
         if math.prod(shape) > most_values:
             raise InputError(
-                f"{archive.filename}: {name} has shape {shape}, over the limit of {most_values:,} values."
+                f"{archive.filename}: {name} has shape {shape}, "
+                f"over the limit of {most_values:,} values."
             )
         member.seek(0)
         return np.lib.format.read_array(member, allow_pickle=False)

@@ -68,10 +68,10 @@ def _rows_in_play(seen: np.ndarray, bias_row: int) -> tuple[np.ndarray, np.ndarr
         np.full(len(cells) + 1, bias_row),
         np.ones((len(cells) + 1, len(seen)), np.float32),
     )
-    for index, cell in enumerate(cells):
-        rows[index] = cell
+    rows[:-1] = cells
+    for index in range(len(cells)):
         for glimpse in range(len(seen)):
-            values[index, glimpse] = seen[glimpse, cell]
+            values[index, glimpse] = seen[glimpse, cells[index]]
     return rows, values
 
 

@@ -9,7 +9,7 @@ FIRST_SECONDS = 0.25  # most levels are won by then, and are saved only once
 
 
 class Pacing:
-    """The first save comes early, for whoever watches. With `every` at zero, each is due at once."""
+    """The first save comes early, for whoever watches. With `every` at zero, all are due."""
 
     def __init__(self, every: float) -> None:
         self._every, self._due = every, time.monotonic() + min(every, FIRST_SECONDS)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter, ScalarFormatter
+from matplotlib.ticker import PercentFormatter
 
 from neuroevo.classify.data.pictures import to_image
 from neuroevo.classify.fooling.trial import Fooled
@@ -43,7 +43,7 @@ def overfitting_chart(rows: np.ndarray, title: str, across: str, log: bool = Fal
         axes.set_ylim(bottom=np.quantile(rows[:, 1:], 0.05) - 0.02)
     if log and len(rows):
         axes.set_xscale("log", base=2)
-        axes.xaxis.set_major_formatter(ScalarFormatter())
+        axes.xaxis.set_major_formatter("{x:g}")
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     return axes
 
@@ -73,7 +73,7 @@ def signed_colours(values: np.ndarray) -> np.ndarray:
     return SIGNED(middled[..., 0])[..., :3] if values.shape[2] == 1 else middled
 
 
-def fooled_sheet(model: Model, fooled: Fooled) -> Figure:
+def _sheet(model: Model, fooled: Fooled) -> Figure:
     """The first pictures, with the model's answers."""
     before, after = fooled.before[:SHOWN_PAIRS], fooled.after[:SHOWN_PAIRS]
     figure = Figure(
@@ -103,7 +103,7 @@ def save_fooled(model: Model, fooled: Fooled, folder: Path) -> None:
         files |= {f"{at + 1:02}-{name}": one for at, one in enumerate(pictures[:SHOWN_PAIRS])}
     folder.mkdir(parents=True, exist_ok=True)
     with writing(folder / "sheet.png") as file:
-        fooled_sheet(model, fooled).savefig(file, format="png", dpi=110)
+        _sheet(model, fooled).savefig(file, format="png", dpi=110)
     for name, picture in files.items():
         with writing(folder / f"{name}.png", durable=False) as file:
             to_image(picture).save(file, "png")

@@ -269,7 +269,24 @@ def test_the_channels_view_shares_things_between_cells():
     assert spikes[5] @ np.arange(12) == pytest.approx(2 + (32 - 4 - 1.75) / 16)
 
 
-@pytest.mark.parametrize("view", ["tiles", "channels"])
+def test_the_motion_view_leads_the_player_and_has_a_set_for_each_phase():
+    scene = Scene("--------M-----#-----\nXXXXXXXXXXXXXXXXXXXX", view="motion")
+
+    def seen():
+        sets = scene.episodes.observations[0].reshape(3, -1)
+        (phase,) = np.flatnonzero(sets.any(axis=1))
+        return phase, sets[phase, 132:264].reshape(11, 12).sum(axis=0) @ np.arange(12)
+
+    assert seen() == (0, 4 + 6)
+    player = scene.press("right", 8).player
+    assert seen() == (0, pytest.approx(4 + 14.5 - (player.x + 5 * player.vx) / 16))
+    scene.press("jump")
+    assert seen()[0] == 1
+    scene.press("", 3)
+    assert seen()[0] == 2
+
+
+@pytest.mark.parametrize("view", ["tiles", "channels", "motion"])
 def test_nothing_observed_tells_where_or_when_the_player_is(view):
     here = Scene(level("-" * 20 + "M--#", width=120), view=view)
     there = Scene(level("-" * 70 + "M--#", width=120), view=view).press("", 50)

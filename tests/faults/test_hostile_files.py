@@ -1,9 +1,14 @@
 """Files from other people load or get a clear error, and never reach compiled code unchecked."""
 
+import gzip
 import io
 import json
+import os
+import resource
+import subprocess
 import zipfile
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,13 +17,22 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import neuroevo
+from neuroevo import classify
+from neuroevo.classify.data import read_data
+from neuroevo.classify.settings import ClassifierSettings
+from neuroevo.meta import levels
 from neuroevo.runs import archive
 from neuroevo.runs.folder import Run
 from neuroevo.runs.recorder import read_checkpoint
+from neuroevo.search.neat_python import config
+from neuroevo.settings import read_config
 from neuroevo.tasks import reopen, strategy_for
 from neuroevo_envs.errors import InputError
 from neuroevo_envs.platformer import legend
 from neuroevo_envs.platformer.reader import build_level
+from tests.classify.test_data import SEMICOLONS, idx
+from tests.faults.test_stored import RUNS, STORED
+from tests.helpers import COMMAND
 
 JUNK = st.sampled_from(
     [
@@ -38,12 +52,22 @@ JUNK = st.sampled_from(
         np.array(1),
     ]
 )
+PUNCTUATION = st.sampled_from([one.encode() for one in (*'\n\r,;"=[]{}-.%#\0', "1e999", "\ufeff")])
 
 
-@pytest.fixture(scope="module", params=["neat", "es", "neat-python"])
-def run(request, tmp_path_factory):
-    out = tmp_path_factory.mktemp("hostile") / "run"
-    return Run(neuroevo.train(algorithm=request.param, population=8, generations=3, out=out).run)
+@pytest.fixture(scope="module")
+def runs():
+    return [Run(STORED / name) for name in RUNS]
+
+
+def mangled(content, data):
+    """Cut short, or with a few bytes changed, dropped or repeated."""
+    content = bytearray(content)
+    for _ in range(data.draw(st.integers(1, 3))):
+        at = data.draw(st.integers(0, len(content)))
+        length = data.draw(st.sampled_from([0, 1, 1, 1, 4, len(content)]))
+        content[at : at + length] = data.draw(st.binary(max_size=2) | PUNCTUATION)
+    return bytes(content)
 
 
 def slots(tree):
@@ -66,15 +90,15 @@ def spoil(file, kind, data, target):
 
 
 @given(st.data())
-def test_a_spoilt_agent_is_refused_or_plays(run, data):
-    spoil(run.champion_file, "agent", data, Path("agent.npz"))
+def test_a_spoilt_agent_is_refused_or_plays(runs, data):
+    spoil(data.draw(st.sampled_from(runs)).champion_file, "agent", data, Path("agent.npz"))
     with suppress(InputError):
-        assert neuroevo.evaluate("agent.npz", workers=1).episodes >= 1
+        assert neuroevo.evaluate("agent.npz", workers=1, episodes=1).episodes == 1
 
 
 @given(st.data())
-def test_a_spoilt_checkpoint_is_refused_or_breeds(run, data):
-    other = Run("other")
+def test_a_spoilt_checkpoint_is_refused_or_breeds(runs, data):
+    run, other = data.draw(st.sampled_from(runs)), Run("other")
     other.task = run.task
     other.checkpoints.folder.mkdir(parents=True, exist_ok=True)
     spoil(run.checkpoints.file(3), "checkpoint", data, other.checkpoints.file(3))
@@ -104,10 +128,91 @@ def test_any_text_is_a_level_or_is_refused(rows):
         assert 0 < level.start_x < level.goal_x
 
 
-def test_an_archive_that_would_unpack_to_too_much_is_refused(monkeypatch, won_run):
-    monkeypatch.setitem(archive.MAX_UNPACKED_BYTES, "agent", 100)
-    with pytest.raises(InputError, match="over the limit"):
-        neuroevo.load(won_run.run)
+@given(st.data())
+def test_a_spoilt_model_is_refused_or_predicts(data):
+    file = data.draw(
+        st.sampled_from(sorted(set(STORED.glob("*.model")) - {STORED / "style.model"}))
+    )
+    spoil(file, "model", data, Path("model"))
+    with suppress(InputError), np.errstate(all="ignore"):
+        model = classify.load("model")
+        assert set(model.predict(np.full((2, *model.intake.shape), 0.5))) <= set(model.classes)
+
+
+@given(st.data())
+def test_a_spoilt_level_model_is_refused_or_gives_a_level(data):
+    spoil(STORED / "style.model", "style", data, Path("style"))
+    with suppress(InputError):
+        assert len(levels.sample("style", filtered=False, columns=40)[0].split()) == 16
+
+
+def reads_or_is_refused(path):
+    with suppress(InputError):
+        found = read_data(path, ClassifierSettings())
+        assert found.train.x.shape == (len(found.train.y), *found.intake.shape)
+        assert np.isfinite(found.train.x).all()
+
+
+@given(st.data(), st.sampled_from(["images-idx3", "labels-idx1"]), st.booleans())
+def test_a_mangled_idx_file_is_refused_or_read(data, victim, zipped):
+    folder = Path("zipped" if zipped else "plain")
+    folder.mkdir(exist_ok=True)
+    for name, shape in (("images-idx3", (3, 2, 2)), ("labels-idx1", (3,))):
+        content, pack = (
+            idx(np.ones(shape, np.uint8)),
+            partial(gzip.compress, mtime=0) if zipped else bytes,
+        )
+        if name == victim:
+            content = (
+                mangled(pack(content), data)
+                if data.draw(st.booleans())
+                else pack(mangled(content, data))
+            )
+        else:
+            content = pack(content)
+        (folder / f"train-{name}-ubyte{'.gz' * zipped}").write_bytes(content)
+    reads_or_is_refused(folder)
+
+
+@given(st.data())
+def test_a_mangled_table_is_refused_or_read(data):
+    Path("table.csv").write_bytes(mangled(SEMICOLONS.encode(), data))
+    reads_or_is_refused("table.csv")
+
+
+@given(st.data())
+def test_mangled_settings_are_refused_or_read(data):
+    Path("a.toml").write_bytes(
+        mangled(b'levels = ["a"]\nenv = "b.py:C"\n[neat]\nadd_link = 2.5\n', data)
+    )
+    with suppress(InputError):
+        assert isinstance(read_config(Path("a.toml")), dict)
+
+
+@given(st.data())
+def test_a_mangled_neat_python_config_is_refused_or_read(data):
+    text = mangled(config.default_text(2, 1).encode(), data).decode(errors="replace")
+    with suppress(InputError):
+        assert config.build_config(config.read_sections(text, "a", {}), "a", 2, 1, 5).pop_size == 5
+
+
+def test_a_small_file_that_unpacks_to_gigabytes_is_refused_under_a_memory_cap():
+    with zipfile.ZipFile("bomb.npz", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as file:
+        file.writestr("y.npy", "")
+        with file.open("x.npy", "w", force_zip64=True) as member:
+            header = {"descr": "|u1", "fortran_order": False, "shape": (120, 2**24)}
+            np.lib.format.write_array_header_1_0(member, header)
+            for _ in range(120):
+                member.write(bytes(2**24))
+    for words in (["eval"], ["classify", "eval"], ["classify", "train", "--out", "model"]):
+        done = subprocess.run(
+            [*COMMAND, *words, "bomb.npz"],
+            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (3 * 2**29,) * 2),
+            env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
+            capture_output=True,
+            text=True,
+        )
+        assert (done.returncode, "over the limit" in done.stderr) == (2, True), done.stderr
 
 
 @pytest.mark.parametrize("descr", ["<f8", "|O"])

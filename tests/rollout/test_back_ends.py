@@ -2,8 +2,6 @@
 
 import shutil
 import socket
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +16,7 @@ from neuroevo.rollout.schedule import Schedule
 from neuroevo.rollout.stepping import SteppingPlayer
 from neuroevo_envs.errors import InputError
 from neuroevo_envs.platformer import platformer
-from tests.helpers import history, wait_for
+from tests.helpers import dask_cluster, history
 from tests.rollout import sample_envs
 
 PLATFORMER = {"levels": ["treetop-3"], "generations": 12, "keep_going": True}
@@ -26,38 +24,8 @@ PLATFORMER = {"levels": ["treetop-3"], "generations": 12, "keep_going": True}
 
 @pytest.fixture
 def cluster(tmp_path_factory):
-    """Real processes on loopback, in a folder that has none of the user's files."""
-    folder = tmp_path_factory.mktemp("cluster")
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        address = f"tcp://127.0.0.1:{probe.getsockname()[1]}"
-
-    def launch(*words):
-        shared = [
-            "--no-dashboard",
-            "--dashboard-address",
-            "127.0.0.1:0",
-            "--scheduler-file",
-            "up.json",
-        ]
-        command = [sys.executable, "-m", "dask", *words, *shared]
-        return subprocess.Popen(command, cwd=folder, stderr=subprocess.DEVNULL)
-
-    scheduler = launch("scheduler", "--host", address)
-    workers = [
-        launch("worker", "--host", "127.0.0.1", "--nthreads", "1", "--no-nanny") for _ in range(2)
-    ]
-    try:
-        wait_for((folder / "up.json").exists)
-        import distributed
-
-        with distributed.Client(address) as client:
-            client.wait_for_workers(2, timeout=120)
-        yield address, workers
-    finally:
-        for process in (*workers, scheduler):
-            process.kill()
-            process.wait()
+    with dask_cluster(tmp_path_factory.mktemp("cluster"), workers=2) as started:
+        yield started
 
 
 @pytest.mark.parametrize(
@@ -96,7 +64,7 @@ def test_an_unreachable_scheduler_is_explained_before_any_run_is_made():
 
 
 def test_the_fast_paths_give_the_plain_ones_fitness(won_run):
-    """Skipped twins, sensing only some cells and the kernel, against stepping every network."""
+    """Skipped twins and the kernel, against stepping every network."""
     environment = Environment(make_spec("platformer", {}, ["overworld-3"]))
     plain, controls = SteppingPlayer(environment), neuroevo.load(won_run.run).controls
     ticks = []
@@ -123,6 +91,16 @@ def test_levels_that_are_held_out_are_never_trained_on():
     assert len(schedule.validation) == 4
     assert set(np.concatenate(drawn)) == set(range(20)) - set(schedule.validation)
     assert drawn[0] != drawn[1]
+
+
+def test_retakes_teach_a_generalist_alike_on_any_back_end():
+    options = {"levels": [f"endless-{seed}" for seed in range(40)], "episodes": 8}
+    first = neuroevo.train(generations=1, **options)
+    threads = neuroevo.train(generations=150, **options)
+    processes = neuroevo.train(generations=4, backend="processes", workers=1, **options)
+    assert history(processes.run) == history(threads.run)[:5]
+    unseen = [neuroevo.evaluate(one.run, levels="endless").mean_return for one in (first, threads)]
+    assert unseen[1] > 1.5 * unseen[0]
 
 
 def test_a_generalist_is_chosen_on_validation_levels():

@@ -1,5 +1,4 @@
 import os
-import random
 import shutil
 import signal
 import time
@@ -40,24 +39,6 @@ def test_a_resumed_run_is_the_straight_one(algorithm, env):
         straight.best_fitness,
         straight.evaluations,
     )
-
-
-@pytest.mark.parametrize("algorithm", ALGORITHMS)
-def test_kill_9_at_random_moments_loses_nothing(algorithm):
-    """With a checkpoint every generation, most kills land in the middle of a save."""
-    options = {"algorithm": algorithm, "population": 30, "generations": 120, "keep_going": True}
-    straight, rng = neuroevo.train(**options), random.Random(algorithm)
-    changes = [word for pair in options.items() for word in ("--set", "{}={}".format(*pair))]
-    process = start("train", "--out", "killed", "--set", "checkpoint_seconds=0", *changes)
-    for reached in (0, 10, 40):
-        wait_for(lambda reached=reached: rows("killed") >= reached)
-        time.sleep(rng.random() * 0.03)
-        process.kill()
-        process.communicate()
-        process = start("resume", "killed")
-    assert process.wait() == 0, process.communicate()
-    assert history("killed") == history(straight.run)
-    assert neuroevo.load("killed").fitness == straight.best_fitness
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
@@ -158,22 +139,6 @@ def test_resume_takes_safe_changes_and_refuses_others():
     assert Run(run).read_settings().neat.add_link == 5
     assert history(run)[:4] == history(straight.run)[:4]
     assert history(run) != history(straight.run)
-
-
-def test_a_full_disk_leaves_the_last_checkpoint_whole(monkeypatch):
-    def fill_disk(generation):
-        def fail(*arguments, **options):
-            raise OSError(28, "No space left on device")
-
-        if generation.progress.generation == 3:
-            monkeypatch.setattr("numpy.lib.format.write_array", fail)
-
-    options = {"generations": 6, "keep_going": True, "checkpoint_seconds": 0}
-    with monkeypatch.context() as monkeypatch, pytest.raises(OSError, match=r"No space.*run"):
-        neuroevo.train(out="run", observers=[fill_disk], **options)
-    assert Run("run").checkpoints.generations()[-1] == 3
-    neuroevo.resume("run")
-    assert history("run") == history(neuroevo.train(**options).run)
 
 
 def test_the_nearest_kept_champion_is_taken(won_run):

@@ -28,10 +28,10 @@ VIEWS = {"tiles": senses, "channels": channels, "motion": motion}
 SPECIALIST = {"decision_interval": 4}
 GENERALIST = {
     "algorithm": "es",
-    "env_args": {"view": "motion"},
+    "env_args": {"view": "channels"},
     "decision_interval": 2,
     "validation_episodes": 300,
-    "by_algorithm": {"es": {"population": 42, "episodes": 24}},
+    "by_algorithm": {"es": {"population": 42, "episodes": 24, "env_args": {"view": "motion"}}},
     "es": {
         "hidden": 32,
         "retakes": 3,

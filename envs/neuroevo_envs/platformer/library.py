@@ -30,7 +30,7 @@ def built_in_names() -> list[str]:
 
 
 def find_levels(wanted: Iterable[Any], difficulty: float | None = None) -> list[LevelText]:
-    """Each of `wanted` is a built-in level or style, `endless`, `endless-SEED`, a file or a folder."""
+    """Each is a built-in level or style, `endless`, `endless-SEED`, a file or a folder."""
     found = [level for one in wanted for level in _find(one, difficulty)]
     if len(found) > 1 and any(not level.text for level in found):
         raise InputError(f"'{ENDLESS}' cannot be mixed with other levels. Give it alone.")

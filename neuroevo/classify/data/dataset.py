@@ -24,7 +24,7 @@ class Intake(StrictSettings):
 
     shape: tuple[Annotated[int, Field(ge=1)], ...]  # (rows, columns, 1 or 3), or (features,)
     background: int = Field(default=255, ge=0, le=255)  # the grey behind a transparent picture
-    columns: list[str] = []  # of a table
+    columns: list[str] = Field(default=[])  # of a table
     label: str | None = None
 
     @field_validator("shape")
@@ -68,7 +68,7 @@ class Examples(NamedTuple):
         return self.take(~held), self.take(held)
 
     def checksums(self) -> np.ndarray:
-        return np.array([zlib.crc32(np.ascontiguousarray(one)) for one in self.x], np.uint32)
+        return np.array([zlib.crc32(one.tobytes()) for one in self.x], np.uint32)
 
 
 class Dataset(NamedTuple):
@@ -81,7 +81,7 @@ class Dataset(NamedTuple):
     def digest(self) -> str:
         digest = hashlib.sha256(repr(self.classes).encode())
         for array in self.train:
-            digest.update(np.ascontiguousarray(array))
+            digest.update(np.ascontiguousarray(array).data)
         return digest.hexdigest()
 
     def find_classes(self, names: Sequence[str]) -> list[str]:
@@ -115,7 +115,7 @@ def check_size(name: object, examples: int, features: int) -> None:
     if features > MAX_FEATURES or examples * features > MAX_VALUES:
         raise InputError(
             f"{name} has {examples:,} examples of {features:,} values. The limits are "
-            f"{MAX_FEATURES:,} values in an example and {MAX_VALUES:,} in all. Use fewer or smaller."
+            f"{MAX_FEATURES:,} values in an example and {MAX_VALUES:,} in all. Use fewer."
         )
     if not examples * features:
         raise InputError(f"{name} holds no examples.")

@@ -45,8 +45,12 @@ def read_layers(paths: Sequence[Path], rows: int, columns: int) -> np.ndarray:
             upright = ImageOps.exif_transpose(image)
             if upright.mode.startswith("I"):  # Pillow would clip 16 bits to 8, not scale them
                 upright = Image.fromarray((np.asarray(upright) >> 8).astype(np.uint8))
-            layers[index] = upright.convert("RGBA").resize((columns, rows), Image.Resampling.BOX)
+            layers[index] = _stretched(upright, rows, columns)
     return layers
+
+
+def _stretched(image: Image.Image, rows: int, columns: int) -> np.ndarray:
+    return np.asarray(image.convert("RGBA").resize((columns, rows), Image.Resampling.BOX))
 
 
 def flatten_layers(layers: np.ndarray, intake: Intake) -> np.ndarray:
@@ -69,14 +73,13 @@ def conform(x: np.ndarray, intake: Intake) -> np.ndarray:
     """As if each picture had been saved as a file, and read."""
     layers = np.empty((len(x), *intake.shape[:2], 4), np.uint8)
     for index, picture in enumerate(x):
-        image = to_image(picture).convert("RGBA")
-        layers[index] = image.resize((intake.shape[1], intake.shape[0]), Image.Resampling.BOX)
+        layers[index] = _stretched(to_image(picture), *intake.shape[:2])
     return flatten_layers(layers, intake)
 
 
 def to_image(picture: np.ndarray) -> Image.Image:
     pixels = np.round(picture.clip(0, 1) * 255).astype(np.uint8)
-    return Image.fromarray(pixels if pixels.shape[2] == 3 else pixels[..., 0])
+    return Image.fromarray(pixels if pixels.shape[2] > 1 else pixels[..., 0])
 
 
 def usual_background(x: np.ndarray) -> int:

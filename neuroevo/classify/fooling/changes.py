@@ -7,7 +7,7 @@ import numpy as np
 
 from neuroevo.classify.data.dataset import Examples
 from neuroevo.classify.distortions import Views
-from neuroevo.classify.fooling.trial import Fooled, Trial
+from neuroevo.classify.fooling.trial import Fooled, Trial, wrongness
 from neuroevo.search.local import HillClimbing, RandomSearch, Rng
 from neuroevo.search.loop import Budget, Scores, search
 from neuroevo.search.side_by_side import SideBySide
@@ -106,9 +106,9 @@ def _search(
         x = np.stack([space.apply(examples.x[index], change) for index, change in candidates])
         labels = examples.y[[index for index, _ in candidates]]
         if not robust:
-            return Scores(_wrongness(trial.model.scores(x), labels))
+            return Scores(wrongness(trial.model.scores(x), labels))
         scores = trial.model.scores(views.of(x).reshape(-1, *shape))
-        margins = _wrongness(scores, labels.repeat(SEARCHED_VIEWS)).reshape(len(x), -1)
+        margins = wrongness(scores, labels.repeat(SEARCHED_VIEWS)).reshape(len(x), -1)
         return Scores(np.minimum(margins, ROBUST_MARGIN).mean(axis=1))
 
     observers = trial.observers if kind is HillClimbing else ()
@@ -116,12 +116,6 @@ def _search(
     return np.stack(
         [space.apply(*pair) for pair in zip(examples.x, searches.best, strict=True)]
     ), searches
-
-
-def _wrongness(scores: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """The lead of the best wrong class over the right one."""
-    right = np.arange(scores.shape[1]) == labels[:, None]
-    return np.where(right, -np.inf, scores).max(axis=1) - scores[right]
 
 
 def _median_steps(searches: SideBySide) -> float:

@@ -1,6 +1,11 @@
-"""One sticker that pulls any picture to a chosen class, found by the evolution strategy."""
+"""One sticker that pulls any picture to a chosen class, found by the evolution strategy.
 
-import itertools
+The outline evolves too, since a rectangle spends half of its area on pixels that do not matter. A
+candidate is a number for each value of a picture. Its sign says dark or bright, and the sticker is
+cut in one piece from where the numbers are largest.
+"""
+
+import heapq
 import math
 from typing import Any
 
@@ -8,61 +13,47 @@ import numpy as np
 
 from neuroevo.classify.data.dataset import Examples
 from neuroevo.classify.distortions import Views
-from neuroevo.classify.fooling.trial import Fooled, Trial
+from neuroevo.classify.fooling.trial import Fooled, Trial, wrongness
 from neuroevo.classify.splits import Split
 from neuroevo.search.es import EsSettings, EvolutionStrategy
 from neuroevo.search.local import RandomSearch, Rng
-from neuroevo.search.loop import Budget, Progress, Scores, search
-from neuroevo.search.side_by_side import SideBySide
+from neuroevo.search.loop import Budget, Scores, search
 from neuroevo_envs.errors import InputError, suggest
+from neuroevo_envs.jit import kernel
 
-IMAGES, PRACTICE_IMAGES, QUERIES = 1000, 2000, 400_000
-POPULATION, BATCH, RANDOM_BATCH = 21, 16, 256
-PLACES_ACROSS, SCOUTING_GENERATIONS = 5, 15
-ES = EsSettings(sigma=0.2, learning_rate=0.1, weight_decay=0.03, averaging=0.95)
-
-Sticker = tuple[tuple[int, int], np.ndarray]  # its top left corner, and its pixels less a half
+IMAGES, PRACTICE_IMAGES, QUERIES = 1000, 2000, 800_000
+POPULATION, BATCH, RANDOM_BATCH = 41, 16, 256
+ES = EsSettings(sigma=0.2, learning_rate=0.05, weight_decay=0.03, averaging=0.9)
+SOFTNESS = 4.0  # in log odds: a picture that is far past the line has no more to gain
 
 
 class _Stickers:
-    """Where a sticker may go and what it does there. As a space, it draws random ones."""
+    """What a sticker does to pictures. As a space, it draws random ones."""
 
     def __init__(self, trial: Trial) -> None:
-        rows, columns, channels = trial.model.intake.shape
-        area = max(1, int(trial.settings.area * rows * columns))
-        width = min(math.isqrt(area), columns)
-        self.shape, self._trial = (min(area // width, rows), width, channels), trial
-        spans = (
-            np.linspace(0, room, PLACES_ACROSS + 2)[1:-1]
-            for room in (rows - self.shape[0], columns - width)
-        )
-        self.places = list(
-            itertools.product(*(np.unique(span.round().astype(int)) for span in spans))
-        )
+        self._trial, self.shape = trial, trial.model.intake.shape
+        self._area = max(1, int(trial.settings.area * self.shape[0] * self.shape[1]))
 
-    def draw(self, rng: Rng) -> Any:
-        return self.places[rng.integers(len(self.places))], rng.integers(2, size=self.shape) - 0.5
+    def draw(self, rng: Rng) -> np.ndarray:
+        return rng.standard_normal(math.prod(self.shape), np.float32)
 
-    def pixels(self, values: np.ndarray) -> np.ndarray:
-        return (
-            np.round((values.reshape(self.shape) + 0.5).clip(0, 1) * 255).astype(np.float32) / 255
-        )
+    def cut(self, candidate: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """(colours, where they are)"""
+        values = candidate.reshape(self.shape)
+        return (values > 0).astype(np.float32), _one_piece(np.abs(values).sum(axis=2), self._area)[
+            ..., None
+        ]
 
-    def stuck_on(self, x: np.ndarray, sticker: Sticker) -> np.ndarray:
-        ((top, left), values), changed = sticker, x.copy()
-        changed[:, top : top + self.shape[0], left : left + self.shape[1]] = self.pixels(values)
-        return changed
+    def stuck_on(self, x: np.ndarray, candidate: np.ndarray) -> np.ndarray:
+        colours, covered = self.cut(candidate)
+        return np.where(covered, colours, x)
 
-    def scores(self, stickers: list[Sticker], x: np.ndarray, rng: Rng) -> np.ndarray:
-        """(stickers, pictures, classes). All stickers are seen in the same way."""
-        views, found = (
-            Views.draw(x.shape[1:], len(x), rng) if self._trial.settings.robust else None,
-            [],
-        )
-        for sticker in stickers:
-            changed = self.stuck_on(x, sticker)
-            found.append(self._trial.model.scores(views.one_each(changed) if views else changed))
-        return np.array(found)
+    def scores(self, candidates: Any, x: np.ndarray, rng: Rng) -> np.ndarray:
+        """(candidates × pictures, classes). All candidates are seen in the same way."""
+        changed = [self.stuck_on(x, one) for one in candidates]
+        if self._trial.settings.robust:
+            changed = list(map(Views.draw(self.shape, len(x), rng).one_each, changed))
+        return self._trial.model.scores(np.concatenate(changed))
 
 
 def evolve_patch(trial: Trial, split: Split) -> Fooled:
@@ -72,30 +63,51 @@ def evolve_patch(trial: Trial, split: Split) -> Fooled:
     practice = trial.known(practice, PRACTICE_IMAGES)
     target = _target(trial, stickers, practice)
     practice, test = (part.take(part.y != target) for part in (practice, test))
-    if not len(practice.y):
+    if not len(practice.y) or not len(test.y):
         raise InputError("Every picture is of the target's class already. Choose another --target.")
     test = trial.known(test, settings.images or IMAGES)
 
-    def pull(candidates: list[Sticker], generation: int) -> Scores:
-        rng = trial.rng(4, generation)
-        return Scores(
-            stickers.scores(candidates, practice.sample(BATCH, rng).x, rng)[..., target].mean(
-                axis=1
-            )
-        )
+    def pull(candidates: Any, x: np.ndarray, rng: Rng) -> Scores:
+        scores = stickers.scores(candidates, x, rng)
+        shortfalls = wrongness(scores, np.full(len(scores), target)).reshape(len(candidates), -1)
+        return Scores(-np.logaddexp(0, shortfalls / SOFTNESS).mean(axis=1))
 
-    sticker, queries = _evolve(trial, stickers, pull)
-    at_random = _best_at_random(trial, stickers, practice.x[:RANDOM_BATCH], target, queries)
-    after = stickers.stuck_on(test.x, sticker)
+    def on_a_new_batch(candidates: Any, generation: int) -> Scores:
+        rng = trial.rng(4, generation)
+        return pull(candidates, practice.x[rng.integers(len(practice.y), size=BATCH)], rng)
+
+    strategy = EvolutionStrategy(ES, np.zeros(math.prod(stickers.shape)), POPULATION, settings.seed)
+    budget = Budget(
+        max(1, (settings.queries or QUERIES) // (POPULATION * BATCH)), settings.time / 2
+    )
+    queries = (
+        BATCH * search(strategy, on_a_new_batch, budget, observers=trial.observers).evaluations
+    )
+    x, budget = (
+        practice.x[:RANDOM_BATCH],
+        Budget(max(1, queries // RANDOM_BATCH), settings.time / 2),
+    )
+    at_random = search(
+        RandomSearch(stickers, 1, trial.rng(8)),
+        lambda drawn, _: pull(drawn, x, trial.rng(7)),
+        budget,
+    ).champion
+    assert at_random
+    after, (colours, covered) = (
+        stickers.stuck_on(test.x, strategy.average),
+        stickers.cut(strategy.average),
+    )
     return Fooled(
         success_rate=trial.success_rate(test, after, target),
         median_queries=queries,
-        random_success_rate=trial.success_rate(test, stickers.stuck_on(test.x, at_random), target),
+        random_success_rate=trial.success_rate(
+            test, stickers.stuck_on(test.x, at_random.candidate), target
+        ),
         random_median_queries=queries,
         before=test.x,
         after=after,
         target=trial.model.classes[target],
-        patch=stickers.pixels(sticker[1]),
+        patch=np.dstack([colours, covered]),
     )
 
 
@@ -103,53 +115,34 @@ def _target(trial: Trial, stickers: _Stickers, practice: Examples) -> int:
     """The chosen class, or else the one that random stickers favour."""
     name, classes, rng = trial.settings.target, trial.model.classes, trial.rng(5)
     if name is None:
-        drawn = [stickers.draw(rng) for _ in range(BATCH)]
-        x = practice.x[: 4 * BATCH]
-        gains = np.exp(stickers.scores(drawn, x, rng)) - np.exp(trial.model.scores(x))
-        return int(gains.mean(axis=(0, 1)).argmax())
+        x, drawn = practice.x[: 4 * BATCH], [stickers.draw(rng) for _ in range(BATCH)]
+        with_them, without = (
+            np.exp(one).mean(axis=0)
+            for one in (stickers.scores(drawn, x, rng), trial.model.scores(x))
+        )
+        return int((with_them - without).argmax())
     if name not in classes:
         raise InputError(f"The model has no class '{name}'. {suggest(name, classes)}")
     return classes.index(name)
 
 
-def _evolve(trial: Trial, stickers: _Stickers, pull: Any) -> tuple[Sticker, int]:
-    """A search at each place for a while, and then only at the best. Returns the queries too."""
-    settings, places, progress = trial.settings, stickers.places, Progress()
-    start, seed = np.zeros(math.prod(stickers.shape)), int(trial.rng(6).integers(2**63))
-    strategies = [EvolutionStrategy(ES, start, POPULATION, seed) for _ in places]
-    searches, standing = SideBySide(strategies), np.zeros(len(places))
-
-    def evaluate(candidates: Any, generation: int) -> Scores:
-        return pull([(places[one], values) for one, values in candidates], generation)
-
-    def narrow(generation: Any) -> None:
-        standing[searches.running] = (
-            standing[searches.running] * 0.8 + generation.fitness[::POPULATION]
-        )
-        if progress.generation == SCOUTING_GENERATIONS:
-            searches.running = [int(standing.argmax())]
-
-    search(
-        searches,
-        evaluate,
-        Budget(seconds=settings.time / 2),
-        observers=[narrow, *trial.observers],
-        progress=progress,
-        until=lambda: progress.evaluations * BATCH >= (settings.queries or QUERIES),
-    )
-    best = max(searches.running, key=standing.__getitem__)
-    return (places[best], strategies[best].average), progress.evaluations * BATCH
-
-
-def _best_at_random(
-    trial: Trial, stickers: _Stickers, x: np.ndarray, target: int, queries: int
-) -> Sticker:
-    def evaluate(candidates: Any, generation: int) -> Scores:
-        return Scores(
-            np.exp(stickers.scores(candidates, x, trial.rng(7))[..., target]).mean(axis=1)
-        )
-
-    budget = Budget(max(1, queries // len(x)), trial.settings.time / 2)
-    champion = search(RandomSearch(stickers, 1, trial.rng(8)), evaluate, budget).champion
-    assert champion
-    return champion.candidate
+@kernel
+def _one_piece(worth: np.ndarray, area: int) -> np.ndarray:
+    """Grows from the worthiest pixel, always into the worthiest that shares an edge."""
+    rows, columns = worth.shape
+    covered, met = np.zeros(worth.shape, np.bool_), np.zeros(worth.shape, np.bool_)
+    row, column = divmod(worth.argmax(), columns)
+    edge, met[row, column] = [(-worth[row, column], row, column)], True
+    for _ in range(area):
+        _, row, column = heapq.heappop(edge)
+        covered[row, column] = True
+        for down, across in (
+            (row - 1, column),
+            (row + 1, column),
+            (row, column - 1),
+            (row, column + 1),
+        ):
+            if 0 <= down < rows and 0 <= across < columns and not met[down, across]:
+                met[down, across] = True
+                heapq.heappush(edge, (-worth[down, across], down, across))
+    return covered

@@ -39,7 +39,7 @@ class Fooled:
     before: np.ndarray
     after: np.ndarray
     target: str | None = None
-    patch: np.ndarray | None = None
+    patch: np.ndarray | None = None  # a whole picture, with its opacity as one more channel
 
 
 class Trial(NamedTuple):
@@ -75,3 +75,9 @@ class Trial(NamedTuple):
                 (changed != label if target is None else changed == target)[clean == label]
             )
         return float(np.mean(hits)) if hits else float("nan")
+
+
+def wrongness(scores: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """The lead of the best wrong class over the right one."""
+    right = np.arange(scores.shape[1]) == labels[:, None]
+    return np.where(right, -np.inf, scores).max(axis=1) - scores[right]

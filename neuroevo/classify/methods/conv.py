@@ -37,7 +37,9 @@ class Conv(Stepwise):
         sample, rng = lesson.examples.sample(2000).x, lesson.rng(0)
         self._shift = np.broadcast_to(sample.mean(axis=(0, 1, 2)), lesson.intake.shape).copy()
         self._scale = 1 / (float(sample.std()) or 1)
-        (rows, columns, channels), weights, statistics = lesson.intake.shape, {}, {}
+        rows, columns, channels = lesson.intake.shape
+        weights: dict[str, np.ndarray] = {}
+        statistics: dict[str, np.ndarray] = {}
         self._pools: list[bool] = []
         while len(self._pools) < len(PLAN) or min(rows, columns) > LARGEST_FLATTENED:
             depth = len(self._pools)

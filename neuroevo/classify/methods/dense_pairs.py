@@ -1,7 +1,7 @@
 """Scores the evolution strategy's dense networks, and estimates the gradient from their losses.
 
 As with a generalist's retakes, a perturbation acts on an example only through that example's own
-activity. Each example's pull is projected onto it, which leaves out nearly all of the noise. Nothing
+activity. Each example's pull is projected onto it, which leaves out most of the noise. Nothing
 is differentiated.
 
 A network is one vector: a row of weights for each hidden unit, then one for each class, each with
@@ -43,15 +43,15 @@ def score_block(
     """(each vector's cross-entropy, minus the gradient up to a factor). The first vectors are not
     perturbed, and the rest are mirrored pairs."""
     inputs, sizes = batch.inputs[block], (hidden, hidden + 1, classes + 2)
+    plus, minus = (
+        _Side(*(scratch(size * BLOCK, np.float32, 1) for size in sizes)) for _ in range(2)
+    )
+    rows = BLOCK * np.arange(max(len(inputs) // BLOCK, hidden + 1))
     room = _Room(
-        BLOCK * np.arange(max(len(inputs) // BLOCK, hidden + 1)),
-        *(_Side(*(scratch(size * BLOCK, np.float32, 1) for size in sizes)) for _ in range(2)),
-        *(scratch(size, np.float32) for size in (hidden + 1, BLOCK, BLOCK)),
+        rows, plus, minus, *(scratch(size, np.float32) for size in (hidden + 1, BLOCK, BLOCK))
     )
-    losses, pulls = (
-        np.zeros(len(vectors)),
-        scratch((hidden + classes) * BLOCK, np.float32).reshape(-1, BLOCK),
-    )
+    losses = np.zeros(len(vectors))
+    pulls = scratch((hidden + classes) * BLOCK, np.float32).reshape(-1, BLOCK)
     _score(vectors, inputs, batch.labels[block], room, losses, pulls)
     activities = (one.reshape(-1, BLOCK) for one in (inputs, room.plus.units))
     layers = zip(np.split(pulls, [hidden]), activities, strict=True)
@@ -96,7 +96,7 @@ def _forward(
 
 @inline
 def _add_pulls(plus: np.ndarray, minus: np.ndarray, room: _Room, pulls: np.ndarray) -> None:
-    """Adds how much better one side did on each example, times how each unit's sum was perturbed."""
+    """Adds one side's lead on each example, times how each unit's sum was perturbed."""
     hidden, pull, effect = len(room.change) - 1, room.pull, room.effect
     ours, theirs = room.plus.logits[-2 * BLOCK :], room.minus.logits[-2 * BLOCK :]
     for lane in range(BLOCK):

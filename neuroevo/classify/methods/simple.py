@@ -82,8 +82,7 @@ class Perceptron(Stepwise):
         scores = (x - self._shift).reshape(len(y), -1) @ weights + bias
         gains = STEEPNESSES / (scores.std() or 1)
         gain = max(gains, key=lambda one: log_softmax(one * scores)[np.arange(len(y)), y].sum())
-        layer = Layer(np.ascontiguousarray(gain * weights, np.float32), np.float32(gain * bias))
-        return Layers(self._shift, (layer,))
+        return Layers(self._shift, (Layer.of(gain * weights, gain * bias),))
 
 
 @kernel
@@ -106,7 +105,7 @@ def _correct(
             inputs[cell] = (x[example, cell] - shift[cell]) * scale[cell]
             for label in range(len(weights)):
                 scores[label] += weights[label, cell] * inputs[cell]
-        guess = scores.argmax()
+        guess = int(scores.argmax())
         if guess != y[example]:
             mistakes += 1
             _reweight(weights, y[example], guess, inputs, 1)

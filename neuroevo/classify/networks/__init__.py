@@ -1,4 +1,4 @@
-"""What the methods learn. Each kind turns examples into a score for each class, and is data only."""
+"""What the methods learn. Each kind scores examples for each class, and is data only."""
 
 from collections.abc import Mapping
 from typing import Any

@@ -56,7 +56,7 @@ def _sparse_pass(
     kept: np.ndarray,
     losses: np.ndarray,
 ) -> None:
-    values, sums, logits = room  # `values` holds a block's inputs, and then the nodes
+    values, _, logits = room  # `values` holds a block's inputs, and then the nodes
     first_node = batch.inputs.shape[1]
     rows, weights = (
         np.empty(len(networks.links), np.int64),

@@ -52,24 +52,14 @@ class Cuts(NamedTuple):
 
     @classmethod
     def fit(cls, name: str, box: Box, values: np.ndarray, y: np.ndarray, classes: int) -> "Cuts":
-        """Classes line up by their medians, and the best places to part them are found exactly,
+        """Classes line up by their mean rank, and the best places to part them are found exactly,
         among at most BINS."""
         distinct = np.unique(values).astype(float)
         edges = (distinct[1:] + distinct[:-1]) / 2
         edges = edges[:: len(edges) // BINS + 1].astype(np.float32)
         counts = _counts(edges, values, y, classes)
-        order = np.argsort(
-            (counts.cumsum(axis=0) * 2 < counts.sum(axis=0)).sum(axis=0), kind="stable"
-        )
-        below = np.vstack([np.zeros(classes), counts.cumsum(axis=0)])
-        right, starts = below[:, order[0]], []  # the most that can be right below each edge
-        for label in order[1:]:
-            starts.append(right - below[:, label])
-            right = np.maximum.accumulate(starts[-1]) + below[:, label]
-        ends = [len(counts)]
-        for start in reversed(starts):
-            best = np.flatnonzero(start[: ends[-1] + 1] == start[: ends[-1] + 1].max())
-            ends.append(best[len(best) // 2])
+        order = np.argsort(np.arange(len(counts)) @ counts / np.maximum(counts.sum(axis=0), 1))
+        ends = max(_best_ends(counts, order), _best_ends(counts, order[::-1]))[1]
         thresholds = edges[[end - 1 for end in sorted(set(ends) - {0, len(counts)})]]
         smoothed = _counts(thresholds, values, y, classes) + 1 / classes
         shares = smoothed / smoothed.sum(axis=1, keepdims=True)
@@ -93,6 +83,20 @@ class Cuts(NamedTuple):
         return cls(
             str(stored["name"]), box, stored_floats(stored, "thresholds", len(shares) - 1), shares
         )
+
+
+def _best_ends(counts: np.ndarray, order: np.ndarray) -> tuple[float, list[int]]:
+    """(how many are right, the bin at which each class ends) with the classes in this order."""
+    below = np.vstack([np.zeros(len(order)), counts.cumsum(axis=0)])
+    right, starts = below[:, order[0]], []  # the most that can be right below each edge
+    for label in order[1:]:
+        starts.append(right - below[:, label])
+        right = np.maximum.accumulate(starts[-1]) + below[:, label]
+    ends = [len(counts)]
+    for start in reversed(starts):
+        best = np.flatnonzero(start[: ends[-1] + 1] == start[: ends[-1] + 1].max())
+        ends.append(int(best[len(best) // 2]))
+    return right[-1], ends
 
 
 def _counts(edges: np.ndarray, values: np.ndarray, y: np.ndarray, classes: int) -> np.ndarray:

@@ -19,6 +19,10 @@ class Layer(NamedTuple):
     bias: np.ndarray
     pools: bool = False  # whether the largest of each 2 × 2 block is all that goes on
 
+    @classmethod
+    def of(cls, weights: np.ndarray, bias: np.ndarray) -> "Layer":
+        return cls(np.array(weights, np.float32, order="C"), np.array(bias, np.float32))
+
     def apply(self, x: np.ndarray) -> np.ndarray:
         if self.weights.ndim == 2:
             return x.reshape(len(x), len(self.weights)) @ self.weights + self.bias

@@ -43,7 +43,5 @@ class Projection(NamedTuple):
 
     def before(self, *layers: tuple[np.ndarray, np.ndarray]) -> Layers:
         """A network on the examples themselves, from (weights, bias) on the components."""
-        first, *rest = (
-            Layer(*(np.array(part, np.float32, order="C") for part in one)) for one in layers
-        )
+        first, *rest = (Layer.of(weights, bias) for weights, bias in layers)
         return Layers(self.shift, (first._replace(weights=self.axes @ first.weights), *rest))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import accumulate
 from pathlib import Path
 from random import Random
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -24,6 +24,8 @@ RUN_UP = 8  # plain columns at each end
 UNSEEN_HEIGHT = 1e-3  # its weight, against 1 for all the heights that were seen
 STOREYS = 3  # of things on things
 REDRAWS, PATIENCE = 20, 200
+
+Way = tuple[str, int, int, float]  # a link: to which part, columns across, tiles up, its chance
 
 
 class Drawn(NamedTuple):
@@ -69,9 +71,9 @@ class Sampler:
         self._known, self._columns = set(style.known.tolist()), columns
         self._kinds = {name: _Kind(part) for name, part in style.graph.parts.items()}
         self._floors = [name for name, one in self._kinds.items() if one.kind in FLOOR_KINDS]
-        self._next, self._above = defaultdict(list), defaultdict(list)
-        for (source, target, label), weight in style.graph.links.items():
-            how, across, up = label  # type: ignore[misc]
+        self._next: dict[str, list[Way]] = defaultdict(list)
+        self._above: dict[str, list[Way]] = defaultdict(list)
+        for (source, target, (how, across, up)), weight in style.graph.links.items():
             kind = self._kinds[target].kind
             if weight > 0 and kind != "roof" and (how == NEXT) == (kind in FLOOR_KINDS):
                 (self._next if how == NEXT else self._above)[source].append(
@@ -121,7 +123,9 @@ class Sampler:
         target, gap, up, _ = links[_draw(self._choices[name, height], rng)]
         return target, gap, height + up
 
-    def _furnish(self, canvas: Canvas, name: str, support: Shape, rng: Random) -> list[Any]:
+    def _furnish(
+        self, canvas: Canvas, name: str, support: Shape, rng: Random
+    ) -> list[tuple[str, Shape]]:
         """Returns what was put on or above `support` and can bear more."""
         added = []
         for target, across, up, chance in self._above[name]:
@@ -134,7 +138,7 @@ class Sampler:
         return added
 
     def _add_roof(self, canvas: Canvas, rng: Random) -> None:
-        """It covers as much as the style's roofs did on average, but never less than half a level."""
+        """It covers as much as the style's roofs did on average, but at least half a level."""
         for roof in (one for one in self._kinds.values() if one.kind == "roof"):
             share = min(roof.columns / 100, 1.0)
             if rng.random() < 2 * share:

@@ -99,7 +99,7 @@ def _stored_link(source: str, target: str, label: Any, weight: float) -> tuple[L
 
 
 def open_style(source: "Style | PathLike") -> Style:
-    """A model's file, a folder that `levels blend` wrote, or whatever names levels to learn from."""
+    """A model's file, a folder that `levels blend` wrote, or levels to learn from."""
     if isinstance(source, Style):
         return source
     path = Path(source)
@@ -126,8 +126,8 @@ def learn(levels: Sequence[PathLike]) -> Style:
     parts = {kind: Part(kind, counts[kind] * 100 / columns) for kind in KINDS if kind in counts}
     links = {}
     for link, count in seen.items():
-        label: Any = link[2]
-        links[link] = count / chances[link[0], label[1] if label[0] == ABOVE else 0]
+        how, across, _ = link[2]
+        links[link] = count / chances[link[0], across if how == ABOVE else 0]
     return Style(
         Graph(parts, links), np.unique(np.concatenate([stretches(grid) for grid in grids]))
     )

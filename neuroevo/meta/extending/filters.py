@@ -56,7 +56,4 @@ class Filters:
 
 
 def _widened(layer: Layer, weights: np.ndarray, bias: list[float]) -> Layer:
-    return Layer(
-        np.hstack([layer.weights, weights], dtype=np.float32),
-        np.hstack([layer.bias, bias], dtype=np.float32),
-    )
+    return Layer.of(np.hstack([layer.weights, weights]), np.hstack([layer.bias, bias]))

@@ -1,0 +1,104 @@
+"""Adds a class to a classifier from a few pictures, with no gradients.
+
+The new class's output is a conceptual expansion: a weighted sum of the old classes' outputs and of
+the network's own filters. Its bias is then set as high as the old classes can afford.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from neuroevo.classify.data.dataset import tidy
+from neuroevo.classify.data.pictures import read_pictures
+from neuroevo.classify.model import Model, find_pictures, load
+from neuroevo.classify.scoring import score
+from neuroevo.meta.extending.new_class import ExtendSettings, NewClass
+from neuroevo.meta.extending.old_classes import OldClasses
+from neuroevo.meta.recombining import recombine
+from neuroevo.runs.archive import PathLike, claim
+from neuroevo.search.loop import Observer
+from neuroevo.settings import validate
+from neuroevo_envs.errors import InputError
+
+MAX_EXAMPLES = 1000
+SEARCH = {"search": "hill", "population": 8, "novelty": 0, "surprise": 0, "steps": 1}
+
+
+@dataclass(frozen=True)
+class Extended:
+    model: Model
+    old_accuracy_before: float
+    old_accuracy_after: float
+    old_loss: float  # the difference, as a share
+    new_recall: float
+    new_recall_on: str  # which pictures that was measured on
+
+
+def add_class(
+    old: OldClasses, name: str, x: np.ndarray, observers: Sequence[Observer] = (), **options: Any
+) -> tuple[Model, float]:
+    """The model with one more class, and its recall on the examples, each left out in turn.
+    `options` are `value` and `max_loss`, and the search's `search`, `time` and `seed`."""
+    chosen = {key: one for key, one in options.items() if one is not None}
+    ours = {key: chosen.pop(key) for key in ExtendSettings.model_fields if key in chosen}
+    settings = validate(ExtendSettings, ours)
+    domain = NewClass(old, x, settings)
+    arguments: dict[str, Any] = SEARCH | {"operators": ["expansion"]} | chosen
+    found = recombine(domain, domain.models, start=domain.start, observers=observers, **arguments)
+    weights, bias, _, recall = domain.finish(found.model)
+    bias = min(bias - old.centre @ weights, old.highest_bias(weights, settings.max_loss))
+    return old.with_output(name, weights, bias), recall
+
+
+def extend(
+    model: Model | PathLike,
+    name: str,
+    examples: PathLike,
+    data: PathLike | None = None,
+    *,
+    test: PathLike | None = None,
+    out: PathLike | None = None,
+    observers: Sequence[Observer] = (),
+    **options: Any,
+) -> Extended:
+    """`examples` and `test` are folders of pictures of the new class; `data` has the old ones."""
+    model, name = load(model), tidy(name)
+    if not name or name in model.classes:
+        raise InputError(f"The model cannot gain a class called '{name}'. Choose a new --name.")
+    if out is not None:
+        claim(Path(out))
+    x, held_out = (None if one is None else _pictures(model, one) for one in (examples, test))
+    assert x is not None
+    old = OldClasses(model, data)
+    extended, recall = add_class(old, name, x, observers, **options)
+    source = (
+        "the examples, each left out of the filter mixes in turn"
+        if len(x) > 1
+        else "the example itself"
+    )
+    if held_out is None and name in old.split.data.classes:
+        unknown = old.split.unknown
+        unknown = unknown.take(unknown.y == old.split.data.classes.index(name))
+        held_out = unknown.x[~np.isin(unknown.checksums(), unknown._replace(x=x).checksums())]
+    if held_out is not None and len(held_out):
+        recall, source = (
+            extended.predict(held_out).count(name) / len(held_out),
+            f"{len(held_out):,} held-out pictures",
+        )
+    before, after = (score(one, old.test).accuracy for one in (model, extended))
+    if out is not None:
+        extended.save(out)
+    return Extended(extended, before, after, before - after, recall, source)
+
+
+def _pictures(model: Model, folder: PathLike) -> np.ndarray:
+    files = find_pictures([folder])
+    if len(files) > MAX_EXAMPLES:
+        raise InputError(
+            f"{folder} has {len(files):,} pictures, over the limit of {MAX_EXAMPLES:,}. "
+            "Use `classify train`."
+        )
+    return read_pictures([Path(one) for one in files], model.intake)

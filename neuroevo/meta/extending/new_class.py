@@ -1,0 +1,115 @@
+"""A classifier's new output as a domain of the meta search."""
+
+from typing import Any, Literal
+
+import numpy as np
+from pydantic import Field
+
+from neuroevo.meta.extending.old_classes import OldClasses
+from neuroevo.meta.graphs import Domain, Graph, Pairs, Part
+from neuroevo.meta.recipes import Recipe
+from neuroevo.search.strategy import StrictSettings
+
+SINGLE_FILTERS = 16  # the most excited ones are terms of their own
+SHRINKAGES = {"sharp": 0.02, "middling": 0.15, "broad": 1.5}
+FIRST_WEIGHT = 0.3  # of the middling mix, in deviations of the old outputs
+SOFTNESS = 0.3  # of the recall estimate, in deviations of the new class's lead
+CAUTION = 0.7  # what leaving the start altogether costs, over the number of examples
+LONE_TRUST = 0.1  # a lone example has no others to be judged by, and flatters its own mix
+
+
+class ExtendSettings(StrictSettings):
+    value: Literal["mix", "all", "new"] = "mix"
+    max_loss: float = Field(default=2.0, ge=0, le=100)  # points of the old classes' accuracy
+
+
+class NewClass(Domain):
+    """A part's attributes are its weight on each filter, then its responses to the validation
+    examples, and then to the new ones. Sums of parts keep all three true."""
+
+    def __init__(self, old: OldClasses, x: np.ndarray, settings: ExtendSettings) -> None:
+        self._old, self._settings, self._count = old, settings, len(x)
+        self._activity = old.filters.activity(x)
+        scores = old.filters.outputs(self._activity)
+        self._tops, self._unit = (
+            scores.max(axis=1),
+            float(old.filters.outputs(old.validation.activity).std()),
+        )
+        rows = {
+            name: self._part(row)
+            for name, row in zip(old.model.classes, old.filters.rows.T, strict=True)
+        }
+        self.models = [Graph(rows), Graph(self._excited_filters())]
+        shares = np.exp(old.model.scores(x)).mean(axis=0)
+        terms = [
+            (0, name, float(share))
+            for name, share in zip(rows, shares, strict=True)
+            if share >= shares.max() / 10
+        ]
+        self.start = Recipe("expansion", 0, 1, {"new": [*terms, (1, "middling", FIRST_WEIGHT)]})
+        self._first = sum(
+            weight * self.models[side].parts[name].attributes
+            for side, name, weight in self.start.sums["new"]
+        )
+
+    def mapping(self, first: Graph, second: Graph) -> Pairs:
+        return []  # any part may join any sum
+
+    def value(self, model: Graph) -> float:
+        total, old = self._total(model), self._split(self._first)[1]
+        moved = np.std(self._split(total)[1] - old) / (np.std(old) or 1)
+        return self.finish(model)[2] - CAUTION / self._count * moved
+
+    def finish(self, model: Graph) -> tuple[np.ndarray, float, float, float]:
+        """(the weights, the best bias, the value with it, the recall on the examples)"""
+        weights, old, new = self._split(self._total(model))
+        biases, losses = self._old.validation.biases(old, self._settings.max_loss)
+        leads = new - self._tops + biases[:, None]
+        # A few examples are soon all recalled. Softened, recall still rewards a wider lead.
+        recalls = (
+            0.5
+            + 0.5 * np.tanh(leads / (2 * SOFTNESS * np.std(old - self._old.validation.tops) + 1e-9))
+        ).mean(axis=1)
+        before, classes = self._old.validation.right.mean(), len(self._old.model.classes)
+        values = {
+            "new": recalls,
+            "all": ((before - losses) * classes + recalls) / (classes + 1),
+            "mix": (1 - losses / (before or 1) + recalls) / 2,
+        }[self._settings.value]
+        best = values.argmax()
+        return weights, float(biases[best]), float(values[best]), float(np.mean(leads[best] > 0))
+
+    def _excited_filters(self) -> dict[str, Part]:
+        """Mixes of all filters, each by how much more the examples excite it than old pictures do.
+        The sharper a mix, the more it discounts what filters have in common. An example's response
+        is to the mix of the other examples, or it would vouch for itself."""
+        old, parts = self._old, {}
+        excitement = (self._activity - old.centre) / old.spread
+        mean = excitement.mean(axis=0)
+        others = (
+            (mean * self._count - excitement) / (self._count - 1)
+            if self._count > 1
+            else LONE_TRUST * excitement
+        )
+        for name, shrinkage in SHRINKAGES.items():
+            discount = (old.axes / (old.variances + shrinkage)) @ old.axes.T / old.spread
+            parts[name] = self._part(mean @ discount, others @ discount, standardise=True)
+        for index in np.argsort(-mean)[:SINGLE_FILTERS]:
+            parts[f"filter {index}"] = self._part(np.eye(1, len(mean), index)[0], standardise=True)
+        return parts
+
+    def _part(
+        self, weights: np.ndarray, left_out: np.ndarray | None = None, standardise: bool = False
+    ) -> Part:
+        old = (self._old.validation.activity - self._old.centre) @ weights
+        new = (
+            (self._activity - self._old.centre) * (weights if left_out is None else left_out)
+        ).sum(axis=1)
+        scale = self._unit / (old.std() or 1) if standardise else 1.0
+        return Part("output", scale * np.concatenate([weights, old, new]))
+
+    def _total(self, model: Graph) -> np.ndarray:
+        return np.sum([part.attributes for part in model.parts.values()], axis=0)
+
+    def _split(self, attributes: Any) -> list[np.ndarray]:
+        return np.split(attributes, [len(self._old.centre), len(attributes) - self._count])

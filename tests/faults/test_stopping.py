@@ -1,0 +1,86 @@
+import random
+import resource
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+
+import neuroevo
+from neuroevo.runs.folder import Run
+from tests.faults.harness import ALGORITHMS, BACK_ENDS, ClassifierRun, GameRun, stop
+from tests.helpers import COMMAND, dask_cluster, history, start
+
+
+@pytest.fixture(scope="module")
+def scheduler(tmp_path_factory):
+    with dask_cluster(tmp_path_factory.mktemp("cluster"), workers=1) as (address, _):
+        yield address
+
+
+def kill_and_interrupt(run, seed):
+    rng = random.Random(seed)
+    assert stop(run, signal.SIGKILL, rng).code == -signal.SIGKILL
+    stopped = stop(run, signal.SIGINT, rng)
+    assert (stopped.code, stopped.workers_left) == (130, 0), stopped.error
+    assert "saved" in stopped.error
+    assert run.matches_an_unbroken_run()
+
+
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
+@pytest.mark.parametrize("back_end", BACK_ENDS)
+def test_kill_9_and_ctrl_c_lose_nothing(algorithm, back_end, request):
+    address = request.getfixturevalue("scheduler") if back_end == "dask" else None
+    kill_and_interrupt(GameRun(".", algorithm, back_end, address), algorithm + back_end)
+
+
+@pytest.mark.parametrize("method", ["es", "backprop"])
+def test_nor_do_they_lose_a_classifier(method):
+    kill_and_interrupt(ClassifierRun(".", method), method)
+
+
+def test_ctrl_c_while_starting_up_gives_no_traceback():
+    run, rng = GameRun(".", "neat", "processes"), random.Random(0)
+    for _ in range(3):
+        stopped = stop(run, signal.SIGINT, rng, early=True)
+        assert stopped.code in (130, -signal.SIGINT)  # the second, if Python itself was starting
+        assert stopped.code < 0 or "Traceback" not in stopped.error
+
+
+def test_ctrl_c_while_compiling_leaves_a_run_that_resumes(monkeypatch):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", "empty")
+    process = start("train", "--out", "run")
+    monkeypatch.delenv("NUMBA_CACHE_DIR")
+    next(line for line in process.stderr if line.startswith("Compiling"))
+    process.send_signal(signal.SIGINT)
+    assert "Traceback" not in process.communicate()[1]
+    assert process.returncode == 130
+    assert neuroevo.resume("run").solved
+
+
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
+def test_a_full_disk_gets_a_message_and_leaves_the_last_checkpoint(algorithm):
+    """A limit on the size of files makes real writes fail halfway."""
+    options = {"algorithm": algorithm, "population": 20, "keep_going": True}
+    neuroevo.train(out="run", generations=3, **options)
+    size = Run("run").checkpoints.file(3).stat().st_size // 2
+    done = subprocess.run(
+        [*COMMAND, "resume", "run", "--generations", "6"],
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size)),
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 1
+    assert done.stderr.splitlines()[-1].startswith("Error: File too large: run")
+    assert Run("run").checkpoints.generations()[-1] == 3
+    assert not list(Path("run").rglob("*.partial"))
+    neuroevo.resume("run", generations=6)
+    assert history("run") == history(neuroevo.train(generations=6, **options).run)
+
+
+def test_a_read_only_run_can_be_played_but_not_resumed(monkeypatch):
+    run = neuroevo.train(generations=2, out="run")
+    monkeypatch.setattr("os.access", lambda *_: False)  # permissions would not stop root
+    with pytest.raises(neuroevo.InputError, match="Cannot write into run"):
+        neuroevo.resume("run", generations=4)
+    assert neuroevo.evaluate("run").mean_return == run.best_fitness

@@ -1,0 +1,55 @@
+"""Files that released versions wrote keep opening. Never regenerate those in tests/stored."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+import neuroevo
+from neuroevo import classify
+from neuroevo.meta import levels
+from neuroevo.runs.folder import Run
+from tests.helpers import ROOT, history
+
+STORED = ROOT / "tests/stored/format-1"
+RUNS = {"neat": -11.25, "es": 67.18, "neat-python": 311.9305312736499}
+RIGHT = {
+    "threshold": 60,
+    "perceptron": 103,
+    "neat": 96,
+    "es": 77,
+    "backprop": 98,
+    "conv": 95,
+    "forest": 98,
+}
+
+
+@pytest.mark.parametrize("name", RUNS)
+def test_a_stored_run_plays_as_it_did_and_resumes(name):
+    shutil.copytree(STORED / name, "run")
+    agent, before = neuroevo.load("run"), history("run")
+    assert neuroevo.evaluate(agent).mean_return == pytest.approx(RUNS[name])
+    # Without its newest checkpoint, the run has to arrive at the same history again.
+    Run("run").checkpoints.file(len(before) - 1).unlink()
+    neuroevo.resume("run")
+    assert history("run") == before
+
+
+def test_a_stored_agent_plays_as_it_did():
+    result = neuroevo.evaluate(STORED / "channels.npz", episodes=5)
+    assert result.mean_return == pytest.approx(1070.522361895084)
+
+
+@pytest.mark.parametrize("method", RIGHT)
+def test_a_stored_model_scores_as_it_did_and_resumes(method):
+    shutil.copy(STORED / f"{method}.model", "model")
+    score = classify.evaluate("model")
+    assert round(score.accuracy * score.examples) == RIGHT[method]
+    total = classify.load("model").training["generation"] + (method != "threshold")
+    assert classify.resume("model", generations=total, trees=3).generations == total
+
+
+def test_a_stored_level_model_samples_as_it_did():
+    assert levels.sample(STORED / "style.model", filtered=False) == [
+        Path(STORED, "style.txt").read_text()
+    ]
