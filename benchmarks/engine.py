@@ -104,17 +104,13 @@ def bare_cartpole(weights: np.ndarray, starts: np.ndarray) -> int:
 
 def cartpole(seed: int) -> tuple[float, float]:
     """Both play the same 1,000 sets of weights, apart from our biases."""
-    evaluator, rng = (
-        evaluator_for(Environment(make_spec("cartpole", {}, ())), 1, 1),
-        np.random.default_rng(seed),
-    )
+    evaluator = evaluator_for(Environment(make_spec("cartpole", {}, ())), 1, 1)
+    rng = np.random.default_rng(seed)
     with closing(evaluator.pool):
         networks, seeds = Neat(NeatSettings(), 4, 2, 1000, seed).ask(), np.arange(5)
         networks.nodes["bias"] = 0
-        weights, starts = (
-            networks.links["weight"].reshape(1000, 8).copy(),
-            rng.uniform(-0.05, 0.05, (5, 4)),
-        )
+        weights = networks.links["weight"].reshape(1000, 8).copy()
+        starts = rng.uniform(-0.05, 0.05, (5, 4))
         steps = evaluator.play(networks, seeds)["ticks"].sum(), bare_cartpole(weights, starts)
         works = (lambda: evaluator.play(networks, seeds), lambda: bare_cartpole(weights, starts))
         return tuple(

@@ -44,10 +44,8 @@ def logistic_head(old: OldClasses, x: np.ndarray) -> Model:
 
 def retraining(old: OldClasses, x: np.ndarray) -> Model:
     """The output layer, by gradients, on the old examples and the new ones as they come."""
-    model, features = (
-        old.model,
-        hidden(old, np.vstack([old.sample.activity, old.filters.activity(x)])),
-    )
+    model = old.model
+    features = hidden(old, np.vstack([old.sample.activity, old.filters.activity(x)]))
     labels = np.concatenate([old.sample.labels, np.full(len(x), len(model.classes))])
     head = LogisticRegression(max_iter=100).fit(features, labels)
     last = Layer.of(head.coef_.T, head.intercept_)
@@ -93,10 +91,8 @@ def compare(old: OldClasses, source: str, names: tuple[str, ...]) -> np.ndarray:
 
 def run() -> str:
     warnings.filterwarnings("ignore", module="sklearn")
-    cifar, mnist = (
-        OldClasses(trained("CIFAR-10", "conv").model),
-        OldClasses(trained("MNIST", "backprop").model),
-    )
+    cifar = OldClasses(trained("CIFAR-10", "conv").model)
+    mnist = OldClasses(trained("MNIST", "backprop").model)
     results = {
         name.capitalize(): compare(cifar, "new-classes.npz", (name,))
         for name in ("fox", "plain", "lion")

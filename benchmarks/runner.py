@@ -19,12 +19,10 @@ def play(
     act: Callable[[Any, int], int], reset: Callable[[], None] = lambda: None
 ) -> tuple[float, Counter, Counter]:
     """(the median score, sections entered by mode, deaths by mode)"""
-    env, scores, entered, deaths = (
-        gymnasium.make("neuroevo/Runner-v0").unwrapped,
-        [],
-        Counter(),
-        Counter(),
-    )
+    env = gymnasium.make("neuroevo/Runner-v0").unwrapped
+    scores = []
+    entered = Counter()
+    deaths = Counter()
     states = env.episodes.states
     for seed in COURSES:
         observation, over, tick, sections = env.reset(seed=seed)[0], False, 0, {}

@@ -34,10 +34,8 @@ def measure(options: dict[str, Any]) -> dict[str, Any]:
         return call
 
     def note(generation: Any) -> None:
-        progress, genes = (
-            generation.progress,
-            len(generation.candidates.links) + len(generation.candidates.nodes),
-        )
+        progress = generation.progress
+        genes = len(generation.candidates.links) + len(generation.candidates.nodes)
         memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
         links = generation.candidates.links.size / generation.candidates.size
         rows.append(

@@ -23,11 +23,9 @@ def searched(styles: list[levels.Style], seed: int, **options: Any) -> tuple[flo
 
 def random_models(styles: list[levels.Style], seed: int) -> tuple[float, ...]:
     graphs, settings = [one.graph for one in styles], MetaSettings(value=VALUE_WEIGHT, seed=seed)
-    objective, rng, merits = (
-        Objective(Levels(styles, SAMPLES, seed), graphs, settings),
-        np.random.default_rng(seed),
-        [],
-    )
+    objective = Objective(Levels(styles, SAMPLES, seed), graphs, settings)
+    rng = np.random.default_rng(seed)
+    merits = []
     for _ in range(GENERATIONS):
         models = [random_like(graphs, rng) for _ in range(settings.population)]
         merits += map(objective.merits, models)

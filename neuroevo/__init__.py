@@ -14,10 +14,11 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from neuroevo.bridge import NeatEvaluator
+    from neuroevo.evaluation import Evaluation, evaluate
     from neuroevo.functions import evolve
     from neuroevo.runs.agent import Agent
     from neuroevo.runs.folder import load
-    from neuroevo.training import Evaluation, evaluate, resume, train
+    from neuroevo.training import resume, train
     from neuroevo.view.exporting import export
     from neuroevo.view.playing import play
     from neuroevo.view.reporting import report
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "Agent": "neuroevo.runs.agent",
-    "Evaluation": "neuroevo.training",
+    "Evaluation": "neuroevo.evaluation",
     "InputError": "neuroevo_envs.errors",
     "NeatEvaluator": "neuroevo.bridge",
     "evolve": "neuroevo.functions",
@@ -34,7 +35,7 @@ _HOMES = {
     "play": "neuroevo.view.playing",
     "report": "neuroevo.view.reporting",
     "watch": "neuroevo.view.watching",
-    "evaluate": "neuroevo.training",
+    "evaluate": "neuroevo.evaluation",
     "load": "neuroevo.runs.folder",
     "resume": "neuroevo.training",
     "train": "neuroevo.training",

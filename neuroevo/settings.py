@@ -79,6 +79,11 @@ FIXED_ON_RESUME = {
 }
 
 
+def given(options: Mapping[str, Any]) -> dict[str, Any]:
+    """None stands for an option that was left out."""
+    return {key: value for key, value in options.items() if value is not None}
+
+
 def merge(*layers: Mapping[str, Any]) -> dict[str, Any]:
     """Later layers win, key by key. A dotted key, such as `neat.add_link`, reaches into a table."""
     merged: dict[str, Any] = {}

@@ -18,7 +18,7 @@ from neuroevo.runs.recorder import read_checkpoint
 from neuroevo.search.dense_es import DenseEs
 from neuroevo.search.neat.strategy import Neat
 from neuroevo.search.strategy import Strategy
-from neuroevo.settings import MAX_CONFIG_BYTES, Settings, merge, read_config, validate
+from neuroevo.settings import MAX_CONFIG_BYTES, Settings, given, merge, read_config, validate
 from neuroevo.spec import EnvSpec
 from neuroevo_envs.errors import InputError, read_text
 
@@ -29,7 +29,7 @@ SIGNED_OUTPUTS = (-1.0, 1.0)
 
 def plain_options(options: Mapping[str, Any]) -> dict[str, Any]:
     """Leaves out what is not set, and takes paths, or a lone level, as Python callers give them."""
-    plain = {key: value for key, value in options.items() if value is not None}
+    plain = given(options)
     if "levels" in plain:
         plain["levels"] = as_names(plain["levels"])
     if "neat_config" in plain:
@@ -136,10 +136,8 @@ def make_strategy(
 def strategy_for(
     environment: Environment, settings: Settings, neat_config: str
 ) -> tuple[Strategy, tuple[float, float]]:
-    exact, switches = (
-        is_fixed(environment.game),
-        environment.game.switches if environment.game else (),
-    )
+    exact = is_fixed(environment.game)
+    switches = environment.game.switches if environment.game else ()
     return make_strategy(
         settings, environment.inputs, environment.outputs, exact, neat_config, switches
     )

@@ -40,10 +40,8 @@ class Views(NamedTuple):
     def draw(cls, shape: tuple[int, ...], count: int, rng: np.random.Generator) -> "Views":
         sides = np.array(shape[:2])[:, None]
         spread = rng.uniform(-1, 1, (4, count, 1))
-        angle, (down, across) = (
-            np.radians(MOST_DEGREES) * spread[0],
-            np.indices(shape[:2]).reshape(2, -1) - (sides - 1) / 2,
-        )
+        angle = np.radians(MOST_DEGREES) * spread[0]
+        down, across = np.indices(shape[:2]).reshape(2, -1) - (sides - 1) / 2
         turned = [
             down * np.cos(angle) - across * np.sin(angle),
             down * np.sin(angle) + across * np.cos(angle),

@@ -33,12 +33,10 @@ class Fit:
         settings: ClassifierSettings,
         origin: Origin | None = None,
     ) -> None:
-        self._classes, self._intake, self._settings, self._origin = (
-            classes,
-            intake,
-            settings,
-            origin,
-        )
+        self._classes = classes
+        self._intake = intake
+        self._settings = settings
+        self._origin = origin
         training, self.validation = hold_out_validation(examples, settings)
         if settings.other:
             rng = np.random.default_rng([settings.seed, _NONSENSE])
@@ -68,7 +66,7 @@ class Fit:
         settings, learner, saved = self._settings, self._learner, self.progress.generation
         pacing = Pacing(settings.checkpoint_seconds)
 
-        def save_now(_: object = None) -> None:
+        def save_now() -> None:
             nonlocal saved
             if save and self.progress.generation > saved:
                 saved = self.progress.generation  # a full disk is reported once, not twice
@@ -106,11 +104,9 @@ class Fit:
         return len(self._curve) - 1 - record >= max(PATIENCE, record)
 
     def model(self) -> Model:
-        classes, progress, offsets = (
-            len(self._classes),
-            self.progress,
-            np.zeros(len(self._classes), np.float32),
-        )
+        classes = len(self._classes)
+        progress = self.progress
+        offsets = np.zeros(len(self._classes), np.float32)
         if self._settings.other:
             offsets = wary_offsets(self._best, self.validation, classes, self._settings.other_cost)
         return Model(

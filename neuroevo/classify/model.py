@@ -121,10 +121,8 @@ def load(source: Model | PathLike) -> Model:
     path = Path(source)
     with archive.reading(path, "a classifier", "Give a file that `neuroevo classify train` made."):
         tree = archive.load(path, "model")
-        intake, classes = (
-            Intake.model_validate(tree["intake"]),
-            [str(one) for one in tree["classes"]],
-        )
+        intake = Intake.model_validate(tree["intake"])
+        classes = [str(one) for one in tree["classes"]]
         if not 2 <= len(set(classes)) == len(classes) <= MAX_CLASSES + 1 or len(
             intake.columns
         ) not in (0, *intake.shape[:1]):

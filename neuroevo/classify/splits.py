@@ -66,15 +66,15 @@ def split_for(model: Model, source: PathLike | None) -> Split:
             raise InputError(f"The model's data is no longer at {origin.path}. Give DATA.")
         source = origin.path
     data = read_data(source, model.settings, model.intake)
-    if data.test is not None or (origin and data.digest() == origin.digest):
+    if origin and data.digest() == origin.digest:
         split = split_data(data, model.classes, model.settings)
-    else:  # other data, all of which is a fair test but for what the model has learnt from
-        seen = np.isin(data.train.checksums(), origin.seen if origin else [])
+    else:  # other data, which is a fair test but for what the model has learnt from
+        test = data.train if data.test is None else data.test
+        seen = np.isin(test.checksums(), origin.seen if origin else [])
         if seen.any():
             log.info("Left out %d examples that the model was trained on.", seen.sum())
-        split = _numbered(
-            data, data.train.take(seen), data.train.take(~seen), model.classes, model.settings
-        )
+        train = test.take(seen) if data.test is None else data.train
+        split = _numbered(data, train, test.take(~seen), model.classes, model.settings)
     if not len(split.test.y):
         raise InputError(
             f"{data.name} has no new example of the model's classes, which are "

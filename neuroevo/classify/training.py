@@ -16,7 +16,7 @@ from neuroevo.classify.settings import CHANGEABLE_ON_RESUME, ClassifierSettings
 from neuroevo.classify.splits import Split, choose_classes, split_data, split_for
 from neuroevo.runs.archive import PathLike, claim, reading
 from neuroevo.search.loop import Observer
-from neuroevo.settings import changed_on_resume, merge, validate
+from neuroevo.settings import changed_on_resume, given, merge, validate
 from neuroevo_envs.errors import InputError
 
 log = logging.getLogger(__name__)
@@ -84,7 +84,7 @@ def resume(
 
 def _plain(options: dict[str, Any]) -> dict[str, Any]:
     """Leaves out what is not set, and takes classes as numbers too."""
-    plain = {key: value for key, value in options.items() if value is not None}
+    plain = given(options)
     for key in plain.keys() & {"classes", "other", "ignore"}:
         values = plain[key] if isinstance(plain[key], list | tuple) else [plain[key]]
         plain[key] = [str(one) for one in values]

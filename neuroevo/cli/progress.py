@@ -96,6 +96,10 @@ class ProgressDisplay:
             f"{unit}/s": f"{count / max(progress.seconds, 1e-9):,.0f}",
             "time": f"{progress.seconds:.1f} s",
         }
+        if (
+            len(generation.fitness) == 1
+        ):  # a method that does not evolve has no population to tell of
+            figures = {name: figures[name] for name in ("generation", *self._judged, "time")}
         if not self._live:
             notify("  ".join(f"{name} {value}" for name, value in figures.items()))
             return

@@ -26,6 +26,7 @@ EnvArgs = Annotated[
 Levels = Annotated[
     list[str] | None, typer.Option("--level", metavar="L", help="A level's name, file or folder.")
 ]
+RunSeed = Annotated[int | None, typer.Option(help="Fixes the whole run. [default: 0]")]
 Search = Annotated[str | None, typer.Option(help="random, hill, annealing or genetic.")]
 Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same result.")]
 Workers = Annotated[int | None, typer.Option(min=1, max=1024, help="By default, one a core.")]

@@ -17,6 +17,7 @@ from neuroevo.cli.shell import (
     Generations,
     Json,
     Levels,
+    RunSeed,
     Seed,
     Time,
     Workers,
@@ -49,7 +50,7 @@ def train(
     generations: Generations = None,
     time: Time = None,
     keep_going: KeepGoing = False,
-    seed: Annotated[int | None, typer.Option(help="Fixes the whole run. [default: 0]")] = None,
+    seed: RunSeed = None,
     workers: Workers = None,
     scheduler: Scheduler = None,
     out: Annotated[Path | None, typer.Option(metavar="RUN", help="A new folder.")] = None,
@@ -119,11 +120,11 @@ def evaluate(
     as_json: Json = False,
 ) -> None:
     """Score an agent."""
-    from neuroevo import training
+    from neuroevo import evaluation
 
     with working():
         args = parse_pairs(env_arg, "--env-arg")
-        result = training.evaluate(
+        result = evaluation.evaluate(
             agent,
             env,
             env_args=args,

@@ -13,7 +13,7 @@ from neuroevo.meta.recipes import Recipe, Recipes
 from neuroevo.search.local import SEARCHES
 from neuroevo.search.loop import Budget, Generation, Observer, Scores, search
 from neuroevo.search.strategy import StrictSettings
-from neuroevo.settings import validate
+from neuroevo.settings import given, validate
 from neuroevo_envs.errors import InputError
 
 DEFAULT_GENERATIONS = 24
@@ -96,7 +96,7 @@ def recombine(
 ) -> Found:
     """The best model that a search finds. `options` are any of `MetaSettings`. With `start`, it
     sets out from that recipe and not from random ones."""
-    settings = validate(MetaSettings, {key: one for key, one in options.items() if one is not None})
+    settings = validate(MetaSettings, given(options))
     if len(inputs) < 2:
         raise InputError("Recombining takes two models or more.")
     recipes = Recipes(

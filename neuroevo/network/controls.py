@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from neuroevo_envs.jit import following, inline
+from neuroevo_envs.intrinsics import following
+from neuroevo_envs.jit import inline
 
 # An action is a flat array, and each of its numbers is decoded from some outputs in one of 3 ways.
 CHOICE, SWITCH, AMOUNT = range(3)

@@ -21,7 +21,8 @@ from neuroevo.network.vectors import (
     double_weighted_sum,
     weighted_sum,
 )
-from neuroevo_envs.jit import inline, lowest_bit
+from neuroevo_envs.intrinsics import lowest_bit
+from neuroevo_envs.jit import inline
 
 ONE = np.float32(1)
 MASK_BITS = 64

@@ -125,11 +125,9 @@ def make_decoders(actions: Layout, output_range: tuple[float, float]) -> np.ndar
     decoders["outputs"] = 1
     middle, reach = np.zeros(len(decoders)), np.ones(len(decoders))
     if actions["kind"] == "choices":
-        decoders["kind"], decoders["outputs"], decoders["low"] = (
-            CHOICE,
-            actions["n"],
-            actions["start"],
-        )
+        decoders["kind"] = CHOICE
+        decoders["outputs"] = actions["n"]
+        decoders["low"] = actions["start"]
     elif actions["kind"] == "switches":
         decoders["kind"] = SWITCH
     else:

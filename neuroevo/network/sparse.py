@@ -13,7 +13,8 @@ from neuroevo.network.controls import Controls
 from neuroevo.network.functions import ACTIVATIONS, AGGREGATIONS, SUM, activate, aggregate
 from neuroevo.network.graph import Graph
 from neuroevo.network.scratch import scratch
-from neuroevo_envs.jit import Record, following, inline, kernel
+from neuroevo_envs.intrinsics import following
+from neuroevo_envs.jit import Record, inline, kernel
 from neuroevo_envs.randomness import fold
 
 START = np.dtype([("input", "<u4"), ("node", "<u4"), ("link", "<u4")])

@@ -11,7 +11,7 @@ from neuroevo.network.policy import passes_of
 from neuroevo.network.scratch import scratch
 from neuroevo.rollout.jobs import MEMBER, OUTCOME, SEED, STARTED, Play, new_cursor
 from neuroevo_envs.game import RUNNING, TRUNCATED, Game
-from neuroevo_envs.jit import Record, bind, inline
+from neuroevo_envs.jit import Record, bind, copy_into, inline
 
 TRACED_DECISIONS = 2048
 
@@ -62,7 +62,7 @@ def _play(
                 if held == 0:
                     if len(desk.trace):
                         observe(state, params, observation)
-                        _record(
+                        copy_into(
                             observation, desk.trace[ticks // controls.interval % len(desk.trace)]
                         )
                     else:
@@ -76,12 +76,6 @@ def _play(
             outcome.reward, outcome.ticks = total, ticks
             outcome.status = TRUNCATED if status == RUNNING else status
             outcome.place, outcome.ending = place(state, params), ending(state, params)
-
-
-@inline
-def _record(observation: np.ndarray, row: np.ndarray) -> None:
-    for cell in range(len(observation)):
-        row[cell] = observation[cell]
 
 
 @inline

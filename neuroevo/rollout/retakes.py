@@ -16,7 +16,7 @@ from neuroevo.rollout.environment import Environment
 from neuroevo.rollout.jobs import SEED, STARTED
 from neuroevo.search.strategy import Trials
 from neuroevo_envs.game import RUNNING
-from neuroevo_envs.jit import Record, bind, inline
+from neuroevo_envs.jit import bind, copy_into, inline
 from neuroevo_envs.randomness import below, fold
 
 # In decisions. A retake begins from half to one and a half approaches before the trouble did.
@@ -46,6 +46,13 @@ class Desk(NamedTuple):
     action: np.ndarray
 
 
+class Scene(NamedTuple):
+    networks: DenseNetworks
+    memory: Any
+    controls: Controls
+    params: Any
+
+
 class Retake(NamedTuple):
     """A job. The result is the `Trials` of each seed's level in turn, and the ticks simulated."""
 
@@ -63,7 +70,7 @@ class Retake(NamedTuple):
         game, networks, controls = environment.game, self.networks, self.controls
         assert game and game.drill and game.retakes
         rules = {"reset": game.reset, "step": game.step, "observe": game.observe}
-        play = bind(_play, **rules, **game.retakes._asdict())
+        scout, retake = (bind(one, **rules, **game.retakes._asdict()) for one in (_scout, _retake))
         inputs, room = networks.shape.inputs, self.most * len(self.seeds)
         desk = Desk(
             states=scratch(2, game.state),
@@ -82,105 +89,92 @@ class Retake(NamedTuple):
         for seed in self.seeds.tolist():
             cursor[SEED] = seed
             cursor[STARTED] += 1
-            params, free = (
-                game.drill(game.params_for(seed), 0),
-                Trials(scores[count:], seen[count:]),
-            )
-            found, played = play(
-                networks,
-                memory,
-                controls,
-                params,
-                (seed, self.generation),
-                self.max_ticks,
-                desk,
-                free,
-            )
-            count, ticks = count + found, ticks + played
+            scene = Scene(networks, memory, controls, game.drill(game.params_for(seed), 0))
+            found, scouted = scout(scene, desk, seed, self.generation, self.max_ticks, seen[count:])
+            ticks += scouted + retake(scene, desk, scores[count : count + found])
+            count += found
         seen = seen[:count]
         seen = (seen - controls.shift) * controls.scale if len(controls.shift) else seen
         return Trials(scores[:count], seen), ticks
 
 
-def _play(
-    networks: DenseNetworks,
-    memory: Any,
-    controls: Controls,
-    params: Any,
-    name: tuple[int, int],
-    max_ticks: int,
-    desk: Desk,
-    trials: Trials,
+def _scout(
+    scene: Scene, desk: Desk, seed: int, generation: int, max_ticks: int, seen: np.ndarray
 ) -> tuple[int, int]:
-    """(how many of `trials` were filled in, ticks). The game is deterministic, so `desk.rng` is
-    free to choose the scout and the mistakes."""
+    """Notes a fair sample of one candidate's mistakes, and returns (how many, ticks). The game is
+    deterministic, so `desk.rng` is free for choosing them."""
     state, rng, most = desk.states[0], desk.rng, len(desk.starts)
-    rng[0] = fold(fold(np.uint64(0), name[0]), name[1])
-    scout = below(rng, len(networks.experts))
+    rng[0] = fold(fold(np.uint64(0), seed), generation)
+    scout = below(rng, len(scene.networks.experts))
     desk.states[0] = desk.states[1]
-    reset(state, params, rng)
-    forget(networks, scout, memory)
+    reset(state, scene.params, rng)
+    forget(scene.networks, scout, scene.memory)
     now = since = mistakes = ticks = 0
     status = RUNNING
     while status == RUNNING and ticks < max_ticks:
         if now % SAVE_EVERY == 0:
             desk.saves[now // SAVE_EVERY % len(desk.saves)] = desk.states[0]
-        began = now - trouble_ticks(state, params) // controls.interval
-        observe(state, params, desk.observation)
-        _copy(desk.observation, desk.views[now % REMEMBERED])
-        think(networks, scout, memory, desk.observation, controls, desk.outputs)
-        decode(controls.decoders, desk.outputs, desk.action)
-        reward, status, played = _hold(step, state, params, desk, controls.interval)
+        began = now - trouble_ticks(state, scene.params) // scene.controls.interval
+        reward, status, played = _decide(observe, step, scene, scout, desk)
+        copy_into(desk.observation, desk.views[now % REMEMBERED])
         now, ticks = now + 1, ticks + played
         if reward < 0 and now - since >= SHORTEST_APPROACH:
             mistakes += 1
-            slot = mistakes - 1 if mistakes <= most else below(rng, mistakes)  # a fair sample
+            slot = mistakes - 1 if mistakes <= most else below(rng, mistakes)
             if slot < most:
-                start = max(began - APPROACH // 2 - below(rng, APPROACH), since + SAVE_EVERY - 1)
-                save = max(start, now - REMEMBERED + SAVE_EVERY) // SAVE_EVERY
-                desk.starts[slot], desk.ends[slot] = (
-                    desk.saves[save % len(desk.saves)],
-                    desk.states[0],
-                )
-                first = save * SAVE_EVERY
-                span = max(min(began + SAVE_EVERY, now - 1) - first, 0)
-                for glimpse in range(GLIMPSES):
-                    moment = first + span * glimpse // (GLIMPSES - 1)
-                    _copy(desk.views[moment % REMEMBERED], trials.seen[slot, glimpse])
+                _note_mistake(desk, slot, since, began, now, seen[slot])
         since = now if reward < 0 else since
-    for slot in range(min(mistakes, most)):
-        passed = 0
-        for member in range(len(networks.experts)):
-            if member >= HOPELESS and not passed:
-                trials.scores[slot, member] = -1.0
-                continue
-            desk.states[0] = desk.starts[slot]
-            forget(networks, member, memory)
-            for _ in range(LONGEST_RETAKE):
-                observe(state, params, desk.observation)
-                think(networks, member, memory, desk.observation, controls, desk.outputs)
-                decode(controls.decoders, desk.outputs, desk.action)
-                reward, status, played = _hold(step, state, params, desk, controls.interval)
-                ticks += played
-                if reward < 0 or status != RUNNING or is_past(state, desk.ends[slot]):
-                    break
-            trials.scores[slot, member] = min(reward, 0.0)
-            passed += reward >= 0
     return min(mistakes, most), ticks
 
 
 @inline
-def _hold(step: Any, state: Record, params: Any, desk: Desk, ticks: int) -> tuple[float, int, int]:
-    """Hold the action until the next decision, a mistake or the end: (reward, status, ticks)."""
-    played = 0
-    while True:
-        reward, status = step(state, params, desk.action, desk.rng)
-        played += 1
-        if played == ticks or reward < 0 or status != RUNNING:
-            return reward, status, played
+def _note_mistake(
+    desk: Desk, slot: int, since: int, began: int, now: int, seen: np.ndarray
+) -> None:
+    """The decisions are those of the last mistake, of this one's beginning, and of its end."""
+    start = max(began - APPROACH // 2 - below(desk.rng, APPROACH), since + SAVE_EVERY - 1)
+    save = max(start, now - REMEMBERED + SAVE_EVERY) // SAVE_EVERY
+    desk.starts[slot] = desk.saves[save % len(desk.saves)]
+    desk.ends[slot] = desk.states[0]
+    first = save * SAVE_EVERY
+    span = max(min(began + SAVE_EVERY, now - 1) - first, 0)
+    for glimpse in range(GLIMPSES):
+        moment = first + span * glimpse // (GLIMPSES - 1)
+        copy_into(desk.views[moment % REMEMBERED], seen[glimpse])
+
+
+def _retake(scene: Scene, desk: Desk, scores: np.ndarray) -> int:
+    """Every candidate plays from each start until it fails or is safely past. Returns the ticks."""
+    ticks = 0
+    for slot in range(len(scores)):
+        passed = 0
+        for member in range(len(scene.networks.experts)):
+            if member >= HOPELESS and not passed:
+                scores[slot, member] = -1.0
+                continue
+            desk.states[0] = desk.starts[slot]
+            forget(scene.networks, member, scene.memory)
+            for _ in range(LONGEST_RETAKE):
+                reward, status, played = _decide(observe, step, scene, member, desk)
+                ticks += played
+                if reward < 0 or status != RUNNING or is_past(desk.states[0], desk.ends[slot]):
+                    break
+            scores[slot, member] = min(reward, 0.0)
+            passed += reward >= 0
+    return ticks
 
 
 @inline
-def _copy(observation: np.ndarray, row: np.ndarray) -> None:
-    for cell in range(len(observation)):
-        row[cell] = observation[cell]
+def _decide(
+    observe: Any, step: Any, scene: Scene, member: int, desk: Desk
+) -> tuple[float, int, int]:
+    """Choose an action, and hold it unless a mistake or the end comes: (reward, status, ticks)."""
+    state, played = desk.states[0], 0
+    observe(state, scene.params, desk.observation)
+    think(scene.networks, member, scene.memory, desk.observation, scene.controls, desk.outputs)
+    decode(scene.controls.decoders, desk.outputs, desk.action)
+    while True:
+        reward, status = step(state, scene.params, desk.action, desk.rng)
+        played += 1
+        if played == scene.controls.interval or reward < 0 or status != RUNNING:
+            return reward, status, played

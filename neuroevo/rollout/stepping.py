@@ -46,11 +46,9 @@ class SteppingPlayer:
     def _episode(
         self, policy: Policy, seed: int, max_ticks: int
     ) -> tuple[float, int, int, int, int]:
-        env, observations, actions = (
-            self._env,
-            self._environment.observations,
-            self._environment.actions,
-        )
+        env = self._env
+        observations = self._environment.observations
+        actions = self._environment.actions
         observation, total, terminated, truncated = start_episode(env, seed), 0.0, False, False
         policy.reset()
         while not (terminated or truncated) and policy.ticks < max_ticks:

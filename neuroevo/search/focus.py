@@ -64,10 +64,8 @@ def _rows_in_play(seen: np.ndarray, bias_row: int) -> tuple[np.ndarray, np.ndarr
         for cell in range(len(glimpse)):
             strength[cell] += abs(glimpse[cell])
     cells = np.flatnonzero(strength)
-    rows, values = (
-        np.full(len(cells) + 1, bias_row),
-        np.ones((len(cells) + 1, len(seen)), np.float32),
-    )
+    rows = np.full(len(cells) + 1, bias_row)
+    values = np.ones((len(cells) + 1, len(seen)), np.float32)
     rows[:-1] = cells
     for index in range(len(cells)):
         for glimpse in range(len(seen)):

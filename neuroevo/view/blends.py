@@ -42,7 +42,9 @@ def draw_blend(blend: Blend, path: PathLike, seed: int = 0) -> None:
         above, below = (figure.add_subplot(grid[place // 2 * 2 + one, place % 2]) for one in (0, 1))
         above.set_title(name, loc="left", color=style.TEXT, fontweight="bold", parse_math=False)
         _draw_graph(above, graph)
-        below.imshow(_most_varied_part(blend.domain.draw(graph)[0]))
+        below.imshow(
+            _most_varied_part(max(blend.domain.draw(graph), key=blend.domain.resembles_inputs))
+        )
         for axes in (above, below):
             axes.set_axis_off()
     with writing(Path(path)) as file:

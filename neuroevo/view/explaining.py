@@ -95,11 +95,9 @@ def _weights(model: Model) -> dict[str, Any]:
         cuts = ", ".join(f"{one:.4g}" for one in network.thresholds) or "nothing"
         return {"caption": f"It has no weights. It parts the mean of {network.name} at {cuts}."}
     if isinstance(network, Trees):
-        caption, names, units = (
-            "A forest has no weights. This is where its questions look.",
-            ["all trees"],
-            network.attention(shape)[None],
-        )
+        caption = "A forest has no weights. This is where its questions look."
+        names = ["all trees"]
+        units = network.attention(shape)[None]
     else:
         caption, units = "What each unit of the first layer looks for.", network.first_weights()
         names = [f"unit {number + 1}" for number in range(len(units))]

@@ -49,6 +49,8 @@ def idx(array):
         '"' + SEMICOLONS.strip().replace(";", '","').replace("\n", '"\n"') + '"',
         CLEAN.replace("é", "e\u0301").replace("-3", "−3"),
         CLEAN.replace("label", "species"),
+        "".join(f"{at or ''},{line}\n" for at, line in enumerate(CLEAN.splitlines())),
+        "".join(f"{at or 'Id'},{line}\n" for at, line in enumerate(CLEAN.splitlines())),
     ],
 )
 def test_a_table_as_people_save_it_is_the_clean_one(text):
@@ -65,6 +67,7 @@ def test_a_table_as_people_save_it_is_the_clean_one(text):
         (CLEAN.replace("-3", "n/a"), "line 3.*'n/a' is not a plain number"),
         (CLEAN.replace("dog", ""), "line 5.*label is missing"),
         (CLEAN.replace("dog", "Cat"), "'Cat' may or may not be the class 'cat'"),
+        (CLEAN.replace("café", '"café'), "a quote runs on"),
         (CLEAN.replace("dog", "dog,4"), "line 5: the row has 4 cells"),
         (CLEAN.replace("20", '"1,200"'), "1,200 may part decimals or thousands"),
         (SEMICOLONS.replace("20", "1.200"), "1.200 may part decimals or thousands"),
@@ -135,10 +138,8 @@ def test_an_empty_class_and_a_broken_picture_are_named():
 
 
 def test_idx_and_npz_files_give_the_same_examples():
-    x, y = (
-        np.uint8(255 * digits().train.x[:50, ..., 0].round(6) + 0.5),
-        np.uint8(digits().train.y[:50]),
-    )
+    x = np.uint8(255 * digits().train.x[:50, ..., 0].round(6) + 0.5)
+    y = np.uint8(digits().train.y[:50])
     Path("idx").mkdir()
     Path("idx/train-images-idx3-ubyte.gz").write_bytes(gzip.compress(idx(x)))
     Path("idx/train-labels.idx1-ubyte").write_bytes(idx(y))

@@ -150,10 +150,8 @@ def test_a_grown_network_computes_what_it_would_in_a_game():
     options = BRIEF["neat"] | {"generations": 50, "neat": {"add_node": 1}}
     grown, x = classify.train(method="neat", **options).model.network, digits().train.x[:70]
     decoders = np.array([(0, 10, 0, 0, 0, 0)], DECODER)
-    in_a_game, logits = (
-        Network(grown.network, Controls(*UNSCALED, decoders, 1), 16),
-        grown.scores(x),
-    )
+    in_a_game = Network(grown.network, Controls(*UNSCALED, decoders, 1), 16)
+    logits = grown.scores(x)
     assert grown.network.extent(0)[0] > 0
     expected = [in_a_game(one) for one in grown.projection.apply(x)]
     assert np.allclose(logits / (1 + abs(logits)), expected, atol=1e-4)

@@ -38,9 +38,7 @@ def test_every_form_gives_the_same_run():
 
 @pytest.mark.parametrize("utf8_mode", ["0", "1"])
 def test_and_so_does_a_plain_locale(utf8_mode):
-    config, plain = (
-        save("windows"),
-        {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": utf8_mode},
-    )
+    config = save("windows")
+    plain = {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": utf8_mode}
     cli_json("train", "--config", config, "--out", "là", env=plain)
     assert history("là") == history(neuroevo.train(config=config).run)

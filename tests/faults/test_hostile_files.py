@@ -158,10 +158,8 @@ def test_a_mangled_idx_file_is_refused_or_read(data, victim, zipped):
     folder = Path("zipped" if zipped else "plain")
     folder.mkdir(exist_ok=True)
     for name, shape in (("images-idx3", (3, 2, 2)), ("labels-idx1", (3,))):
-        content, pack = (
-            idx(np.ones(shape, np.uint8)),
-            partial(gzip.compress, mtime=0) if zipped else bytes,
-        )
+        content = idx(np.ones(shape, np.uint8))
+        pack = partial(gzip.compress, mtime=0) if zipped else bytes
         if name == victim:
             content = (
                 mangled(pack(content), data)

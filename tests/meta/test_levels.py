@@ -113,6 +113,8 @@ def test_blend_writes_a_model_and_levels_that_can_be_finished():
     )
     result = cli_json(*words)
     assert result["value"] > 0
+    written = "".join(file.read_text() for file in Path("out").glob("*.txt"))
+    assert "%%%" in written and "tt" in written.lower()
     assert set(result["operators"]) <= OPERATORS.keys()
     assert levels.open_style("out").recipe == result["recipe"]
     assert [solver.solve(level).solved for _, level in load_levels(["out"])] == [True] * 4

@@ -31,10 +31,8 @@ def test_the_vector_pass_equals_a_plain_one_to_the_bit(inputs, hidden, memory, o
     shift, scale = rng.integers(0, 2, (2, inputs)).astype(np.float32) + np.float32([[0], [1]])
     decoders = make_decoders(describe_actions(spaces.Box(-1, 1, (outputs,))), (-1, 1))
     network = DenseNetworks(weights, np.array([[0, 1]]), np.array([0]), shape)
-    policy, remembered = (
-        Policy(network, Controls(shift, scale, decoders, 1)),
-        np.zeros(memory, np.float32),
-    )
+    policy = Policy(network, Controls(shift, scale, decoders, 1))
+    remembered = np.zeros(memory, np.float32)
 
     def through(layer, *values):
         total = np.zeros(layer.shape[1], np.float32)

@@ -2,10 +2,12 @@
 
 import shutil
 import socket
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
+from numba import njit
 
 import neuroevo
 from neuroevo.rollout.compiled import CompiledPlayer
@@ -14,11 +16,14 @@ from neuroevo.rollout.jobs import Play, new_cursor
 from neuroevo.rollout.referee import mean_return
 from neuroevo.rollout.schedule import Schedule
 from neuroevo.rollout.stepping import SteppingPlayer
+from neuroevo_envs.catalogue import make_game
 from neuroevo_envs.errors import InputError
 from neuroevo_envs.platformer import platformer
 from tests.helpers import dask_cluster, history
 from tests.rollout import sample_envs
 
+CARTPOLE = make_game("cartpole")
+observe_all = CARTPOLE.observe
 PLATFORMER = {"levels": ["treetop-3"], "generations": 12, "keep_going": True}
 
 
@@ -112,3 +117,17 @@ def test_a_generalist_is_chosen_on_validation_levels():
     ]
     assert (result.algorithm, result.solved, agent.spec.args) == ("es", False, {"view": "motion"})
     assert result.best_fitness == pytest.approx(np.mean(returns))
+
+
+@njit
+def observe_listed(state, params, cells, observation):
+    observe_all(state, params, observation)
+    for cell in range(len(observation)):
+        if cell not in cells:
+            observation[cell] = np.nan
+
+
+def test_a_game_need_only_sense_the_cells_that_a_network_reads():
+    options = {"generations": 5, "keep_going": True, "neat": {"remove_link": 3}}
+    frugal = neuroevo.train(replace(CARTPOLE, observe_cells=observe_listed), **options)
+    assert history(frugal.run) == history(neuroevo.train("cartpole", **options).run)

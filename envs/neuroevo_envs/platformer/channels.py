@@ -10,7 +10,8 @@ import math
 import numpy as np
 
 from neuroevo_envs.game import Grid
-from neuroevo_envs.jit import Record, inline, lowest_bit
+from neuroevo_envs.intrinsics import lowest_bit
+from neuroevo_envs.jit import Record, inline
 from neuroevo_envs.platformer.actors import height_of
 from neuroevo_envs.platformer.senses import BODY, BODY_MIDDLE, write_body
 from neuroevo_envs.platformer.terrain import floor_rows, solid_rows, tile_of
@@ -57,10 +58,8 @@ def _mark_terrain(
     passed, in_view = np.float32(across - math.floor(across)), (1 << ROWS) - 1
     before = solid_rows(world, level, first - 1)
     for column in range(COLUMNS + 1):
-        solid, floors = (
-            solid_rows(world, level, first + column),
-            floor_rows(world, level, first + column),
-        )
+        solid = solid_rows(world, level, first + column)
+        floors = floor_rows(world, level, first + column)
         tops, walls = floors & ~(solid << 1), solid & ~(before & (solid >> 1 | LOWEST_ROW))
         _share(tops >> top & in_view, 1.0, FLOORS, column, passed, observation)
         _share(walls >> top & in_view, 1.0, WALLS, column, passed, observation)

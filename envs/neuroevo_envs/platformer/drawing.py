@@ -68,10 +68,8 @@ def draw_map(level: Level) -> pygame.Surface:
     """The whole level at rest, or its beginning if it is too long for a picture."""
     rows, columns = level.characters.shape
     surface = pygame.Surface((min(columns, MAX_MAP_COLUMNS) * TILE, rows * TILE))
-    camera, world = (
-        pygame.Vector2(0, w.FLOOR_Y - rows * TILE),
-        np.zeros(1, w.WORLD).view(np.recarray)[0],
-    )
+    camera = pygame.Vector2(0, w.FLOOR_Y - rows * TILE)
+    world = np.zeros(1, w.WORLD).view(np.recarray)[0]
     draw_backdrop(surface, level.theme, 0)
     _draw_tiles(surface, camera, world, level)
     for spawn in level.spawns.tolist():

@@ -3,7 +3,8 @@
 import numpy as np
 
 from neuroevo_envs.game import Grid
-from neuroevo_envs.jit import Record, bit_spreader, inline
+from neuroevo_envs.intrinsics import bit_spreader
+from neuroevo_envs.jit import Record, inline
 from neuroevo_envs.platformer.actors import height_of
 from neuroevo_envs.platformer.terrain import floor_rows, tile_of
 from neuroevo_envs.platformer.world import BULLET, Level

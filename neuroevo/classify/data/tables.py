@@ -5,6 +5,7 @@ import io
 import itertools
 import logging
 import re
+import statistics
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -23,6 +24,7 @@ TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
 MAX_TABLE_BYTES = 512 * 1024**2
 SAMPLE_LINES = 30
 LABEL_NAMES = ("label", "labels", "class", "target", "category", "y")
+ROW_NAMES = ("id", "index", "#")  # in a sorted table these give the label away
 
 _NUMBER = re.compile(r"[-+−]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][-+]?[0-9]+)?")
 _GROUPED = re.compile(r"[-+−]?[1-9][0-9]{0,2}[.,][0-9]{3}")  # 1,234 may be 1234
@@ -59,6 +61,10 @@ def read_table(path: Path, settings: ClassifierSettings, like: Intake | None) ->
         label, columns = table.find(like.label), [table.find(name) for name in like.columns]
     else:
         ignored = {table.find(name) for name in settings.ignore}
+        for column, name in enumerate(table.header):
+            if name.casefold() in ROW_NAMES and len(set(table.cells(column))) == len(table.rows):
+                log.info("%s: left out the column '%s', which only names the rows.", path, name)
+                ignored.add(column)
         label = table.find(settings.label) if settings.label else _label_column(table, ignored)
         columns = sorted(set(range(len(table.header))) - ignored - {label})
     x, names = _numbers(table, columns), [table.header[column] for column in columns]
@@ -85,25 +91,23 @@ def _parse(path: Path) -> Table:
         if dialect is None or not dialect.delimiter:
             raise InputError(f"{path} has no columns. Part them by commas, semicolons or tabs.")
         records = list(_records(path, text, dialect.delimiter))
-    widths = [sum(map(bool, row)) for _, row in records[:SAMPLE_LINES]]
     # A title fills fewer cells than the table does. A header may leave one corner empty.
-    first = next(
-        at
-        for at, width in enumerate(widths)
-        if width >= max(2, max(widths) - 1) or width == max(widths)
-    )
+    widths = [sum(map(bool, row)) for _, row in records[:SAMPLE_LINES]]
+    usual = max(statistics.multimode(widths[len(widths) // 2 :]))
+    first = next(at for at, width in enumerate(widths) if width >= min(usual, max(2, usual - 1)))
     (line, header), *body = records[first:]
     if first:
         log.info("%s: the table begins at line %d, below a title.", path, line)
     if not body:
         raise InputError(f"{path} has no rows below its header, line {line}.")
-    if sum(bool(_NUMBER.fullmatch(name)) for name in header) >= max(1, len(header) - 1) and not (
-        {name.casefold() for name in header} & set(LABEL_NAMES)
-    ):
+    numbers = [name for name in header if _NUMBER.fullmatch(name)]
+    is_numbered = len(numbers) > 2 and all(
+        _value(b) - _value(a) == 1 for a, b in itertools.pairwise(numbers)
+    )
+    is_named = is_numbered or any(name.casefold() in LABEL_NAMES for name in header)
+    if len(numbers) >= max(1, len(header) - 1) and not is_named:
         raise InputError(f"{path}, line {line}: this looks like data. Add a line of column names.")
-    if "" in header:
-        return _without_blank_columns(Table(path, dialect.delimiter, header, [], []), body)
-    return _filled(Table(path, dialect.delimiter, header, [], []), body)
+    return _without_nameless_columns(_filled(Table(path, dialect.delimiter, header, [], []), body))
 
 
 def _records(path: Path, text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
@@ -118,13 +122,17 @@ def _records(path: Path, text: str, delimiter: str) -> Iterator[tuple[int, list[
             yield reader.line_num, cells
 
 
-def _without_blank_columns(table: Table, body: list[tuple[int, list[str]]]) -> Table:
-    table = _filled(table, body)
+def _without_nameless_columns(table: Table) -> Table:
+    """The first may hold row names, as pandas and R write them. Any other must be empty."""
+    if all(table.header):
+        return table
     for column, name in enumerate(table.header):
         if not name and any(table.cells(column)):
-            raise InputError(
-                f"{table.path}: column {column + 1} has no name. Name it, or remove it."
-            )
+            if column or len(set(table.cells(0))) < len(table.rows):
+                raise InputError(
+                    f"{table.path}: column {column + 1} has no name. Name it, or remove it."
+                )
+            log.info("%s: left out the first column, which only names the rows.", table.path)
     named = [column for column, name in enumerate(table.header) if name]
     header, *rows = ([row[column] for column in named] for row in (table.header, *table.rows))
     return table._replace(header=header, rows=rows)
@@ -169,6 +177,8 @@ def _labels(table: Table, column: int) -> list[str]:
     for cell in dict.fromkeys(cells):
         if not cell:
             raise table.fault(column, cell, "the label is missing. Fill it in, or remove the row.")
+        if "\n" in cell:
+            raise table.fault(column, cell, "a quote runs on over several rows. Close it.")
         # Single letters of either case are classes of their own in handwriting.
         meaning = _value(cell) if _NUMBER.fullmatch(cell) else cell.casefold() if cell[1:] else cell
         if spellings.setdefault(meaning, cell) != cell:

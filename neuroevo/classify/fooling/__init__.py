@@ -10,7 +10,7 @@ from neuroevo.classify.model import Model, load
 from neuroevo.classify.splits import split_for
 from neuroevo.runs.archive import PathLike
 from neuroevo.search.loop import Observer
-from neuroevo.settings import validate
+from neuroevo.settings import given, validate
 from neuroevo_envs.errors import InputError
 
 
@@ -22,7 +22,7 @@ def fool(
     **options: Any,
 ) -> Fooled:
     """On held-out pictures that the model gets right. `options` are any of `FoolSettings`."""
-    settings = validate(FoolSettings, {key: one for key, one in options.items() if one is not None})
+    settings = validate(FoolSettings, given(options))
     model = load(model)
     if not model.intake.is_image:
         raise InputError("Only a model of pictures can be fooled, and this one reads a table.")

@@ -83,20 +83,16 @@ def evolve_patch(trial: Trial, split: Split) -> Fooled:
     queries = (
         BATCH * search(strategy, on_a_new_batch, budget, observers=trial.observers).evaluations
     )
-    x, budget = (
-        practice.x[:RANDOM_BATCH],
-        Budget(max(1, queries // RANDOM_BATCH), settings.time / 2),
-    )
+    x = practice.x[:RANDOM_BATCH]
+    budget = Budget(max(1, queries // RANDOM_BATCH), settings.time / 2)
     at_random = search(
         RandomSearch(stickers, 1, trial.rng(8)),
         lambda drawn, _: pull(drawn, x, trial.rng(7)),
         budget,
     ).champion
     assert at_random
-    after, (colours, covered) = (
-        stickers.stuck_on(test.x, strategy.average),
-        stickers.cut(strategy.average),
-    )
+    after = stickers.stuck_on(test.x, strategy.average)
+    colours, covered = stickers.cut(strategy.average)
     return Fooled(
         success_rate=trial.success_rate(test, after, target),
         median_queries=queries,

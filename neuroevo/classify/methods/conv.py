@@ -15,13 +15,15 @@ import torch  # noqa: E402
 from torch.nn import functional  # noqa: E402
 from torch.optim.adamw import adamw  # noqa: E402
 
-# (filters as a multiple of the first layer's, whether it pools)
-PLAN = ((1, True), (2, True), (4, False), (4, True))
+WIDENINGS = (1, 2, 4)  # of the number of filters, by depth; deeper layers stay at the last
+LEAST_DEPTH, UNPOOLED_DEPTH = 4, 2
 SMALLEST_POOLED, LARGEST_FLATTENED = 4, 8  # px
 UPDATES_PER_STEP, BATCH = 32, 64
 LEARNING_RATE, WEIGHT_DECAY, AVERAGING = 0.002, 0.1, 0.8
 JITTER = 0.1  # of a side. Pictures are never mirrored, which would turn a b into a d
 NORM_EPSILON = 1e-5
+
+Arrays = dict[str, np.ndarray]
 
 
 class Conv(Stepwise):
@@ -34,37 +36,11 @@ class Conv(Stepwise):
         if not lesson.intake.is_image:
             raise InputError("--method conv needs pictures. For a table, use backprop or forest.")
         torch.set_num_threads(lesson.workers)
-        sample, rng = lesson.examples.sample(2000).x, lesson.rng(0)
+        sample = lesson.examples.sample(2000).x
         self._shift = np.broadcast_to(sample.mean(axis=(0, 1, 2)), lesson.intake.shape).copy()
         self._scale = 1 / (float(sample.std()) or 1)
-        rows, columns, channels = lesson.intake.shape
-        weights: dict[str, np.ndarray] = {}
-        statistics: dict[str, np.ndarray] = {}
-        self._pools: list[bool] = []
-        while len(self._pools) < len(PLAN) or min(rows, columns) > LARGEST_FLATTENED:
-            depth = len(self._pools)
-            factor, pools = PLAN[min(depth, len(PLAN) - 1)]
-            filters, pools = (
-                factor * lesson.settings.channels,
-                pools and min(rows, columns) >= SMALLEST_POOLED,
-            )
-            weights[f"filters {depth}"] = _drawn(rng, filters, channels, WINDOW, WINDOW)
-            weights[f"gain {depth}"], weights[f"bias {depth}"] = np.ones(filters), np.zeros(filters)
-            statistics |= {
-                f"centre {depth}": np.zeros(filters),
-                f"variance {depth}": np.ones(filters),
-            }
-            rows, columns, channels = rows >> pools, columns >> pools, filters
-            self._pools.append(pools)
-        hidden = lesson.settings.hidden
-        weights |= {
-            "hidden": _drawn(rng, hidden, rows * columns * channels),
-            "hidden bias": np.zeros(hidden),
-        }
-        weights |= {
-            "output": _drawn(rng, lesson.classes, hidden),
-            "output bias": np.zeros(lesson.classes),
-        }
+        self._pools = _plan_pooling(*lesson.intake.shape[:2])
+        weights, statistics = _first_arrays(lesson, self._pools)
         self._trained, self._averaged = list(weights), [*weights, *statistics]
         first = weights | statistics
         first |= {f"mean {name}": array for name, array in first.items()}
@@ -121,13 +97,7 @@ class Conv(Stepwise):
         """Each picture is moved a little, and its edge repeated to fill the gap."""
         x, y = self.lesson.examples
         chosen = rng.integers(len(y), size=BATCH)
-        rows, columns = (
-            (
-                np.arange(side)
-                + rng.integers(-int(JITTER * side), int(JITTER * side) + 1, (BATCH, 1))
-            ).clip(0, side - 1)
-            for side in x.shape[1:3]
-        )
+        rows, columns = (_jittered(side, rng) for side in x.shape[1:3])
         moved = x[chosen[:, None, None], rows[:, :, None], columns[:, None, :]]
         pictures = torch.from_numpy((moved - self._shift) * self._scale)
         return pictures.permute(0, 3, 1, 2), torch.from_numpy(y[chosen])
@@ -142,6 +112,45 @@ class Conv(Stepwise):
             x.permute(0, 2, 3, 1).flatten(1), tensors["hidden"], tensors["hidden bias"]
         )
         return functional.linear(functional.relu(x), tensors["output"], tensors["output bias"])
+
+
+def _plan_pooling(rows: int, columns: int) -> list[bool]:
+    """Whether each convolution pools. Larger pictures get more of them."""
+    side, pools = min(rows, columns), list[bool]()
+    while len(pools) < LEAST_DEPTH or side > LARGEST_FLATTENED:
+        pools.append(len(pools) != UNPOOLED_DEPTH and side >= SMALLEST_POOLED)
+        side >>= pools[-1]
+    return pools
+
+
+def _first_arrays(lesson: Lesson, pools: list[bool]) -> tuple[Arrays, Arrays]:
+    """(the weights, the normalisations' statistics)"""
+    rng, (rows, columns, channels), hidden = (
+        lesson.rng(0),
+        lesson.intake.shape,
+        lesson.settings.hidden,
+    )
+    weights: Arrays = {}
+    statistics: Arrays = {}
+    for depth, halves in enumerate(pools):
+        filters = lesson.settings.channels * WIDENINGS[min(depth, len(WIDENINGS) - 1)]
+        weights[f"filters {depth}"] = _drawn(rng, filters, channels, WINDOW, WINDOW)
+        weights[f"gain {depth}"], weights[f"bias {depth}"] = np.ones(filters), np.zeros(filters)
+        statistics[f"centre {depth}"] = np.zeros(filters)
+        statistics[f"variance {depth}"] = np.ones(filters)
+        rows, columns, channels = rows >> halves, columns >> halves, filters
+    for name, units, inputs in (
+        ("hidden", hidden, rows * columns * channels),
+        ("output", lesson.classes, hidden),
+    ):
+        weights[name], weights[f"{name} bias"] = _drawn(rng, units, inputs), np.zeros(units)
+    return weights, statistics
+
+
+def _jittered(side: int, rng: np.random.Generator) -> np.ndarray:
+    """For each picture of a batch, where its rows or its columns come from."""
+    most = int(JITTER * side)
+    return (np.arange(side) + rng.integers(-most, most + 1, (BATCH, 1))).clip(0, side - 1)
 
 
 def _drawn(rng: np.random.Generator, *shape: int) -> np.ndarray:

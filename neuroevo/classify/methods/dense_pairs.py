@@ -105,11 +105,9 @@ def _add_pulls(plus: np.ndarray, minus: np.ndarray, room: _Room, pulls: np.ndarr
             theirs[lane] - ours[lane] + TWO * (high - low) / (high + low)
         )  # nearly a logarithm
     for unit in range(hidden):
-        total, ours, theirs = (
-            pulls[unit],
-            room.plus.sums[unit * BLOCK :],
-            room.minus.sums[unit * BLOCK :],
-        )
+        total = pulls[unit]
+        ours = room.plus.sums[unit * BLOCK :]
+        theirs = room.minus.sums[unit * BLOCK :]
         for lane in range(BLOCK):
             total[lane] += pull[lane] * (ours[lane] - theirs[lane])
     for unit in range(hidden, len(pulls)):

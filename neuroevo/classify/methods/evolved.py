@@ -1,6 +1,6 @@
 """The games' two strategies, with minus the cross-entropy of a mini-batch as fitness."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,8 @@ from neuroevo.search.loop import Scores
 from neuroevo.search.neat.settings import NeatSettings
 from neuroevo.search.neat.strategy import Neat
 from neuroevo.search.strategy import Slope
-from neuroevo.settings import validate
+from neuroevo.settings import Model, validate
+from neuroevo_envs.errors import InputError, suggest
 
 ES_DEFAULTS = {"sigma": 0.02, "learning_rate": 0.003, "weight_decay": 0.02, "averaging": 0.99}
 NEAT_DEFAULTS = {
@@ -26,7 +27,26 @@ NEAT_DEFAULTS = {
     "target_species": 3,
     "survival": 0.1,
 }
+NEAT_CHANGEABLE = [
+    name
+    for name in NeatSettings.model_fields
+    if name not in ("recurrent", "explore", "reflex", "restart_generations")
+]
 NEAT_INPUT_SCALE = 0.25  # a new link has a weight of about one, which must not upset everything
+
+
+def _tuned(
+    kind: type[Model],
+    name: str,
+    defaults: dict[str, Any],
+    changes: dict[str, Any],
+    known: Collection[str],
+) -> Model:
+    """The games' other settings would do nothing here."""
+    for key in changes:
+        if key not in known:
+            raise InputError(f"A classifier has no setting '{name}.{key}'. {suggest(key, known)}")
+    return validate(kind, defaults | changes, name)
 
 
 class _Evolved(Learner):
@@ -61,7 +81,7 @@ class EsLearner(_Evolved):
         hidden, features = self.settings.hidden, self.inputs.shape[1] + 1
         first = lesson.rng(0).normal(0, features**-0.5, hidden * features)
         start = np.concatenate([first, np.zeros(lesson.classes * (hidden + 1))])
-        settings = validate(EsSettings, ES_DEFAULTS | self.settings.es, "es")
+        settings = _tuned(EsSettings, "es", ES_DEFAULTS, self.settings.es, ES_DEFAULTS)
         self.strategy = EvolutionStrategy(
             settings, start, self.settings.population or self.default_population, self.settings.seed
         )
@@ -87,7 +107,7 @@ class NeatLearner(_Evolved):
 
     def __init__(self, lesson: Lesson) -> None:
         super().__init__(lesson, NEAT_INPUT_SCALE)
-        settings = validate(NeatSettings, NEAT_DEFAULTS | self.settings.neat, "neat")
+        settings = _tuned(NeatSettings, "neat", NEAT_DEFAULTS, self.settings.neat, NEAT_CHANGEABLE)
         sizes = (
             self.inputs.shape[1],
             lesson.classes,

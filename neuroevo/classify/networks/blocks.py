@@ -8,7 +8,7 @@ import numpy as np
 from neuroevo.network.scratch import scratch
 from neuroevo.network.sparse import SparseNetworks
 from neuroevo.network.vectors import BLOCK, block_weighted_sum
-from neuroevo_envs.jit import inline, kernel
+from neuroevo_envs.jit import copy_into, inline, kernel
 
 ONE, ZERO = np.float32(1), np.float32(0)
 SQUARINGS = 5  # exp(x) is taken as (1 + x / 32) ** 32, which needs only vector arithmetic
@@ -37,10 +37,8 @@ def sparse_pass(
     classes, slots = networks.outputs.shape[1], int(np.diff(networks.starts["node"]).max())
     values = scratch(batch.inputs.shape[1] + slots * BLOCK, np.float32)
     sums, logits = scratch(slots * BLOCK, np.float32), scratch((classes + 2) * BLOCK, np.float32)
-    kept, losses = (
-        np.zeros((len(batch.inputs) * keep_logits, classes * BLOCK), np.float32),
-        np.zeros(len(members)),
-    )
+    kept = np.zeros((len(batch.inputs) * keep_logits, classes * BLOCK), np.float32)
+    losses = np.zeros(len(members))
     _sparse_pass(networks, members, batch, (values, sums, logits), kept, losses)
     return losses / batch.labels.size, kept.reshape(-1, classes, BLOCK).transpose(0, 2, 1).reshape(
         -1, classes
@@ -58,10 +56,8 @@ def _sparse_pass(
 ) -> None:
     values, _, logits = room  # `values` holds a block's inputs, and then the nodes
     first_node = batch.inputs.shape[1]
-    rows, weights = (
-        np.empty(len(networks.links), np.int64),
-        np.empty(len(networks.links), np.float32),
-    )
+    rows = np.empty(len(networks.links), np.int64)
+    weights = np.empty(len(networks.links), np.float32)
     for member in members:
         start, end = networks.starts[member], networks.starts[member + 1]
         nodes = np.int64(end.node) - np.int64(start.node)
@@ -74,12 +70,12 @@ def _sparse_pass(
                 else np.int64(networks.inputs[start.input + slot - nodes]) * BLOCK
             )
     for block in range(len(batch.inputs)):
-        copy_lanes(batch.inputs[block], values, first_node)
+        copy_into(batch.inputs[block], values)
         for index, member in enumerate(members):
             _sparse_block(networks, member, rows, weights, first_node, room)
             losses[index] += cross_entropy(logits, batch.labels[block])
         if len(kept):
-            copy_lanes(logits, kept[block], kept.shape[1])
+            copy_into(logits[: kept.shape[1]], kept[block])
 
 
 @inline
@@ -96,23 +92,15 @@ def _sparse_block(
     for slot, node in enumerate(networks.nodes[start.node : networks.starts[member + 1].node]):
         block_weighted_sum(values, 0, rows[at:], weights[at:], node.link_count, sums, slot * BLOCK)
         at += node.link_count
-        total, out, bias = (
-            sums[slot * BLOCK :],
-            values[first_node + slot * BLOCK :],
-            np.float32(node.bias),
-        )
+        total = sums[slot * BLOCK :]
+        out = values[first_node + slot * BLOCK :]
+        bias = np.float32(node.bias)
         for lane in range(BLOCK):
             total[lane] += bias
         for lane in range(BLOCK):
             out[lane] = total[lane] / (ONE + abs(total[lane]))
     for label, slot in enumerate(networks.outputs[member]):
-        copy_lanes(sums[np.int64(slot) * BLOCK :], logits[label * BLOCK :], BLOCK)
-
-
-@inline
-def copy_lanes(source: np.ndarray, target: np.ndarray, count: int) -> None:
-    for index in range(count):
-        target[index] = source[index]
+        copy_into(sums[np.int64(slot) * BLOCK :][:BLOCK], logits[label * BLOCK :])
 
 
 @inline

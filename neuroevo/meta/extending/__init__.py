@@ -20,7 +20,7 @@ from neuroevo.meta.extending.old_classes import OldClasses
 from neuroevo.meta.recombining import recombine
 from neuroevo.runs.archive import PathLike, claim
 from neuroevo.search.loop import Observer
-from neuroevo.settings import validate
+from neuroevo.settings import given, validate
 from neuroevo_envs.errors import InputError
 
 MAX_EXAMPLES = 1000
@@ -42,14 +42,13 @@ def add_class(
 ) -> tuple[Model, float]:
     """The model with one more class, and its recall on the examples, each left out in turn.
     `options` are `value` and `max_loss`, and the search's `search`, `time` and `seed`."""
-    chosen = {key: one for key, one in options.items() if one is not None}
+    chosen = given(options)
     ours = {key: chosen.pop(key) for key in ExtendSettings.model_fields if key in chosen}
     settings = validate(ExtendSettings, ours)
     domain = NewClass(old, x, settings)
     arguments: dict[str, Any] = SEARCH | {"operators": ["expansion"]} | chosen
     found = recombine(domain, domain.models, start=domain.start, observers=observers, **arguments)
-    weights, bias, _, recall = domain.finish(found.model)
-    bias = min(bias - old.centre @ weights, old.highest_bias(weights, settings.max_loss))
+    weights, bias, recall = domain.finish(found.model)
     return old.with_output(name, weights, bias), recall
 
 
@@ -70,8 +69,7 @@ def extend(
         raise InputError(f"The model cannot gain a class called '{name}'. Choose a new --name.")
     if out is not None:
         claim(Path(out))
-    x, held_out = (None if one is None else _pictures(model, one) for one in (examples, test))
-    assert x is not None
+    x, held_out = _pictures(model, examples), None if test is None else _pictures(model, test)
     old = OldClasses(model, data)
     extended, recall = add_class(old, name, x, observers, **options)
     source = (
@@ -84,10 +82,8 @@ def extend(
         unknown = unknown.take(unknown.y == old.split.data.classes.index(name))
         held_out = unknown.x[~np.isin(unknown.checksums(), unknown._replace(x=x).checksums())]
     if held_out is not None and len(held_out):
-        recall, source = (
-            extended.predict(held_out).count(name) / len(held_out),
-            f"{len(held_out):,} held-out pictures",
-        )
+        recall = extended.predict(held_out).count(name) / len(held_out)
+        source = f"{len(held_out):,} held-out pictures"
     before, after = (score(one, old.test).accuracy for one in (model, extended))
     if out is not None:
         extended.save(out)

@@ -31,10 +31,8 @@ class NewClass(Domain):
         self._old, self._settings, self._count = old, settings, len(x)
         self._activity = old.filters.activity(x)
         scores = old.filters.outputs(self._activity)
-        self._tops, self._unit = (
-            scores.max(axis=1),
-            float(old.filters.outputs(old.validation.activity).std()),
-        )
+        self._tops = scores.max(axis=1)
+        self._unit = float(old.filters.outputs(old.validation.activity).std())
         rows = {
             name: self._part(row)
             for name, row in zip(old.model.classes, old.filters.rows.T, strict=True)
@@ -58,18 +56,24 @@ class NewClass(Domain):
     def value(self, model: Graph) -> float:
         total, old = self._total(model), self._split(self._first)[1]
         moved = np.std(self._split(total)[1] - old) / (np.std(old) or 1)
-        return self.finish(model)[2] - CAUTION / self._count * moved
+        return self._best_bias(model)[1] - CAUTION / self._count * moved
 
-    def finish(self, model: Graph) -> tuple[np.ndarray, float, float, float]:
-        """(the weights, the best bias, the value with it, the recall on the examples)"""
-        weights, old, new = self._split(self._total(model))
+    def finish(self, model: Graph) -> tuple[np.ndarray, float, float]:
+        """(the weights on the filters, the bias, the recall on the examples)"""
+        weights, _, new = self._split(self._total(model))
+        centring = float(self._old.centre @ weights)  # responses are measured from their mean
+        highest = self._old.highest_bias(weights, self._settings.max_loss)
+        bias = min(self._best_bias(model)[0] - centring, highest)
+        return weights, bias, float(np.mean(new + centring + bias > self._tops))
+
+    def _best_bias(self, model: Graph) -> tuple[float, float]:
+        """(the bias, the value with it)"""
+        _, old, new = self._split(self._total(model))
         biases, losses = self._old.validation.biases(old, self._settings.max_loss)
         leads = new - self._tops + biases[:, None]
         # A few examples are soon all recalled. Softened, recall still rewards a wider lead.
-        recalls = (
-            0.5
-            + 0.5 * np.tanh(leads / (2 * SOFTNESS * np.std(old - self._old.validation.tops) + 1e-9))
-        ).mean(axis=1)
+        softness = SOFTNESS * np.std(old - self._old.validation.tops) + 1e-9
+        recalls = np.mean(1 + np.tanh(leads / (2 * softness)), axis=1) / 2
         before, classes = self._old.validation.right.mean(), len(self._old.model.classes)
         values = {
             "new": recalls,
@@ -77,7 +81,7 @@ class NewClass(Domain):
             "mix": (1 - losses / (before or 1) + recalls) / 2,
         }[self._settings.value]
         best = values.argmax()
-        return weights, float(biases[best]), float(values[best]), float(np.mean(leads[best] > 0))
+        return float(biases[best]), float(values[best])
 
     def _excited_filters(self) -> dict[str, Part]:
         """Mixes of all filters, each by how much more the examples excite it than old pictures do.

@@ -1,6 +1,6 @@
 """Level styles as a domain of the meta search."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -16,6 +16,7 @@ from neuroevo.meta.recombining import Found, recombine
 from neuroevo.rollout.pools import count_cores
 from neuroevo.runs.archive import PathLike
 from neuroevo.search.loop import Observer
+from neuroevo.settings import given
 from neuroevo_envs.errors import InputError, require_number
 from neuroevo_envs.platformer import solver
 from neuroevo_envs.platformer.reader import build_level
@@ -24,6 +25,7 @@ SAMPLES, MAX_INPUTS = 32, 16
 VALUE_WEIGHT = 4.0  # a strange style is no use if its levels cannot be played
 CONTENT_RANGE = (0.6, 1.5)  # of the emptiest input's, and of the fullest one's
 TELLING = 2.0  # a kind is an input's own if it has this many times as much of it as the others
+LEAST_MARK, TRACE = 3.0, 0.15  # in columns; the share of that amount which a blend has to show
 
 
 @dataclass(frozen=True)
@@ -44,19 +46,8 @@ class Levels(Domain):
         drawn = [self.draw(one.graph) for one in inputs]
         amounts = [np.mean([_content(level) for level in levels]) for levels in drawn]
         self._least, self._most = CONTENT_RANGE[0] * min(amounts), CONTENT_RANGE[1] * max(amounts)
-        counts = [
-            Counter(shape.kind for level in levels for shape in level.shapes) for levels in drawn
-        ]
-        everything = sum(counts, Counter[str]())
-        self._marks = [
-            {
-                kind
-                for kind, count in own.items()
-                if count
-                >= max(samples * 0.9, TELLING * (everything[kind] - count) / (len(inputs) - 1))
-            }
-            for own in counts
-        ]
+        covered = [_columns_of_each_kind(levels) for levels in drawn]
+        self._marks = [_marks(own, [one for one in covered if one is not own]) for own in covered]
 
     def draw(self, model: Graph) -> list[Drawn]:
         sampler = Sampler(Style(model, self.known))
@@ -71,9 +62,27 @@ class Levels(Domain):
             return sum(passes) / len(self._seeds)
 
     def resembles_inputs(self, level: Drawn) -> bool:
-        kinds = {shape.kind for shape in level.shapes}
-        shows_each = all(2 * len(marks & kinds) >= len(marks) for marks in self._marks)
+        has = _columns_of_each_kind([level])
+        shown = ([has[kind] >= TRACE * usual for kind, usual in marks] for marks in self._marks)
+        shows_each = all(one[0] and 2 * sum(one) >= len(one) for one in shown if one)
         return shows_each and self._least <= _content(level) <= self._most
+
+
+def _columns_of_each_kind(levels: list[Drawn]) -> dict[str, float]:
+    """In a level, on average."""
+    columns: dict[str, float] = defaultdict(float)
+    for shape in (shape for level in levels for shape in level.shapes if shape.kind != "ground"):
+        columns[shape.kind] += shape.width / len(levels)
+    return columns
+
+
+def _marks(own: dict[str, float], others: list[dict[str, float]]) -> list[tuple[str, float]]:
+    """The kinds that set a style apart, with its columns of each. The most telling comes first."""
+    elsewhere = {kind: float(np.mean([one.get(kind, 0) for one in others])) for kind in own}
+    marks = [
+        (kind, own[kind]) for kind in own if own[kind] >= max(LEAST_MARK, TELLING * elsewhere[kind])
+    ]
+    return sorted(marks, key=lambda mark: elsewhere[mark[0]] - mark[1])
 
 
 def _content(level: Drawn) -> int:
@@ -95,10 +104,10 @@ def blend(
     for source in sources:
         name = "style" if isinstance(source, Style) else Path(source).resolve().stem
         inputs[f"{name} {len(inputs) + 1}" if name in inputs else name] = open_style(source)
-    chosen = {"value": VALUE_WEIGHT} | {key: one for key, one in options.items() if one is not None}
+    chosen = {"value": VALUE_WEIGHT} | given(options)
     require_number("seed", chosen.get("seed", 0), 0, 2**63 - 1)
     domain = Levels(list(inputs.values()), samples, int(chosen.get("seed", 0)))
-    found = recombine(domain, [one.graph for one in inputs.values()], observers=observers, **chosen)  # type: ignore[arg-type]
+    found = recombine(domain, [one.graph for one in inputs.values()], observers=observers, **chosen)
     return Blend(
         Style(found.model, domain.known, found.recipe.describe(list(inputs))), found, inputs, domain
     )

@@ -49,10 +49,8 @@ class Canvas:
         for step, column in enumerate(self._tiles[shape.left : shape.right]):
             top = shape.top + slope * step
             if shape.kind == "platform":
-                column[: top - 1], column[top - 1] = (
-                    ord("|" if tile == legend.PLATFORM else "-"),
-                    ord(tile),
-                )
+                column[: top - 1] = ord("|" if tile == legend.PLATFORM else "-")
+                column[top - 1] = ord(tile)
                 continue
             base = max(min(self._base, top - (2 if shape.kind == "pipe" else 1)), 0)
             body, cap = {"<": ("[]"[step % 2], "<>"[step % 2]), "B": ("b", "B")}.get(

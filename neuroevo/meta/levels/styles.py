@@ -179,10 +179,8 @@ def random_like(graphs: Sequence[Graph], rng: np.random.Generator) -> Graph:
     parts = {}
     for part in (part for graph in graphs for part in graph.parts.values()):
         attributes = rng.random(SIZE) ** 3
-        attributes[TILES], attributes[THICKNESSES] = (
-            part.attributes[TILES],
-            part.attributes[THICKNESSES],
-        )
+        attributes[TILES] = part.attributes[TILES]
+        attributes[THICKNESSES] = part.attributes[THICKNESSES]
         parts[part.kind] = Part(part.kind, attributes)
     links: dict[Link, float] = {}
     for source, target in itertools.product(parts, repeat=2):

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from neuroevo.search.neat.genomes import GENE, Genomes, Ports, copy_genes, marking_of
+from neuroevo.search.neat.genomes import GENE, Genomes, Ports, marking_of
 from neuroevo.search.neat.mutation import NEW_WEIGHT, Rates, most_new_genes, mutate
-from neuroevo_envs.jit import inline, kernel
+from neuroevo_envs.jit import copy_into, inline, kernel
 from neuroevo_envs.randomness import random
 
 NO_FATHER, UNCHANGED = -1, -2  # in place of a father: mutate the mother alone, or only copy her
@@ -55,9 +55,7 @@ def _breed(
     for child in range(len(mothers)):
         mother, father = mothers[child], fathers[child]
         genes = children.genes[children.starts[child] :]
-        count = copy_genes(
-            parents.genes[parents.starts[mother] : parents.starts[mother + 1]], genes
-        )
+        count = copy_into(parents.genes[parents.starts[mother] : parents.starts[mother + 1]], genes)
         if father >= 0:
             _cross(
                 genes,

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from neuroevo.search.strategy import stored_array
-from neuroevo_envs.jit import helper, inline, kernel
+from neuroevo_envs.jit import copy_into, helper, inline, kernel
 
 FIRST_HIDDEN = 1 << 24
 NODE_LIMIT = 1 << 31
@@ -142,19 +142,11 @@ def remove(genes: np.ndarray, count: int, at: int) -> int:
     return count - 1
 
 
-@inline
-def copy_genes(source: np.ndarray, genes: np.ndarray) -> int:
-    """Copy all of `source` to the start of `genes`. Returns the count."""
-    for index in range(len(source)):
-        genes[index] = source[index]
-    return len(source)
-
-
 @kernel
 def _copy_members(genomes: Genomes, members: np.ndarray, chosen: Genomes) -> None:
     for index, member in enumerate(members):
         source = genomes.genes[genomes.starts[member] : genomes.starts[member + 1]]
-        copy_genes(source, chosen.genes[chosen.starts[index] :])
+        copy_into(source, chosen.genes[chosen.starts[index] :])
 
 
 def _concatenate(genes: Sequence[np.ndarray]) -> np.ndarray:

@@ -12,14 +12,13 @@ from neuroevo.search.neat.genomes import (
     GENE,
     Genomes,
     Ports,
-    copy_genes,
     insert,
     is_reflex,
     source_of,
     target_of,
 )
 from neuroevo.search.neat.mutation import drop_loose_ends, new_node
-from neuroevo_envs.jit import inline, kernel
+from neuroevo_envs.jit import copy_into, inline, kernel
 from neuroevo_envs.randomness import below, random, uniform
 
 MAX_CUES = 6
@@ -49,7 +48,7 @@ def _add_reflexes(
     inherited = drop_loose_ends(parent, _drop_silent_triggers(parent, seen, ports), ports)
     for child in range(len(children.starts) - 1):
         genes = children.genes[children.starts[child] :]
-        count = copy_genes(parent[:inherited], genes)
+        count = copy_into(parent[:inherited], genes)
         moment = max(0, len(seen) - 1 - below(rng, 2 << below(rng, DOUBLINGS)))
         found = _find_cues(seen, moment, cues, signs, rng)
         trigger = new_node(genes, count, int(np.int64(rng[0])), True)

@@ -66,10 +66,8 @@ def unpack(stored: Mapping[str, Any], genome_config: Any) -> list[Any]:
         ):
             node = genome.nodes[number] = DefaultNodeGene(number)
             node.bias, node.response, node.time_constant = bias, response, time_constant
-            node.activation, node.aggregation = (
-                ACTIVATIONS[:SQUASH][activation],
-                AGGREGATIONS[aggregation],
-            )
+            node.activation = ACTIVATIONS[:SQUASH][activation]
+            node.aggregation = AGGREGATIONS[aggregation]
         for source, target, innovation, weight, enabled in islice(links, link_count):
             if target not in genome.nodes or not (
                 source in genome.nodes or -genome_config.num_inputs <= source < 0
