@@ -104,7 +104,7 @@ def blend(
     for source in sources:
         name = "style" if isinstance(source, Style) else Path(source).resolve().stem
         inputs[f"{name} {len(inputs) + 1}" if name in inputs else name] = open_style(source)
-    chosen = {"value": VALUE_WEIGHT} | given(options)
+    chosen: dict[str, Any] = {"value": VALUE_WEIGHT} | given(options)
     require_number("seed", chosen.get("seed", 0), 0, 2**63 - 1)
     domain = Levels(list(inputs.values()), samples, int(chosen.get("seed", 0)))
     found = recombine(domain, [one.graph for one in inputs.values()], observers=observers, **chosen)
