@@ -28,6 +28,8 @@ def run_command(line):
         words = [word for word in words if word != "--watch"] + ["--generations", "2"]
     if words[:2] == ["levels", "blend"]:
         words += ["--generations", "1"]
+    if words[:2] == ["classify", "fool"]:
+        words += ["--images", "3", "--queries", "20"]
     if words[0] == "watch" and "--record" not in words:
         words += ["--record", "window.gif", "--seconds", "0.1"]
     cli(*words)

@@ -68,6 +68,8 @@ def test_a_table_as_people_save_it_is_the_clean_one(text):
         (CLEAN.replace("dog", ""), "line 5.*label is missing"),
         (CLEAN.replace("dog", "Cat"), "'Cat' may or may not be the class 'cat'"),
         (CLEAN.replace("café", '"café'), "a quote runs on"),
+        (CLEAN.replace("dog", "cat."), "may or may not be the class 'cat'"),
+        (CLEAN.replace("dog", "d\0g"), "NUL"),
         (CLEAN.replace("dog", "dog,4"), "line 5: the row has 4 cells"),
         (CLEAN.replace("20", '"1,200"'), "1,200 may part decimals or thousands"),
         (SEMICOLONS.replace("20", "1.200"), "1.200 may part decimals or thousands"),

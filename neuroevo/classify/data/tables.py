@@ -6,6 +6,7 @@ import itertools
 import logging
 import re
 import statistics
+import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -82,6 +83,8 @@ def read_rows(path: Path, intake: Intake) -> tuple[list[int], np.ndarray]:
 
 def _parse(path: Path) -> Table:
     text = read_text(path, MAX_TABLE_BYTES)
+    if "\0" in text:
+        raise InputError(f"{path} holds a NUL character, so it is not plain text. Save it as CSV.")
     with reading(path, "a table", "Save it as CSV again."):
         lines = (line for line in io.StringIO(text, None) if line.strip(",;|\t\n "))
         sample = "".join(
@@ -179,14 +182,22 @@ def _labels(table: Table, column: int) -> list[str]:
             raise table.fault(column, cell, "the label is missing. Fill it in, or remove the row.")
         if "\n" in cell:
             raise table.fault(column, cell, "a quote runs on over several rows. Close it.")
-        # Single letters of either case are classes of their own in handwriting.
-        meaning = _value(cell) if _NUMBER.fullmatch(cell) else cell.casefold() if cell[1:] else cell
-        if spellings.setdefault(meaning, cell) != cell:
+        meaning = _meaning(cell)
+        if tidy(spellings.setdefault(meaning, cell)) != tidy(cell):
             cause = (
                 f"'{cell}' may or may not be the class '{spellings[meaning]}'. Spell them alike."
             )
             raise table.fault(column, cell, cause)
     return cells
+
+
+def _meaning(label: str) -> object:
+    """What is left of a label without the slips of typing."""
+    if _NUMBER.fullmatch(label):
+        return _value(label)
+    plain = unicodedata.normalize("NFKC", label)
+    # Single letters of either case are classes of their own in handwriting.
+    return plain.casefold().rstrip(".") if plain[1:] else plain
 
 
 def _numbers(table: Table, columns: list[int]) -> np.ndarray:
