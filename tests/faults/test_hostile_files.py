@@ -1,5 +1,6 @@
 """Files from other people load or get a clear error, and never reach compiled code unchecked."""
 
+import copy
 import gzip
 import io
 import json
@@ -8,7 +9,7 @@ import resource
 import subprocess
 import zipfile
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -77,9 +78,15 @@ def slots(tree):
             yield from slots(tree[key])
 
 
+@cache
+def sound_tree(file, kind):
+    tree = archive.load(file, kind)
+    return tree | {"training": {}} if kind == "model" else tree  # which only resuming reads
+
+
 def spoil(file, kind, data, target):
     """Change one value, or one byte of an array, and keep the checksums right."""
-    tree = archive.load(file, kind)
+    tree = copy.deepcopy(sound_tree(file, kind))
     holder, key = data.draw(st.sampled_from(list(slots(tree))))
     if isinstance(holder[key], np.ndarray) and holder[key].size and data.draw(st.booleans()):
         raw = holder[key].reshape(-1).view(np.uint8)
