@@ -31,9 +31,9 @@ def run() -> str:
                     f"{seconds:.0f} s",
                     f"**{finished:.0%}**",
                     f"{trivial:.0%}",
-                    f"{result.found.novelty:.2f}",
+                    f"{result.found.value:.2f}",
                 ]
             )
     return table(
-        ["Blend", "Seed", "Search", "Can be finished", "By only running right", "Novelty"], rows
+        ["Blend", "Seed", "Search", "Can be finished", "By only running right", "Value"], rows
     )

@@ -55,9 +55,17 @@ def seconds(work: Callable[[], Any]) -> float:
     return time.perf_counter() - started
 
 
-def peak_megabytes(command: Sequence[str]) -> float:
-    """Of a command in a process of its own. Linux only."""
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0
-    return usage.ru_maxrss / 1024
+def own_peak_megabytes() -> float:
+    """Linux only. `getrusage` would count the memory of whichever process started this one."""
+    return int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) / 1024
+
+
+def peak_megabytes(*words: str) -> float:
+    """Of a neuroevo command, in a process of its own."""
+    code = (
+        "import atexit, benchmarks.common as common, neuroevo.cli;"
+        "atexit.register(lambda: print(common.own_peak_megabytes()));"
+        "neuroevo.cli.main()"
+    )
+    done = subprocess.run([sys.executable, "-c", code, *words], capture_output=True, check=True)
+    return float(done.stdout.split()[-1])

@@ -187,7 +187,7 @@ def run() -> str:
         )
     ours, imports = np.median([start_up() for _ in SEEDS], axis=0)
     with tempfile.TemporaryDirectory() as folder:
-        memory = peak_megabytes([*COMMAND, "train", "--out", folder])
+        memory = peak_megabytes("train", "--out", folder)
     return (
         f"{table(['Work', 'neuroevo', 'Against', 'Ratio'], rows)}\n\n"
         f"A second start reaches its first generation in {ours:.2f} s; `import numba, gymnasium` "

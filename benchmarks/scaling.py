@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 
 import neuroevo
-from benchmarks.common import real_level, save_chart, table
+from benchmarks.common import own_peak_megabytes, real_level, save_chart, table
+from neuroevo.rollout.referee import Referee
 from neuroevo.search.neat.strategy import Neat
 from neuroevo.view.pages import new_chart
 
@@ -20,15 +21,13 @@ GENERATIONS = 20_000
 
 def measure(options: dict[str, Any]) -> dict[str, Any]:
     """Runs in a process of its own, so that its memory is its own."""
-    import resource
-
     rows, breeding = [], [0.0]
 
-    def timed(method: Any) -> Any:
+    def timed(method: Any, sign: int = 1) -> Any:
         def call(*arguments: Any) -> Any:
             started = time.perf_counter()
             result = method(*arguments)
-            breeding[0] += time.perf_counter() - started
+            breeding[0] += sign * (time.perf_counter() - started)
             return result
 
         return call
@@ -36,7 +35,7 @@ def measure(options: dict[str, Any]) -> dict[str, Any]:
     def note(generation: Any) -> None:
         progress = generation.progress
         genes = len(generation.candidates.links) + len(generation.candidates.nodes)
-        memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+        memory = own_peak_megabytes() if progress.generation % 5 == 0 or not rows else rows[-1][4]
         links = generation.candidates.links.size / generation.candidates.size
         rows.append(
             (
@@ -51,6 +50,7 @@ def measure(options: dict[str, Any]) -> dict[str, Any]:
         )
 
     Neat.tell, Neat.ask = timed(Neat.tell), timed(Neat.ask)
+    Referee._trace = timed(Referee._trace, -1)  # breeding replays its parents, and those are ticks
     with tempfile.TemporaryDirectory() as folder:
         run = neuroevo.train(out=folder, keep_going=True, observers=[note], **options).run
         disk = sum(file.stat().st_size for file in run.rglob("*")) / 1e6

@@ -68,7 +68,7 @@ def blend(
     novelty: Weight = 1.0,
     surprise: Weight = 1.0,
     value: Weight = 4.0,
-    generations: Annotated[int | None, typer.Option(help="Of 8 models. [default: 24]")] = None,
+    generations: Annotated[int | None, typer.Option(help="Of 8 models. [default: 36]")] = None,
     time: Annotated[float | None, typer.Option(metavar="SECONDS", help="Search so long.")] = None,
     seed: Seed = 0,
     as_json: Json = False,

@@ -16,7 +16,7 @@ from neuroevo.search.strategy import StrictSettings
 from neuroevo.settings import given, validate
 from neuroevo_envs.errors import InputError
 
-DEFAULT_GENERATIONS = 24
+DEFAULT_GENERATIONS = 36
 REMEMBERED = 8
 
 
