@@ -47,6 +47,10 @@ class Levels(Domain):
         amounts = [np.mean([_content(level) for level in levels]) for levels in drawn]
         self._least, self._most = CONTENT_RANGE[0] * min(amounts), CONTENT_RANGE[1] * max(amounts)
         covered = [_columns_of_each_kind(levels) for levels in drawn]
+        # Or the search would gain novelty, and easier levels, by leaving out the enemies.
+        self._common = [
+            kind for kind in covered[0] if all(one.get(kind, 0) >= LEAST_MARK for one in covered)
+        ]
         self._marks = [_marks(own, [one for one in covered if one is not own]) for own in covered]
 
     def draw(self, model: Graph) -> list[Drawn]:
@@ -65,6 +69,7 @@ class Levels(Domain):
         has = _columns_of_each_kind([level])
         shown = ([has[kind] >= TRACE * usual for kind, usual in marks] for marks in self._marks)
         shows_each = all(one[0] and 2 * sum(one) >= len(one) for one in shown if one)
+        shows_each &= all(has[kind] for kind in self._common)
         return shows_each and self._least <= _content(level) <= self._most
 
 
