@@ -65,9 +65,9 @@ class Model:
     def predict_files(self, paths: Sequence[PathLike]) -> list[Prediction]:
         """Of pictures, folders of pictures, or every row of tables."""
         found: list[Prediction] = []
-        if not self.intake.is_image or any(
-            Path(one).suffix.lower() in TABLE_SUFFIXES for one in paths
-        ):
+        if missing := [one for one in paths if not Path(one).exists()]:
+            raise InputError(f"{missing[0]} does not exist. Check the path.")
+        if any(Path(one).suffix.lower() in TABLE_SUFFIXES for one in paths):
             for path in paths:
                 lines, x = read_rows(Path(path), self.intake)
                 found += self._named([f"{path}:{line}" for line in lines], x)

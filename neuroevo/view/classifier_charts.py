@@ -41,6 +41,8 @@ def overfitting_chart(rows: np.ndarray, title: str, across: str, log: bool = Fal
         axes.plot(rows[:, 0], values, gid=name, marker="o" if len(rows) < 20 else "", markersize=4)
     if len(rows) >= 20:  # the first steps would flatten all that follows
         axes.set_ylim(bottom=np.quantile(rows[:, 1:], 0.05) - 0.02)
+    axes.set_ylim(top=min(axes.get_ylim()[1], 1.005))
+    axes.locator_params("x", integer=True)
     if log and len(rows):
         axes.set_xscale("log", base=2)
         axes.xaxis.set_major_formatter("{x:g}")

@@ -51,7 +51,7 @@ def explain(
         figures=figures,
         confusion=chart_url(charts.confusion_chart(counts, model.classes)),
         mistakes=_worst_mistakes(model, split.test),
-        weights=_weights(model),
+        weights=_weights(model, split.test),
         overfitting={
             "As training goes on": chart_url(
                 charts.overfitting_chart(model.curve, "As training goes on", "generation")
@@ -88,7 +88,7 @@ def _worst_mistakes(model: Model, test: Examples) -> list[dict[str, Any]]:
     ]
 
 
-def _weights(model: Model) -> dict[str, Any]:
+def _weights(model: Model, test: Examples) -> dict[str, Any]:
     """A caption, and (name, picture) for each unit or a chart of a table's columns."""
     network, shape = model.network, model.intake.shape
     if isinstance(network, Cuts):
@@ -100,6 +100,8 @@ def _weights(model: Model) -> dict[str, Any]:
         units = network.attention(shape)[None]
     else:
         caption, units = "What each unit of the first layer looks for.", network.first_weights()
+        if not model.intake.is_image:  # or a column in small units would look the most important
+            units = units * test.x.std(axis=0)
         names = [f"unit {number + 1}" for number in range(len(units))]
         if isinstance(network, Grown) or (isinstance(network, Layers) and len(network.layers) == 1):
             names[: len(model.classes)] = model.classes

@@ -94,6 +94,9 @@ def test_a_table_model_finds_its_columns_by_name():
     model = classify.train("data.csv", method="threshold", label="kind", ignore="id").model
     answers = [one[:2] for one in model.predict_files(["new.csv"])]
     assert answers == [("new.csv:2", "small"), ("new.csv:4", "big")]
+    save_pictures("pictures", digits().train.x[:1])
+    with pytest.raises(InputError, match="rows of a table, not pictures"):
+        model.predict_files(["pictures"])
 
 
 def test_pictures_of_every_kind_come_out_alike(caplog):

@@ -1,7 +1,6 @@
 """A style: the probabilistic graphical model of some levels, and its file."""
 
 import itertools
-import zipfile
 import zlib
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -104,8 +103,11 @@ def open_style(source: "Style | PathLike") -> Style:
         return source
     path = Path(source)
     path = path / "model" if (path / "model").is_file() else path
-    is_model = path.is_file() and (path.suffix.lower() in ("", ".npz") or zipfile.is_zipfile(path))
-    return Style.read(path) if is_model else learn([source])
+    if path.is_file():
+        with archive.reading(path, "a level or a model"), path.open("rb") as file:
+            if file.read(2) == b"PK":  # as every zip file begins, and no level can
+                return Style.read(path)
+    return learn([source])
 
 
 def learn(levels: Sequence[PathLike]) -> Style:
