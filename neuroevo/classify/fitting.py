@@ -16,6 +16,7 @@ from neuroevo.rollout.pools import count_cores
 from neuroevo.search.interrupts import Interrupts
 from neuroevo.search.loop import Budget, Generation, Observer, Progress, Verdict, search
 from neuroevo.search.pacing import Pacing
+from neuroevo.search.strategy import stored_count
 
 VALIDATION_SHARE, MOST_VALIDATION, TRAINING_SAMPLE = 0.1, 5000, 1000
 PATIENCE = 15  # validations
@@ -56,7 +57,10 @@ class Fit:
         stored = model.training
         self._learner.restore(stored["strategy"], model.network)
         self.progress = Progress(
-            int(stored["generation"]), int(stored["evaluations"]), 0, float(stored["seconds"])
+            stored_count(stored, "generation"),
+            stored_count(stored, "evaluations"),
+            0,
+            float(stored["seconds"]),
         )
         self._best, self._curve = model.network, [tuple(row) for row in model.curve]
 

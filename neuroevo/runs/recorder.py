@@ -13,7 +13,7 @@ from neuroevo.runs.folder import Run
 from neuroevo.runs.history import details_row, history_row
 from neuroevo.search.loop import Champion, Generation, Progress
 from neuroevo.search.pacing import Pacing
-from neuroevo.search.strategy import Strategy
+from neuroevo.search.strategy import Strategy, stored_count
 from neuroevo_envs.errors import InputError
 
 log = logging.getLogger(__name__)
@@ -140,5 +140,5 @@ def _progress(stored: Mapping[str, Any], agent: Agent) -> Progress:
     champion = Champion(
         agent.network, agent.fitness, agent.generation, agent.species, bool(stored["solved"])
     )
-    counts = {name: int(stored[name]) for name in ("generation", "evaluations", "frames")}
+    counts = {name: stored_count(stored, name) for name in ("generation", "evaluations", "frames")}
     return Progress(**counts, seconds=float(stored["seconds"]), champion=champion)

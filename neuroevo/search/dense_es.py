@@ -8,7 +8,7 @@ import numpy as np
 from neuroevo.network.dense import DenseNetworks, DenseShape
 from neuroevo.search.es import EsSettings, EvolutionStrategy
 from neuroevo.search.focus import focused_gradient
-from neuroevo.search.strategy import Clues, Slope, Trials
+from neuroevo.search.strategy import Clues, Slope, Trials, stored_count
 from neuroevo_envs.errors import InputError
 
 MAX_POPULATION_BYTES = 2 * 1024**3
@@ -84,11 +84,11 @@ class DenseEs:
         }
 
     def restore(self, state: Mapping[str, Any]) -> None:
-        self._start(int(state["attempt"]))
+        self._start(stored_count(state, "attempt"))
         self._recent = [float(value) for value in state["recent"]]
         for search, stored in zip(self._searches, state["searches"], strict=True):
             search.restore(stored)
-        self._turn = int(state["turn"]) % len(self._searches)
+        self._turn = stored_count(state, "turn") % len(self._searches)
 
     def _start(self, attempt: int) -> None:
         settings, rng = self._settings, np.random.default_rng([self._seed, attempt])

@@ -17,6 +17,7 @@ from neuroevo.search.strategy import (
     comparable,
     ranks,
     stored_array,
+    stored_count,
 )
 from neuroevo_envs.errors import InputError
 from neuroevo_envs.jit import kernel
@@ -131,7 +132,7 @@ class EvolutionStrategy(OneSpecies):
             stored_array(state, name, np.float32, len(self.centre))
             for name in ("centre", "average", "moment", "variance")
         )
-        self._steps = int(state["steps"])
+        self._steps = stored_count(state, "steps")
 
     def offsets(self) -> np.ndarray:
         """Where in `noise` each pair's perturbation starts."""

@@ -116,3 +116,11 @@ def stored_array(
     if length is not None and len(array) != length:
         raise ValueError(f"'{name}' has {len(array)} entries, not {length}")
     return array.copy()
+
+
+def stored_count(state: Mapping[str, Any], name: str, least: int = 0) -> int:
+    """A counter of a stored state, refused unless counting could have got there."""
+    count = state[name]
+    if not isinstance(count, int) or not least <= count < 2**62:
+        raise ValueError(f"'{name}' cannot be {count!r:.20}")
+    return count

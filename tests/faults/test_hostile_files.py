@@ -6,10 +6,12 @@ import io
 import json
 import os
 import resource
+import shutil
 import subprocess
 import zipfile
 from contextlib import suppress
-from functools import cache, partial
+from functools import cache, partial, reduce
+from operator import getitem
 from pathlib import Path
 
 import numpy as np
@@ -84,6 +86,11 @@ def sound_tree(file, kind):
     return tree | {"training": {}} if kind == "model" else tree  # which only resuming reads
 
 
+@cache
+def environment_of(run):
+    return reopen(run.task[0])
+
+
 def spoil(file, kind, data, target):
     """Change one value, or one byte of an array, and keep the checksums right."""
     tree = copy.deepcopy(sound_tree(file, kind))
@@ -109,11 +116,30 @@ def test_a_spoilt_checkpoint_is_refused_or_breeds(runs, data):
     other.task = run.task
     other.checkpoints.folder.mkdir(parents=True, exist_ok=True)
     spoil(run.checkpoints.file(3), "checkpoint", data, other.checkpoints.file(3))
-    strategy, _ = strategy_for(reopen(run.task[0]), run.read_settings(), run.task[2])
+    strategy, _ = strategy_for(environment_of(run), run.read_settings(), run.task[2])
     with suppress(InputError), np.errstate(all="ignore"):
         read_checkpoint(other, 3, strategy)
         strategy.tell(np.arange(float(strategy.ask().size)))
         assert strategy.ask().size >= 8
+
+
+@pytest.mark.parametrize(
+    ("name", "path", "value"),
+    [
+        ("es", ("searches", 0, "steps"), -1),
+        ("neat-python", ("next_node",), 0),
+        ("neat-python", ("next_genome",), 1),
+        ("neat-python", ("random", 2), "x"),
+    ],
+)
+def test_a_counter_that_counting_never_reached_is_refused(name, path, value):
+    run = Run(shutil.copytree(STORED / name, "run"))
+    tree = archive.load(run.checkpoints.file(3), "checkpoint")
+    reduce(getitem, path[:-1], tree["strategy"])[path[-1]] = value
+    archive.save(run.checkpoints.file(3), "checkpoint", tree)
+    strategy, _ = strategy_for(environment_of(run), run.read_settings(), run.task[2])
+    with pytest.raises(InputError, match="damaged"):
+        read_checkpoint(run, 3, strategy)
 
 
 @given(st.data())

@@ -11,7 +11,7 @@ from neuroevo.classify.data.dataset import Examples, Intake
 from neuroevo.classify.networks import Network
 from neuroevo.classify.settings import ClassifierSettings
 from neuroevo.search.loop import Scores
-from neuroevo.search.strategy import Clues, OneSpecies, Strategy
+from neuroevo.search.strategy import Clues, OneSpecies, Strategy, stored_count
 
 
 class Lesson(NamedTuple):
@@ -94,4 +94,4 @@ class _Steps(OneSpecies):
             if (stored.shape, stored.dtype) != (first.shape, first.dtype):
                 raise ValueError(f"'{name}' does not fit the network")
             self._learner.arrays[name] = stored
-        self._learner.steps = int(state["steps"])
+        self._learner.steps = stored_count(state, "steps")

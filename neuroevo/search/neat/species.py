@@ -7,7 +7,7 @@ import numpy as np
 
 from neuroevo.search.neat.genomes import Genomes
 from neuroevo.search.neat.settings import NeatSettings
-from neuroevo.search.strategy import stored_array
+from neuroevo.search.strategy import stored_array, stored_count
 from neuroevo_envs.jit import inline, kernel
 
 SPECIES = np.dtype([("number", "<i8"), ("best", "<f8"), ("stale", "<i8")])
@@ -52,7 +52,10 @@ class Speciation:
         return dict(vars(self))
 
     def restore(self, state: Mapping[str, Any], population: int) -> None:
-        self.threshold, self.next_number = float(state["threshold"]), int(state["next_number"])
+        self.threshold, self.next_number = (
+            float(state["threshold"]),
+            stored_count(state, "next_number"),
+        )
         self.table = stored_array(state, "table", SPECIES)
         self.rows = stored_array(state, "rows", np.int64, population)
         if not np.array_equal(np.unique(self.rows), np.arange(len(self.table))):

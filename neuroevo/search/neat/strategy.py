@@ -16,7 +16,7 @@ from neuroevo.search.neat.reflexes import add_reflexes
 from neuroevo.search.neat.selection import plan_matings
 from neuroevo.search.neat.settings import NeatSettings
 from neuroevo.search.neat.species import Speciation
-from neuroevo.search.strategy import Clues, Trails, best_of, comparable
+from neuroevo.search.strategy import Clues, Trails, best_of, comparable, stored_count
 from neuroevo_envs.randomness import new_rng
 
 CHILDREN_PER_PICK = 32
@@ -100,7 +100,7 @@ class Neat:
             raise ValueError(f"it holds {self.genomes.size} genomes, not {self.population}")
         self._speciation.restore(state["speciation"], self.population)
         self._frontier.restore(state["frontier"], self.ports)
-        self._best, self._stalled = float(state["best"]), int(state["stalled"])
+        self._best, self._stalled = float(state["best"]), stored_count(state, "stalled")
 
     def _start_afresh(self) -> None:
         self.genomes = first_genomes(self.population, self.ports, self._rng)

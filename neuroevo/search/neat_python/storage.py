@@ -11,6 +11,7 @@ from neat.genes import DefaultConnectionGene, DefaultNodeGene
 from neuroevo.network.functions import ACTIVATIONS, AGGREGATIONS, SQUASH
 from neuroevo.search.strategy import stored_array
 
+LARGEST_VALUE = 1e100  # neat-python squares the distances between genomes
 GENOME = np.dtype([("key", "<i8"), ("nodes", "<u4"), ("links", "<u4")])
 NODE = np.dtype(
     [
@@ -56,8 +57,14 @@ def pack(genomes: Sequence[Any]) -> dict[str, np.ndarray]:
 
 
 def unpack(stored: Mapping[str, Any], genome_config: Any) -> list[Any]:
-    nodes = iter(stored_array(stored, "nodes", NODE).tolist())
-    links = iter(stored_array(stored, "links", LINK).tolist())
+    all_nodes, all_links = stored_array(stored, "nodes", NODE), stored_array(stored, "links", LINK)
+    numbers = [
+        all_links["weight"],
+        *(all_nodes[name] for name in ("bias", "response", "time_constant")),
+    ]
+    if not (np.abs(np.concatenate(numbers)) < LARGEST_VALUE).all():
+        raise ValueError("a gene's value is not a number, or is too large")
+    nodes, links = iter(all_nodes.tolist()), iter(all_links.tolist())
     genomes = []
     for key, node_count, link_count in stored_array(stored, "sizes", GENOME).tolist():
         genome = neat.DefaultGenome(key)

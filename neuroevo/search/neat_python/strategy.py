@@ -15,7 +15,7 @@ from neat.species import Species
 from neuroevo.network import SparseNetworks
 from neuroevo.search.neat_python import storage
 from neuroevo.search.neat_python.networks import compile_genomes
-from neuroevo.search.strategy import Clues, best_of, comparable
+from neuroevo.search.strategy import Clues, best_of, comparable, stored_count
 
 log = logging.getLogger(__name__)
 
@@ -110,8 +110,8 @@ class NeatPython:
         self.population = {one.key: one for one in storage.unpack(state["genomes"], genome_config)}
         self._species.species, self._species.genome_to_species = {}, {}
         for stored in state["species"]:
-            one = Species(int(stored["key"]), int(stored["created"]))
-            one.last_improved = int(stored["last_improved"])
+            one = Species(stored_count(stored, "key"), stored_count(stored, "created"))
+            one.last_improved = stored_count(stored, "last_improved")
             one.fitness_history = [] if stored["best"] is None else [float(stored["best"])]
             members = {key: self.population[key] for key in stored["members"]}
             one.update(members[stored["representative"]], members)
@@ -119,13 +119,28 @@ class NeatPython:
             self._species.genome_to_species |= dict.fromkeys(members, one.key)
         if not self.population or self._species.genome_to_species.keys() != self.population.keys():
             raise ValueError("the species do not match their members")
-        self._reproduction.genome_indexer = count(int(state["next_genome"]))
-        self._species.indexer = count(int(state["next_species"]))
-        genome_config.node_indexer = state["next_node"] and count(int(state["next_node"]))
-        self._reproduction.innovation_tracker.global_counter = int(state["innovations"])
-        self._generation = int(state["generation"])
+        genomes = self.population.values()
+        last_node = max(max(one.nodes) for one in genomes)
+        last_link = max(
+            (link.innovation for one in genomes for link in one.connections.values()), default=0
+        )
+        self._reproduction.genome_indexer = count(
+            stored_count(state, "next_genome", max(self.population) + 1)
+        )
+        self._species.indexer = count(
+            stored_count(state, "next_species", max(self._species.species) + 1)
+        )
+        genome_config.node_indexer = (
+            None
+            if state["next_node"] is None
+            else count(stored_count(state, "next_node", last_node + 1))
+        )
+        self._reproduction.innovation_tracker.global_counter = stored_count(
+            state, "innovations", last_link
+        )
+        self._generation = stored_count(state, "generation")
         version, words, gauss = state["random"]
-        self._random_state = (version, tuple(words), gauss)
+        self._random_state = (version, tuple(words), None if gauss is None else float(gauss))
         random.Random().setstate(self._random_state)  # which checks it
 
     def _adopt(self, genomes: dict[int, Any]) -> None:
