@@ -1,4 +1,5 @@
 import random
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import neat
@@ -106,6 +107,21 @@ def test_the_strategy_evolves_exactly_as_a_population_of_neat_python_does():
         ours.tell(np.array([fitness(genome) for genome in ours.population.values()]))
     assert list(map(str, ours.population.values())) == list(map(str, theirs.population.values()))
     assert random.getstate() == outer
+
+
+def test_another_threads_random_draws_change_nothing():
+    def evolved():
+        strategy = NeatPython(config_with(population=150), 4)
+        for _ in range(6):
+            strategy.tell(np.arange(len(strategy.population)))
+        return list(map(str, strategy.population.values()))
+
+    alone = evolved()
+    with ThreadPoolExecutor(2) as threads:
+        runs = [threads.submit(evolved) for _ in range(2)]
+        while not all(run.done() for run in runs):
+            random.random()
+    assert [run.result() for run in runs] == [alone, alone]
 
 
 def test_a_custom_activation_is_refused_by_name():

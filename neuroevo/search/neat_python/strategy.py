@@ -2,8 +2,7 @@
 
 import logging
 import random
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from itertools import count
 from typing import Any
 
@@ -15,6 +14,7 @@ from neat.species import Species
 from neuroevo.network import SparseNetworks
 from neuroevo.search.neat_python import storage
 from neuroevo.search.neat_python.networks import compile_genomes
+from neuroevo.search.neat_python.randomness import drawing_from
 from neuroevo.search.strategy import Clues, best_of, comparable, stored_count
 
 log = logging.getLogger(__name__)
@@ -50,9 +50,9 @@ class NeatPython:
         stagnation = neat.DefaultStagnation(config.stagnation_config, reporters)
         self._reproduction = GrowingReproduction(config.reproduction_config, reporters, stagnation)
         self._species = neat.DefaultSpeciesSet(config.species_set_config, reporters)
-        self._random_state = random.Random(seed).getstate()
+        self._random = random.Random(seed)
         self._generation = 0
-        with self._own_randomness():
+        with drawing_from(self._random):
             self._adopt({})
 
     def ask(self) -> SparseNetworks:
@@ -69,7 +69,7 @@ class NeatPython:
             self.population.values(), finite(comparable(fitness)), strict=True
         ):
             genome.fitness = value
-        with self._own_randomness():
+        with drawing_from(self._random):
             config = self.config
             children = self._reproduction.reproduce(
                 config, self._species, config.pop_size, self._generation
@@ -102,7 +102,7 @@ class NeatPython:
             "next_node": genome_config.node_indexer and _peek(genome_config, "node_indexer"),
             "innovations": self._reproduction.innovation_tracker.global_counter,
             "generation": self._generation,
-            "random": self._random_state,
+            "random": self._random.getstate(),
         }
 
     def restore(self, state: Mapping[str, Any]) -> None:
@@ -140,8 +140,7 @@ class NeatPython:
         )
         self._generation = stored_count(state, "generation")
         version, words, gauss = state["random"]
-        self._random_state = (version, tuple(words), None if gauss is None else float(gauss))
-        random.Random().setstate(self._random_state)  # which checks it
+        self._random.setstate((version, tuple(words), None if gauss is None else float(gauss)))
 
     def _adopt(self, genomes: dict[int, Any]) -> None:
         config = self.config
@@ -149,17 +148,6 @@ class NeatPython:
             config.genome_type, config.genome_config, config.pop_size
         )
         self._species.speciate(config, self.population, self._generation)
-
-    @contextmanager
-    def _own_randomness(self) -> Iterator[None]:
-        """neat-python draws from the global generator, which the program around us may use too."""
-        outer = random.getstate()
-        random.setstate(self._random_state)
-        try:
-            yield
-        finally:
-            self._random_state = random.getstate()
-            random.setstate(outer)
 
 
 def finite(fitness: np.ndarray) -> list[float]:
