@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# Tests start many processes, and without cached bytecode each takes three times as long.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: train test lint benchmarks
 

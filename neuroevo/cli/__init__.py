@@ -1,5 +1,6 @@
 """The `neuroevo` command. Modules here import the heavy libraries only inside their commands."""
 
+import gc
 import sys
 
 from neuroevo.search.interrupts import INTERRUPTED, Interrupts
@@ -15,3 +16,5 @@ def main() -> None:
             run(app)
     except KeyboardInterrupt:
         sys.exit(INTERRUPTED)
+    finally:
+        gc.freeze()  # or leaving searches all that numba and PyTorch made for cycles, several times
