@@ -10,11 +10,19 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from neuroevo.network.controls import Controls
-from neuroevo.network.functions import ACTIVATIONS, AGGREGATIONS, SUM, activate, aggregate
+from neuroevo.network.functions import (
+    ACTIVATIONS,
+    AGGREGATIONS,
+    RAMP,
+    SQUASH,
+    SUM,
+    activate,
+    aggregate,
+)
 from neuroevo.network.graph import Graph
 from neuroevo.network.scratch import scratch
 from neuroevo_envs.intrinsics import following
-from neuroevo_envs.jit import Record, inline, kernel
+from neuroevo_envs.jit import copy_into, inline, kernel
 from neuroevo_envs.randomness import fold
 
 START = np.dtype([("input", "<u4"), ("node", "<u4"), ("link", "<u4")])
@@ -28,12 +36,18 @@ NODE = np.dtype(
     ]
 )
 LINK = np.dtype([("weight", "<f8"), ("source", "<u4"), ("delayed", "<u4")])
+# Networks of one brood are known to play the run's one episode alike before their fork's decision.
+FORK = np.dtype([("brood", "<i8"), ("decision", "<i8")])
+NO_BROOD = 0
 _NODE_WORDS, _LINK_WORDS = NODE.itemsize // 8, LINK.itemsize // 8
-ZERO, TWO = np.uint64(0), np.uint64(2)
+ZERO, ONE = np.uint64(0), np.uint64(1)
 
 
 class SparseMemory(NamedTuple):
-    values: np.ndarray  # for each slot, this step's value and then the last step's
+    values: np.ndarray  # of each slot
+    last: np.ndarray  # the nodes' values of the last step, unless the network is plain
+    saved: np.ndarray  # and those at a fork
+    plain: np.ndarray  # one bool: whether `_run_plain` will do
     terms: np.ndarray  # room for one node's weighted inputs
 
 
@@ -43,6 +57,9 @@ class SparseNetworks(NamedTuple):
     nodes: np.ndarray  # NODE
     links: np.ndarray  # LINK, grouped by the node that they lead to
     outputs: np.ndarray  # uint32 (networks, outputs): slots
+    # These two only save work, and copies go without them.
+    forks: np.ndarray = np.zeros(0, FORK)  # of each network
+    names: np.ndarray = np.zeros(0, np.uint32)  # of each node, the same throughout a brood
 
     @property
     def size(self) -> int:
@@ -55,7 +72,8 @@ class SparseNetworks(NamedTuple):
     def new_memory(self) -> SparseMemory:
         """Room for any one of the networks to think in."""
         slots, links = _largest(self.starts)
-        return SparseMemory(scratch(2 * slots), scratch(links))
+        values, last, saved = scratch(3 * slots).reshape(3, slots)
+        return SparseMemory(values, last, saved, np.zeros(1, bool), scratch(links))
 
     def extent(self, index: int) -> tuple[int, int]:
         """(hidden nodes, links)"""
@@ -75,7 +93,7 @@ class SparseNetworks(NamedTuple):
 
     def activity(self, memory: SparseMemory) -> np.ndarray:
         """The value of each node of `graph`, after the first network has thought."""
-        return memory.values[: 2 * len(self._parts(0)[1]) : 2]
+        return memory.values[: len(self._parts(0)[1])]
 
     def digests(self) -> np.ndarray:
         """A hash of each network. Equal networks behave alike, whatever their genomes were."""
@@ -130,8 +148,24 @@ def join(networks: Sequence[tuple[np.ndarray, ...]]) -> SparseNetworks:
 
 @inline
 def forget(networks: SparseNetworks, index: int, memory: SparseMemory) -> None:
-    for slot in range(2 * (networks.starts[index + 1].node - networks.starts[index].node)):
+    start, end = networks.starts[index], networks.starts[index + 1]
+    nodes, links = networks.nodes[start.node : end.node], networks.links[start.link : end.link]
+    for slot in range(len(nodes)):
         memory.values[slot] = 0.0
+    memory.plain[0] = len(networks.names) > 0 or _is_plain(nodes, links)  # only our NEAT names
+
+
+@inline
+def _is_plain(nodes: np.ndarray, links: np.ndarray) -> bool:
+    first = 0
+    for slot, node in enumerate(nodes):
+        if node.aggregation != SUM or node.activation not in (SQUASH, RAMP) or node.response != 1:
+            return False
+        for link in links[first : first + node.link_count]:
+            if link.delayed and link.source < slot:
+                return False
+        first += node.link_count
+    return True
 
 
 @inline
@@ -145,46 +179,70 @@ def think(
 ) -> None:
     # Indices are unsigned throughout, which spares numba's test for a negative one.
     start, end, values = networks.starts[index], networks.starts[index + 1], memory.values
-    first_node, end_node = np.uint64(start.node), np.uint64(end.node)
-    at, stop, slot = np.uint64(start.input), np.uint64(end.input), TWO * (end_node - first_node)
-    while at < stop:
-        cell = networks.inputs[at]
-        value = observation[cell]
-        if len(controls.shift):
-            value = (value - controls.shift[cell]) * controls.scale[cell]
-        values[slot] = value
-        at, slot = following(at), slot + TWO
-    at, number, slot, remembers = np.uint64(start.link), first_node, ZERO, ZERO
-    while number < end_node:
-        node, total = networks.nodes[number], 0.0
-        stop = at + node.link_count
-        if node.aggregation == SUM:
-            while at < stop:
-                link = networks.links[at]
-                total += link.weight * values[TWO * link.source + link.delayed]
-                at, remembers = following(at), remembers | link.delayed
-        else:
-            total = _aggregate(node, networks.links, at, values, memory.terms)
-            at, remembers = stop, TWO
-        values[slot] = activate(node.activation, node.bias + node.response * total)
-        number, slot = following(number), slot + TWO
-    while remembers and slot:
-        slot -= TWO
-        values[following(slot)] = values[slot]
+    nodes, links = networks.nodes[start.node : end.node], networks.links[start.link : end.link]
+    _read_inputs(
+        networks.inputs[start.input : end.input], observation, controls, values[len(nodes) :]
+    )
+    if memory.plain[0]:
+        _run_plain(nodes, links, values)
+    else:
+        _run_any(nodes, links, memory)
     at = ZERO
     while at < np.uint64(len(outputs)):
-        outputs[at] = values[TWO * networks.outputs[index, at]]
+        outputs[at] = values[networks.outputs[index, at]]
         at = following(at)
 
 
 @inline
-def _aggregate(
-    node: Record, links: np.ndarray, first: np.uint64, values: np.ndarray, terms: np.ndarray
-) -> float:
-    for term in range(node.link_count):
-        link = links[first + np.uint64(term)]
-        terms[term] = link.weight * values[TWO * link.source + link.delayed]
-    return aggregate(node.aggregation, terms, node.link_count)
+def _read_inputs(
+    cells: np.ndarray, observation: np.ndarray, controls: Controls, values: np.ndarray
+) -> None:
+    at, count = ZERO, np.uint64(len(cells))
+    while len(controls.shift) and at < count:
+        cell = cells[at]
+        values[at] = (observation[cell] - controls.shift[cell]) * controls.scale[cell]
+        at = following(at)
+    while at + ONE < count:
+        values[at], values[at + ONE] = observation[cells[at]], observation[cells[at + ONE]]
+        at = following(at + ONE)
+    if at < count:
+        values[at] = observation[cells[at]]
+
+
+@inline
+def _run_any(nodes: np.ndarray, links: np.ndarray, memory: SparseMemory) -> None:
+    copy_into(memory.values[: len(nodes)], memory.last)
+    at = ZERO
+    for slot, node in enumerate(nodes):
+        term, total = ZERO, 0.0
+        while term < node.link_count:
+            link = links[at]
+            value = memory.last[link.source] if link.delayed else memory.values[link.source]
+            memory.terms[term] = link.weight * value
+            total += link.weight * value
+            at, term = at + ONE, following(term)
+        if node.aggregation != SUM:
+            total = aggregate(node.aggregation, memory.terms, node.link_count)
+        memory.values[slot] = activate(node.activation, node.bias + node.response * total)
+
+
+@inline
+def _run_plain(nodes: np.ndarray, links: np.ndarray, values: np.ndarray) -> None:
+    """For what our own NEAT grows: sums, its two activations, and delays only on links that close a
+    cycle. Their sources come later, and so still hold the last step's values."""
+    at = slot = ZERO
+    while slot < np.uint64(len(nodes)):
+        node, total = nodes[slot], 0.0
+        stop = at + node.link_count
+        while at + ONE < stop:  # two at a time, since a turn costs as much as a link
+            total += links[at].weight * values[links[at].source]
+            total += links[at + ONE].weight * values[links[at + ONE].source]
+            at = following(at + ONE)
+        if at < stop:
+            total += links[at].weight * values[links[at].source]
+        x = node.bias + total
+        values[slot] = activate(RAMP, x) if node.activation == RAMP else activate(SQUASH, x)
+        at, slot = stop, following(slot)
 
 
 @kernel
@@ -209,13 +267,17 @@ def _digests(
     for index in range(len(outputs)):
         start, end = starts[index], starts[index + 1]
         digest = np.uint64(end.node - start.node)
-        for word in node_words[_NODE_WORDS * start.node : _NODE_WORDS * end.node]:
-            digest = fold(digest, word)
-        for word in link_words[_LINK_WORDS * start.link : _LINK_WORDS * end.link]:
-            digest = fold(digest, word)
-        for cell in inputs[start.input : end.input]:
-            digest = fold(digest, cell)
-        for slot in outputs[index]:
-            digest = fold(digest, slot)
-        digests[index] = digest
+        digest = _fold_all(digest, node_words[_NODE_WORDS * start.node : _NODE_WORDS * end.node])
+        digest = _fold_all(digest, link_words[_LINK_WORDS * start.link : _LINK_WORDS * end.link])
+        digest = _fold_all(digest, inputs[start.input : end.input])
+        digests[index] = _fold_all(digest, outputs[index])
     return digests
+
+
+@inline
+def _fold_all(digest: np.uint64, words: np.ndarray) -> np.uint64:
+    """Each word is hashed with its position and not with the one before, so that it vectorises."""
+    total = ZERO
+    for at in range(len(words)):
+        total += fold(fold(digest, at), words[at])
+    return fold(digest, total)  # type: ignore[arg-type]

@@ -19,7 +19,7 @@ LONE_JOB_SECONDS = 0.1
 class Evaluator:
     def __init__(self, pool: Pool, controls: Controls, max_ticks: int) -> None:
         self.pool, self.controls, self.max_ticks = pool, controls, max_ticks
-        self._seconds_per_episode = 1.0  # only sizes the jobs, and so changes no result
+        self._seconds_per_episode = 1e-5  # only sizes the jobs, and so changes no result
 
     def play(
         self,

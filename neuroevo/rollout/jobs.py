@@ -8,6 +8,7 @@ from neuroevo.network import Networks
 from neuroevo.network.controls import Controls
 from neuroevo.network.scratch import scratch
 
+# `ticks` are those that were simulated, which leaves out any that a relay spared.
 OUTCOME = np.dtype(
     [("reward", "f8"), ("ticks", "i8"), ("place", "i8"), ("ending", "i4"), ("status", "i4")]
 )

@@ -47,7 +47,7 @@ def open_pool(
     if backend == "processes" or not environment.game:
         recipe = Recipe.of(environment)
         return LocalPool([WorkerPlayer(recipe) for _ in range(count)], timeout, 0.005)
-    return LocalPool([LocalPlayer(environment) for _ in range(count)], timeout, 0.001)
+    return LocalPool([LocalPlayer(environment) for _ in range(count)], timeout, 0.002)
 
 
 def count_cores() -> int:

@@ -6,10 +6,12 @@ from neuroevo.network import DenseNetworks, Networks, SparseNetworks
 from neuroevo.rollout.compiled import CompiledPlayer
 from neuroevo.rollout.evaluator import Evaluator
 from neuroevo.rollout.jobs import OUTCOME
+from neuroevo.rollout.relay import running_order
 from neuroevo.rollout.schedule import Schedule
 from neuroevo.search.loop import Progress, Scores, Verdict
 from neuroevo.search.strategy import Clues, Trails
 from neuroevo_envs.game import WON, Game
+from neuroevo_envs.jit import kernel
 
 # Standard errors below the mean. It is more than the usual two because every generation may try.
 CONFIDENCE = 3.0
@@ -52,7 +54,7 @@ class Referee:
             )
             frames = int(self._outcomes["ticks"].sum())
         frames, self._traced_ticks = frames + self._traced_ticks, 0
-        clues = Trails(self._outcomes["place"][:, 0], self._trace) if self._tracer else None
+        clues = Trails(self._outcomes["place"].flatten(), self._trace) if self._tracer else None
         return Scores(mean_return(self._outcomes), frames, clues)
 
     def judge(
@@ -111,7 +113,7 @@ class Referee:
     def rehearse(self, networks: Networks) -> Clues | None:
         """Clues of the usual kind for networks that have not played."""
         if isinstance(networks, SparseNetworks):
-            networks.digests()
+            _find_twins(networks.digests(), 0)
         elif self._retakes:
             return self._evaluator.retake(networks, np.zeros(1, np.int64), 0, self._retakes)[0]
         return Trails(np.zeros(networks.size, np.int64), self._trace) if self._tracer else None
@@ -123,14 +125,12 @@ class Referee:
     def _play_unknown(self, networks: SparseNetworks, seeds: np.ndarray) -> int:
         """Skips networks that are twins, or that played last time. Returns the ticks simulated."""
         known, digests = len(self._digests), networks.digests()
-        _, firsts, groups = np.unique(
-            np.concatenate([self._digests, digests]), return_index=True, return_inverse=True
-        )
-        unknown = np.sort(firsts[firsts >= known])
-        played = self._evaluator.play(networks, seeds, unknown - known)
-        outcomes = np.zeros((known + len(digests), len(seeds)), OUTCOME)
-        outcomes[:known], outcomes[unknown] = self._outcomes, played
-        self._outcomes, self._digests = outcomes.take(firsts[groups[known:]], axis=0), digests
+        sources, unknown = _find_twins(np.concatenate([self._digests, digests]), known)
+        unknown = running_order(networks, unknown)
+        played = self._evaluator.play(networks, seeds, unknown)
+        outcomes = np.empty((known + len(digests), len(seeds)), OUTCOME)
+        outcomes[:known], outcomes[known + unknown] = self._outcomes, played
+        self._outcomes, self._digests = outcomes.take(sources, axis=0), digests
         return int(played["ticks"].sum())
 
     def _trace(self, networks: Networks, index: int) -> np.ndarray:
@@ -141,6 +141,22 @@ class Referee:
         return seen
 
 
+@kernel
+def _find_twins(digests: np.ndarray, known: int) -> tuple[np.ndarray, np.ndarray]:
+    """Of the digests after the known ones: where each first appears, and which do so themselves."""
+    table = np.full(2 * len(digests), -1)
+    firsts, unknown, count = np.zeros(len(digests), np.int64), np.zeros(len(digests), np.int64), 0
+    for at, digest in enumerate(digests):
+        bucket = np.int64(digest % np.uint64(len(table)))
+        while table[bucket] >= 0 and digests[table[bucket]] != digest:
+            bucket = (bucket + 1) % len(table)
+        if table[bucket] < 0:
+            table[bucket], unknown[count] = at, at - known
+            count += at >= known
+        firsts[at] = table[bucket]
+    return firsts[known:], unknown[:count]
+
+
 def _mean_and_error(outcomes: np.ndarray) -> tuple[float, float]:
     returns = outcomes["reward"][0]
     with np.errstate(invalid="ignore", over="ignore"):
@@ -148,7 +164,6 @@ def _mean_and_error(outcomes: np.ndarray) -> tuple[float, float]:
 
 
 def mean_return(outcomes: np.ndarray) -> np.ndarray:
-    with np.errstate(
-        invalid="ignore", over="ignore"
-    ):  # opposite infinities give NaN, which ranks last
-        return outcomes["reward"].mean(axis=-1)
+    # Opposite infinities give NaN, which ranks last.
+    with np.errstate(invalid="ignore", over="ignore"):
+        return outcomes["reward"].sum(axis=-1) / outcomes.shape[-1]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 SAVING_SHARE = 0.1  # of the time at most, however much there is to save
-FIRST_SECONDS = 0.25  # most levels are won by then, and are saved only once
+FIRST_SECONDS = 1.0  # most levels are won by then, and are saved only once
 
 
 class Pacing:

@@ -1,10 +1,13 @@
 """What every search strategy offers, and what it may be told."""
 
+import math
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
+
+TRACED_DECISIONS = 2048  # of a longer episode, a trace has only the last so many
 
 
 class StrictSettings(BaseModel):
@@ -30,7 +33,7 @@ class Trails(NamedTuple):
     """Where the candidates of a deterministic task went."""
 
     places: np.ndarray  # int64: where each candidate's episode ended
-    # (networks, index) -> float32 (decisions, inputs): all that one network saw, in order
+    # (networks, index) -> float32 (decisions, inputs): what one network saw, in order
     trace: Callable[[Any, int], np.ndarray]
 
 
@@ -94,6 +97,8 @@ def comparable(fitness: np.ndarray, count: int | None = None) -> np.ndarray:
 
 def best_of(fitness: np.ndarray) -> int:
     values = np.asarray(fitness, float)
+    if len(values) and not math.isnan(values[best := int(values.argmax())]):  # NaN would win
+        return best
     scored = np.flatnonzero(~np.isnan(values))
     return int(scored[values[scored].argmax()]) if len(scored) else 0
 

@@ -9,7 +9,7 @@ from neuroevo_envs.episodes import Episodes
 from neuroevo_envs.game import ENDED, RUNNING, TRUNCATED, WON
 from neuroevo_envs.platformer import legend, platformer
 from neuroevo_envs.platformer import world as w
-from neuroevo_envs.platformer.actors import height_of
+from neuroevo_envs.platformer.actors import _stroll, _walk, height_of
 from neuroevo_envs.platformer.library import LevelText
 from neuroevo_envs.platformer.reader import build_level
 from neuroevo_envs.platformer.solver import solve
@@ -319,3 +319,17 @@ def test_the_player_is_never_inside_ground(rows, presses, power):
             assert not ground[
                 rows_in, int((player.x - 4) // 16) : int((player.x + 3.9) // 16) + 1
             ].any()
+
+
+@given(st.lists(st.text("-----XXS%gkryE", min_size=20, max_size=20), min_size=2, max_size=6))
+def test_the_short_cut_for_walkers_does_what_walking_does(rows):
+    text = level(*rows, "", "M--------g", width=20)
+    scene, tiles, strolls = Scene(text), build_level(text), 0
+    for _ in range(30):
+        for index in range(scene.press().world.actor_count):
+            short, long = (scene.episodes.states.copy()[0] for _ in range(2))
+            if _stroll(short, tiles, short["actors"][index]):
+                _walk(long, tiles, long["actors"][index])
+                assert short["actors"][index] == long["actors"][index]
+                strolls += 1
+    assert strolls

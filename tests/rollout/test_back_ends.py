@@ -14,6 +14,7 @@ from neuroevo.rollout.compiled import CompiledPlayer
 from neuroevo.rollout.environment import Environment, make_spec
 from neuroevo.rollout.jobs import Play, new_cursor
 from neuroevo.rollout.referee import mean_return
+from neuroevo.rollout.relay import running_order
 from neuroevo.rollout.schedule import Schedule
 from neuroevo.rollout.stepping import SteppingPlayer
 from neuroevo_envs.catalogue import make_game
@@ -69,7 +70,7 @@ def test_an_unreachable_scheduler_is_explained_before_any_run_is_made():
 
 
 def test_the_fast_paths_give_the_plain_ones_fitness(won_run):
-    """Skipped twins and the kernel, against stepping every network."""
+    """Skipped twins, relays and the kernel, against stepping every network."""
     environment = Environment(make_spec("platformer", {}, ["overworld-3"]))
     plain, controls = SteppingPlayer(environment), neuroevo.load(won_run.run).controls
     ticks = []
@@ -79,8 +80,9 @@ def test_the_fast_paths_give_the_plain_ones_fitness(won_run):
         job = Play(networks, np.arange(networks.size), np.array([0]), controls, 10**6)
         outcomes = plain.play(job, new_cursor())
         assert np.array_equal(generation.fitness, mean_return(outcomes))
+        alone = job._replace(networks=networks.select(job.members))
         assert np.array_equal(
-            outcomes["ticks"], CompiledPlayer(environment.game).play(job, new_cursor())["ticks"]
+            outcomes["ticks"], CompiledPlayer(environment.game).play(alone, new_cursor())["ticks"]
         )
         ticks.append(outcomes["ticks"].sum())
 
@@ -88,6 +90,29 @@ def test_the_fast_paths_give_the_plain_ones_fitness(won_run):
         levels=["overworld-3"], generations=8, population=40, observers=[compare]
     )
     assert 0 < result.frames < sum(ticks)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_relay_ends_every_episode_as_playing_it_whole_does(won_run, seed):
+    level = f"endless-{seed}"
+    player = CompiledPlayer(platformer(level, difficulty=1))
+    controls, ticks = neuroevo.load(won_run.run).controls, np.zeros(2)
+
+    def compare(generation):
+        networks = generation.candidates
+        members = running_order(networks, np.arange(networks.size))
+        relayed, whole = (
+            player.play(Play(one, members, np.array([0]), controls, 10**6), new_cursor())
+            for one in (networks, networks._replace(forks=networks.forks[:0]))
+        )
+        for field in ("reward", "place", "ending", "status"):
+            assert np.array_equal(relayed[field], whole[field])
+        assert np.array_equal(generation.fitness[members], whole["reward"][:, 0])
+        ticks[:] += relayed["ticks"].sum(), whole["ticks"].sum()
+
+    options = {"env_args": {"difficulty": 1}, "neat": {"recurrent": 0.3 * seed}, "keep_going": True}
+    neuroevo.train(levels=[level], generations=60, observers=[compare], **options)
+    assert ticks[0] < 0.8 * ticks[1]
 
 
 def test_levels_that_are_held_out_are_never_trained_on():

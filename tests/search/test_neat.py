@@ -8,7 +8,8 @@ from neuroevo.network.controls import Controls
 from neuroevo.network.layouts import describe_actions, make_decoders
 from neuroevo.network.policy import Policy
 from neuroevo.rollout.scaling import UNSCALED
-from neuroevo.search.neat.breeding import NO_FATHER, UNCHANGED, breed
+from neuroevo.search.neat.breeding import NO_FATHER, UNCHANGED, breed, first_genomes
+from neuroevo.search.neat.frontier import MAX_PLACES, Frontier
 from neuroevo.search.neat.genomes import FIRST_HIDDEN, GENE, Genomes, Ports
 from neuroevo.search.neat.mutation import Rates
 from neuroevo.search.neat.phenotype import to_networks
@@ -17,7 +18,7 @@ from neuroevo.search.neat.selection import plan_matings
 from neuroevo.search.neat.settings import NeatSettings
 from neuroevo.search.neat.species import SPECIES, Speciation, distance
 from neuroevo.search.neat.strategy import Neat
-from neuroevo.search.strategy import Trails
+from neuroevo.search.strategy import TRACED_DECISIONS, Trails
 from neuroevo_envs.randomness import new_rng
 
 PORTS = Ports(3, 2)
@@ -129,7 +130,7 @@ def ten_species(sizes=(10,) * 10):
 
 
 def plan(fitness, speciation, **settings):
-    lengths, rng = np.ones(len(fitness), np.int64), np.random.default_rng(0)
+    lengths, rng = np.ones(len(fitness), np.int64), new_rng(0)
     return plan_matings(fitness, lengths, speciation, len(fitness), NeatSettings(**settings), rng)
 
 
@@ -201,7 +202,43 @@ def test_a_reflex_changes_the_end_of_an_episode_and_not_its_start():
     seen[:, :20] = rng.integers(0, 2, (400, 20))
     seen[200:, 20:] = rng.integers(0, 2, (200, 20)) * 3
     before = outputs_of(to_networks(parent, ports), 0, seen)
-    networks = to_networks(add_reflexes(parent.genes, seen, 50, ports, new_rng(0)), ports)
+    children, alike = add_reflexes(parent.genes, seen, 50, ports, new_rng(0))
+    networks = to_networks(children, ports)
     changed = [(outputs_of(networks, index, seen) != before).any(axis=1) for index in range(50)]
     assert all(ticks[250:].any() for ticks in changed)
     assert sum(not ticks[:200].any() for ticks in changed) >= 40
+    assert [ticks.argmax() for ticks in changed] == alike.tolist()
+
+
+@pytest.mark.parametrize(("decisions", "kept"), [(100, False), (TRACED_DECISIONS, True)])
+def test_a_reflex_is_dropped_only_if_it_is_known_never_to_fire(decisions, kept):
+    trigger, seen = FIRST_HIDDEN + 1, np.zeros((decisions, 3), np.float32)
+    seen[-1, 1] = 1
+    parent = genome({(0, trigger): 8.0, (3, trigger): -4.0, (trigger, 4): 5.0})
+    children, alike = add_reflexes(parent.genes, seen, 10, PORTS, new_rng(0))
+    assert {(trigger, 4) in links_of(children, index) for index in range(10)} == {kept}
+    assert alike.any() != kept
+
+
+def test_nothing_is_promised_if_dropping_a_reflex_changes_the_play():
+    trigger, biased, seen = FIRST_HIDDEN + 1, FIRST_HIDDEN + 2, np.zeros((100, 3), np.float32)
+    seen[-1, 1] = 1
+    links = {(0, trigger): 8.0, (trigger, biased): 1.0, (3, biased): 2.0, (biased, 4): 5.0}
+    assert not add_reflexes(genome(links).genes, seen, 10, PORTS, new_rng(0))[1].any()
+
+
+@given(st.integers(0, 1000), st.sampled_from([5, 300]))
+def test_the_frontier_holds_the_best_genome_of_each_place(seed, most):
+    rng, frontier, best = np.random.default_rng(seed), Frontier(), {}
+    for _ in range(4):
+        genomes = first_genomes(200, Ports(30, 3), rng)
+        places, fitness = rng.integers(most, size=200), rng.integers(50, size=200) + rng.random(200)
+        known = min(len(best), MAX_PLACES)
+        for member, place in enumerate(places):
+            if place not in best or fitness[member] > best[place][0]:
+                best[place] = fitness[member], genomes.genes_of(member).tolist()
+        expected = sorted(best, key=best.get, reverse=True)[:MAX_PLACES]
+        assert frontier.update(genomes, fitness, places) == (len(expected) > known)
+        assert frontier.entries["place"].tolist() == expected
+        held = frontier.genomes_at(expected).genes.tolist()
+        assert held == [gene for place in expected for gene in best[place][1]]

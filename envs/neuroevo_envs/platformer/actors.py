@@ -5,11 +5,13 @@ import numpy as np
 from neuroevo_envs.jit import Record, inline
 from neuroevo_envs.platformer.terrain import (
     HALF_WIDTH,
+    SKIN,
     floor_rows,
     move_down,
     move_sideways,
     move_up,
     row_bit,
+    solid_rows,
     tile_of,
 )
 from neuroevo_envs.platformer.world import (
@@ -116,7 +118,7 @@ def move_actors(world: Record, level: Level) -> None:
             _fire(world, actor)
         elif actor.kind == BULLET:
             actor.x += actor.vx
-        else:
+        elif not _stroll(world, level, actor):
             _walk(world, level, actor)
 
 
@@ -133,6 +135,19 @@ def _fire(world: Record, cannon: Record) -> None:
         add_actor(world, BULLET, cannon.x + facing * TILE / 2, cannon.y - 2, facing)
         cannon.timer = CANNON_TICKS
     cannon.timer -= 1
+
+
+@inline
+def _stroll(world: Record, level: Level, actor: Record) -> bool:
+    """A short cut for `_walk`, where the ground is level and the way is free."""
+    if not actor.standing or actor.vy != 0 or actor.winged or actor.kind in (RED_SHELLED, FIREBALL):
+        return False
+    x, ground = actor.x + actor.vx, row_bit(tile_of(actor.y))
+    ahead = tile_of(x + (HALF_WIDTH - SKIN) if actor.vx > 0 else x - HALF_WIDTH)
+    if solid_rows(world, level, ahead) & (ground | ground >> 1) != ground:
+        return False
+    actor.x = x
+    return True
 
 
 @inline

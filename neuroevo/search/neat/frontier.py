@@ -3,13 +3,15 @@
 The fittest player often stands at a dead end, and the way on starts from one that got less far.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 
 from neuroevo.search.neat.genomes import Genomes, Ports
 from neuroevo.search.strategy import stored_array
+from neuroevo_envs.jit import copy_into, kernel
+from neuroevo_envs.randomness import random
 
 ENTRY = np.dtype([("place", "<i8"), ("fitness", "<f8"), ("tries", "<i8")])
 MAX_PLACES = 256
@@ -17,45 +19,91 @@ MAX_PLACES = 256
 
 class Frontier:
     def __init__(self) -> None:
-        self.entries = np.zeros(0, ENTRY)  # fittest first
-        self.genes: list[np.ndarray] = []  # of each; most stay from one generation to the next
+        self.entries = np.zeros(0, ENTRY)  # fittest first, and of equals the smaller
+        self._lengths = np.zeros(0, np.int64)
+        self._genes: dict[int, np.ndarray] = {}  # by place
 
     def update(self, genomes: Genomes, fitness: np.ndarray, places: np.ndarray) -> bool:
         """Returns whether any place is new."""
         known = len(self.entries)
-        lengths = np.concatenate([[len(genes) for genes in self.genes], genomes.lengths()])
-        places = np.concatenate([self.entries["place"], places])
-        fitness = np.concatenate([self.entries["fitness"], fitness])
-        order = np.lexsort((lengths, -fitness))
-        _, firsts, groups = np.unique(places[order], return_index=True, return_inverse=True)
-        tries = np.zeros(len(firsts), np.int64)
-        tries[groups[order < known]] = self.entries["tries"][order[order < known]]
-        by_fitness = np.argsort(firsts)[:MAX_PLACES]
-        best = order[firsts[by_fitness]]
-        self.entries = np.zeros(len(best), ENTRY)
-        self.entries["place"], self.entries["fitness"] = places[best], fitness[best]
-        self.entries["tries"] = tries[by_fitness]
-        self.genes = [
-            self.genes[one] if one < known else genomes.genes_of(one - known).copy()
-            for one in best.tolist()
-        ]
-        return len(best) > known
+        self.entries, self._lengths, newcomers = _admit(
+            self.entries, self._lengths, places, fitness, genomes.lengths()
+        )
+        for member in newcomers.tolist():
+            self._genes[int(places[member])] = genomes.genes_of(member).copy()
+        if len(self._genes) > 2 * MAX_PLACES:
+            self._genes = {place: self._genes[place] for place in self.entries["place"].tolist()}
+        return len(self.entries) > known
 
-    def choose(self, count: int, rng: np.random.Generator) -> np.ndarray:
-        """Strongly favours the fittest, until they have been tried many times."""
-        rank, tries = 1.0 + np.arange(len(self.entries)), 1.0 + self.entries["tries"]
-        weights = 1 / (rank * rank * rank * tries * tries)
-        bounds = weights.cumsum()
-        chosen = bounds.searchsorted(rng.random(count) * bounds[-1])
-        np.add.at(self.entries["tries"], chosen, 1)
-        return chosen
+    def choose(self, count: int, rng: np.ndarray) -> list[int]:
+        """Places. It strongly favours the fittest, until they have been tried many times."""
+        return _choose(self.entries, count, rng).tolist()
+
+    def genomes_at(self, places: Iterable[int]) -> Genomes:
+        return Genomes.of([self._genes[place] for place in places])
 
     def state(self) -> dict[str, Any]:
-        return {"entries": self.entries, "genomes": Genomes.of(self.genes)._asdict()}
+        return {
+            "entries": self.entries,
+            "genomes": self.genomes_at(self.entries["place"])._asdict(),
+        }
 
     def restore(self, state: Mapping[str, Any], ports: Ports) -> None:
         genomes = Genomes.from_stored(state["genomes"], ports)
-        self.genes = [genomes.genes_of(index) for index in range(genomes.size)]
         self.entries = stored_array(state, "entries", ENTRY, genomes.size)
+        self._lengths = genomes.lengths()
+        self._genes = {
+            place: genomes.genes_of(at) for at, place in enumerate(self.entries["place"].tolist())
+        }
+        if len(self._genes) != genomes.size or genomes.size > MAX_PLACES:
+            raise ValueError("the frontier has a place twice, or too many")
         if (self.entries["tries"] < 0).any():
             raise ValueError("a place has been tried a negative number of times")
+
+
+@kernel
+def _admit(
+    old: np.ndarray,
+    old_lengths: np.ndarray,
+    places: np.ndarray,
+    fitness: np.ndarray,
+    lengths: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Returns the new entries, their genomes' lengths, and the members that got in."""
+    entries, sizes = np.zeros(MAX_PLACES + 1, ENTRY), np.zeros(MAX_PLACES + 1, np.int64)
+    holders = np.full(MAX_PLACES + 1, -1)
+    count = copy_into(old, entries)
+    copy_into(old_lengths, sizes)
+    for member, place in enumerate(places):
+        at, merit = 0, (fitness[member], -lengths[member])
+        while at < count and entries[at].place != place:
+            at += 1
+        if at < count and not merit > (entries[at].fitness, -sizes[at]):
+            continue
+        tries = entries[at].tries if at < count else 0
+        count = min(max(count, at + 1), MAX_PLACES)
+        while at and merit > (entries[at - 1].fitness, -sizes[at - 1]):
+            entries[at], sizes[at], holders[at] = entries[at - 1], sizes[at - 1], holders[at - 1]
+            at -= 1
+        entries[at].place, entries[at].fitness, entries[at].tries = place, fitness[member], tries
+        sizes[at], holders[at] = lengths[member], member
+    newcomers = 0
+    for holder in holders[:count]:
+        holders[newcomers] = holder
+        newcomers += holder >= 0
+    return entries[:count], sizes[:count], holders[:newcomers]
+
+
+@kernel
+def _choose(entries: np.ndarray, count: int, rng: np.ndarray) -> np.ndarray:
+    bounds, chosen, total = np.zeros(len(entries)), np.zeros(count, np.int64), 0.0
+    for at, entry in enumerate(entries):
+        total += 1 / ((1.0 + at) ** 3 * (1.0 + entry.tries) ** 2)
+        bounds[at] = total
+    for pick in range(count):
+        at, draw = 0, random(rng) * total
+        while at < len(entries) - 1 and bounds[at] < draw:
+            at += 1
+        entries[at].tries += 1
+        chosen[pick] = entries[at].place
+    return chosen

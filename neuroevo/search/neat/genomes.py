@@ -7,16 +7,18 @@ keep. Sorting by marking groups links by the node that they lead to.
 """
 
 from collections.abc import Mapping, Sequence
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from neuroevo.search.strategy import stored_array
-from neuroevo_envs.jit import copy_into, helper, inline, kernel
+from neuroevo_envs.jit import helper, inline
 
 FIRST_HIDDEN = 1 << 24
 NODE_LIMIT = 1 << 31
 MAX_WEIGHT = 100.0
+INDEX_SIZE = 2048
 GENE = np.dtype([("marking", "<i8"), ("weight", "<f8")])
 
 
@@ -36,28 +38,17 @@ class Genomes(NamedTuple):
     def lengths(self) -> np.ndarray:
         return self.starts[1:] - self.starts[:-1]
 
-    def select(self, members: np.ndarray) -> "Genomes":
-        starts = np.zeros(len(members) + 1, np.int64)
-        np.cumsum(self.starts[members + 1] - self.starts[members], out=starts[1:])
-        chosen = Genomes(starts, np.empty(starts[-1], GENE))
-        _copy_members(self, members, chosen)
-        return chosen
-
     def genes_of(self, member: int) -> np.ndarray:
         return self.genes[self.starts[member] : self.starts[member + 1]]
 
     @classmethod
     def of(cls, genes: Sequence[np.ndarray]) -> "Genomes":
-        return cls(np.cumsum([0, *map(len, genes)]), _concatenate(genes))
+        return cls(np.array([0, *accumulate(map(len, genes))]), _concatenate(genes))
 
     @classmethod
     def join(cls, *parts: "Genomes") -> "Genomes":
         lengths = np.concatenate([[0], *(part.lengths() for part in parts)])
         return cls(lengths.cumsum(), _concatenate([part.genes for part in parts]))
-
-    @classmethod
-    def empty(cls, count: int) -> "Genomes":
-        return cls(np.zeros(count + 1, np.int64), np.zeros(0, GENE))
 
     @classmethod
     def from_stored(cls, state: Mapping[str, Any], ports: Ports) -> "Genomes":
@@ -122,6 +113,27 @@ def first_link_to(genes: np.ndarray, count: int, node: int) -> int:
     return at if at < count and target_of(genes[at].marking) == node else -1
 
 
+@inline
+def index_nodes(genes: np.ndarray, index: np.ndarray) -> None:
+    """Prepare `look_up`. `index` has INDEX_SIZE uint32s, and what it held does not matter."""
+    for at in range(len(genes) - 1, -1, -1):
+        index[_bucket(target_of(genes[np.uint64(at)].marking))] = at
+
+
+@inline
+def look_up(genes: np.ndarray, index: np.ndarray, node: int) -> int:
+    """As `first_link_to`, which is needed only where two nodes share a bucket."""
+    at = index[_bucket(node)]
+    if at < len(genes) and target_of(genes[at].marking) == node:
+        return int(np.int64(at))
+    return first_link_to(genes, len(genes), node)
+
+
+@inline
+def _bucket(node: int) -> np.uint64:
+    return np.uint64(node & INDEX_SIZE - 1)  # hidden nodes' numbers are hashes already
+
+
 @helper
 def insert(genes: np.ndarray, count: int, source: int, target: int, weight: float) -> int:
     """Add a link, or set its weight if it is there. Returns the new count."""
@@ -140,13 +152,6 @@ def remove(genes: np.ndarray, count: int, at: int) -> int:
     for index in range(at, count - 1):
         genes[index] = genes[index + 1]
     return count - 1
-
-
-@kernel
-def _copy_members(genomes: Genomes, members: np.ndarray, chosen: Genomes) -> None:
-    for index, member in enumerate(members):
-        source = genomes.genes[genomes.starts[member] : genomes.starts[member + 1]]
-        copy_into(source, chosen.genes[chosen.starts[index] :])
 
 
 def _concatenate(genes: Sequence[np.ndarray]) -> np.ndarray:

@@ -6,12 +6,15 @@ import numpy as np
 
 from neuroevo.search.neat.genomes import (
     FIRST_HIDDEN,
+    INDEX_SIZE,
     MAX_WEIGHT,
     NODE_LIMIT,
     Ports,
     first_link_to,
+    index_nodes,
     insert,
     locate,
+    look_up,
     marking_of,
     remove,
     source_of,
@@ -147,24 +150,31 @@ def _depends_on(genes: np.ndarray, count: int, node: int, other: int) -> bool:
 def drop_loose_ends(genes: np.ndarray, count: int, ports: Ports) -> int:
     """Remove hidden nodes that nothing feeds or nothing reads, so that dead genes never pile up.
     Neither the bias nor a node's link to itself counts."""
+    index = np.empty(INDEX_SIZE, np.uint32)
     while True:
-        # Both by the position of a node's first link.
+        # Both by the position of a node's first link, with a spare last entry for -1.
         fed, read = np.zeros(count + 1, np.bool_), np.zeros(count + 1, np.bool_)
-        feeders, owners = np.full(count, count), np.zeros(count, np.int64)
+        links, owner, last = genes[:count], 0, -1
+        index_nodes(links, index)
         for at in range(count):
-            source, target = source_of(genes[at].marking), target_of(genes[at].marking)
-            owners[at] = owners[at - 1] if at and target_of(genes[at - 1].marking) == target else at
-            if source >= FIRST_HIDDEN:
-                feeders[at] = first_link_to(genes, count, source)  # -1 is the spare last entry
-            if source not in (target, ports.inputs):
-                fed[owners[at]] = read[feeders[at]] = True
-        kept = 0
+            source, target = source_of(links[at].marking), target_of(links[at].marking)
+            owner, last = owner if target == last else at, target
+            if source != target and source != ports.inputs:
+                fed[np.uint64(owner)] = True
+                if source >= FIRST_HIDDEN:
+                    read[look_up(links, index, source)] = True
+        keep, kept = np.empty(count, np.bool_), 0
         for at in range(count):
-            source, target = source_of(genes[at].marking), target_of(genes[at].marking)
-            needed = target < FIRST_HIDDEN or (fed[owners[at]] and read[owners[at]])
-            if needed and (source < FIRST_HIDDEN or fed[feeders[at]]):
-                genes[kept] = genes[at]
-                kept += 1
+            source, target = source_of(links[at].marking), target_of(links[at].marking)
+            owner = look_up(links, index, target)
+            keep[at] = (target < FIRST_HIDDEN or (fed[owner] and read[owner])) and (
+                source < FIRST_HIDDEN or fed[look_up(links, index, source)]
+            )
+            kept += keep[at]
         if kept == count:
             return count
+        kept = 0
+        for at in range(count):
+            genes[kept] = genes[at]
+            kept += keep[at]
         count = kept

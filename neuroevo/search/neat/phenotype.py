@@ -3,35 +3,36 @@
 import numpy as np
 
 from neuroevo.network.functions import RAMP, SQUASH, SUM
-from neuroevo.network.sparse import LINK, NODE, START, SparseNetworks
+from neuroevo.network.sparse import LINK, NODE, ONE, START, ZERO, SparseNetworks
 from neuroevo.search.neat.genomes import (
+    INDEX_SIZE,
     Genomes,
     Ports,
-    first_link_to,
+    index_nodes,
     is_reflex,
+    look_up,
     source_of,
     target_of,
 )
+from neuroevo_envs.intrinsics import following
 from neuroevo_envs.jit import inline, kernel
 
 UNSEEN, OPEN = -1, -2
 # By a gene's position. `slot` and `cursor` count only where a node's first link is.
-WORK = np.dtype(
-    [("slot", "i8"), ("cursor", "i8"), ("feeder", "i8"), ("order", "i8"), ("stack", "i8")]
-)
+WORK = np.dtype([("slot", "i4"), ("feeder", "i4"), ("cursor", "u4"), ("order", "u4")])
 
 
 def to_networks(genomes: Genomes, ports: Ports) -> SparseNetworks:
     genes, count = len(genomes.genes), genomes.size
     networks = SparseNetworks(
         starts=np.zeros(count + 1, START),
-        inputs=np.empty(genes, np.uint32),
+        inputs=np.empty(genes + 1, np.uint32),
         nodes=np.empty(genes + count * ports.outputs, NODE),
         links=np.empty(genes, LINK),
         outputs=np.empty((count, ports.outputs), np.uint32),
+        names=np.empty(genes + count * ports.outputs, np.uint32),
     )
-    work = np.empty(genomes.lengths().max(), WORK)
-    _compile(genomes, ports, networks, work, np.full(ports.inputs, UNSEEN))
+    _compile(genomes, ports, networks, np.empty(genomes.lengths().max(), WORK))
     inputs, nodes, links = networks.starts[-1].item()
     return networks._replace(
         inputs=networks.inputs[:inputs], nodes=networks.nodes[:nodes], links=networks.links[:links]
@@ -39,59 +40,80 @@ def to_networks(genomes: Genomes, ports: Ports) -> SparseNetworks:
 
 
 @kernel
-def _compile(
-    genomes: Genomes,
-    ports: Ports,
-    networks: SparseNetworks,
-    work: np.ndarray,
-    input_slots: np.ndarray,
-) -> None:
-    for index in range(len(genomes.starts) - 1):
-        genes = genomes.genes[genomes.starts[index] : genomes.starts[index + 1]]
-        start, end = networks.starts[index], networks.starts[index + 1]
-        end.input, end.node, end.link = start.input, start.node, start.link
-        linked = node_count = _order_nodes(genes, ports, work)
+def _compile(genomes: Genomes, ports: Ports, networks: SparseNetworks, work: np.ndarray) -> None:
+    input_slots, index = np.zeros(ports.inputs, np.uint32), np.zeros(INDEX_SIZE, np.uint32)
+    stack = np.zeros(len(work), np.uint32)
+    for member in range(len(genomes.starts) - 1):
+        genes = genomes.genes[genomes.starts[member] : genomes.starts[member + 1]]
+        start, end = networks.starts[member], networks.starts[member + 1]
+        index_nodes(genes, index)
+        linked = node_count = _order_nodes(genes, ports, index, work, stack)
+        nodes, names = networks.nodes[start.node :], networks.names[start.node :]
         for output in range(ports.outputs):
-            first = first_link_to(genes, len(genes), ports.inputs + 1 + output)
-            networks.outputs[index, output] = work[first].slot if first >= 0 else node_count
-            node_count += first < 0
-        for slot in range(node_count):
-            node = networks.nodes[start.node + slot]
-            node.bias, node.response, node.link_count = 0.0, 1.0, 0
-            node.activation, node.aggregation = SQUASH, SUM
-        end.node += node_count
+            first = look_up(genes, index, ports.inputs + 1 + output)
+            networks.outputs[member, output] = work[first].slot if first >= 0 else node_count
+            if first < 0:
+                _begin_node(nodes, names, node_count, ports.inputs + 1 + output)
+                node_count += 1
         for slot in range(linked):
-            _emit_links(genes, ports, work, slot, networks, index, input_slots)
-        for at in range(start.input, end.input):
-            input_slots[networks.inputs[at]] = UNSEEN
+            _begin_node(nodes, names, slot, target_of(genes[work[slot].order].marking))
+        inputs, links = networks.inputs[start.input :], networks.links[start.link :]
+        input_count, link_count = _emit_links(
+            genes, ports, work, linked, nodes[:node_count], inputs, links, input_slots
+        )
+        end.input, end.link = start.input + input_count, start.link + link_count
+        end.node = start.node + node_count
+        for cell in inputs[:input_count]:
+            input_slots[cell] = 0
 
 
 @inline
-def _order_nodes(genes: np.ndarray, ports: Ports, work: np.ndarray) -> int:
+def _order_nodes(
+    genes: np.ndarray, ports: Ports, index: np.ndarray, work: np.ndarray, stack: np.ndarray
+) -> int:
     """Search depth first from the outputs, so each node gets a slot after those that feed it."""
     for at in range(len(genes)):
         work[at].slot, work[at].cursor = UNSEEN, at
     count = 0
     for output in range(ports.outputs):
-        root = first_link_to(genes, len(genes), ports.inputs + 1 + output)
+        root = look_up(genes, index, ports.inputs + 1 + output)
         if root < 0 or work[root].slot != UNSEEN:
             continue
-        work[root].slot, work[0].stack, depth = OPEN, root, 1
+        work[root].slot, stack[0], depth = OPEN, root, 1
         while depth:
-            first = work[depth - 1].stack
-            at = work[first].cursor
-            if at == len(genes) or target_of(genes[at].marking) != target_of(genes[first].marking):
-                work[first].slot, work[count].order = count, first
-                count, depth = count + 1, depth - 1
-                continue
-            work[first].cursor += 1
-            source = source_of(genes[at].marking)
-            feeder = first_link_to(genes, len(genes), source) if source > ports.inputs else -1
-            work[at].feeder = feeder
-            if feeder >= 0 and work[feeder].slot == UNSEEN:
-                work[feeder].slot, work[depth].stack = OPEN, feeder
+            first = stack[np.uint64(depth - 1)]
+            unseen = _next_feeder(genes, ports, index, work, first)
+            if unseen >= 0:
+                work[unseen].slot, stack[np.uint64(depth)] = OPEN, unseen
                 depth += 1
+            else:
+                work[first].slot, work[np.uint64(count)].order = count, first
+                count, depth = count + 1, depth - 1
     return count
+
+
+@inline
+def _next_feeder(
+    genes: np.ndarray, ports: Ports, index: np.ndarray, work: np.ndarray, first: int
+) -> int:
+    """Move a node's cursor past its next link from an unseen node, and return that node, or -1."""
+    at, node, unseen = np.uint64(work[first].cursor), target_of(genes[first].marking), -1
+    while unseen < 0 and at < np.uint64(len(genes)) and target_of(genes[at].marking) == node:
+        source = source_of(genes[at].marking)
+        if source > ports.inputs:
+            feeder = work[at].feeder = look_up(genes, index, source)
+            if feeder >= 0 and work[np.uint64(feeder)].slot == UNSEEN:
+                unseen = feeder
+        at += ONE
+    work[first].cursor = at
+    return unseen
+
+
+@inline
+def _begin_node(nodes: np.ndarray, names: np.ndarray, slot: int, name: int) -> None:
+    node, names[slot] = nodes[slot], name
+    node.bias, node.response, node.link_count = 0.0, 1.0, 0
+    node.activation, node.aggregation = RAMP if is_reflex(name) else SQUASH, SUM
 
 
 @inline
@@ -99,30 +121,31 @@ def _emit_links(
     genes: np.ndarray,
     ports: Ports,
     work: np.ndarray,
-    slot: int,
-    networks: SparseNetworks,
-    index: int,
+    linked: int,
+    nodes: np.ndarray,
+    inputs: np.ndarray,
+    links: np.ndarray,
     input_slots: np.ndarray,
-) -> None:
-    start, end = networks.starts[index], networks.starts[index + 1]
-    node, first = networks.nodes[start.node + slot], work[slot].order
-    if is_reflex(target_of(genes[first].marking)):
-        node.activation = RAMP
-    for at in range(first, work[first].cursor):
-        source = source_of(genes[at].marking)
-        if source == ports.inputs:
-            node.bias = genes[at].weight
-        elif source < ports.inputs or work[at].feeder >= 0:
-            link = networks.links[end.link]
-            end.link += 1
-            node.link_count += 1
+) -> tuple[np.uint64, np.uint64]:
+    """Returns the counts of inputs and links. An input that has no slot yet has 0."""
+    input_count = link_count = ZERO
+    for slot in range(linked):
+        at, before = np.uint64(work[slot].order), link_count
+        stop = work[at].cursor
+        while at < stop:
+            source, link = np.uint64(source_of(genes[at].marking)), links[link_count]
             link.weight = genes[at].weight
-            if source > ports.inputs:
-                link.source = work[work[at].feeder].slot
+            if source < np.uint64(ports.inputs):
+                is_new, inputs[input_count] = input_slots[source] == 0, source
+                input_slots[source] += np.uint64(is_new) * (np.uint64(len(nodes)) + input_count)
+                link.source, link.delayed = input_slots[source], 0
+                input_count, link_count = input_count + np.uint64(is_new), link_count + ONE
+            elif source == np.uint64(ports.inputs):
+                nodes[slot].bias = genes[at].weight
+            elif work[at].feeder >= 0:
+                link.source = work[np.uint64(work[at].feeder)].slot
                 link.delayed = link.source >= slot  # only a link that closes a cycle
-                continue
-            if input_slots[source] == UNSEEN:
-                input_slots[source] = end.node - start.node + end.input - start.input
-                networks.inputs[end.input] = source
-                end.input += 1
-            link.source, link.delayed = input_slots[source], 0
+                link_count += ONE
+            at = following(at)
+        nodes[slot].link_count = link_count - before
+    return input_count, link_count

@@ -12,12 +12,17 @@ from neuroevo.search.neat.genomes import (
     GENE,
     Genomes,
     Ports,
+    first_link_to,
     insert,
     is_reflex,
+    locate,
+    marking_of,
     source_of,
     target_of,
 )
 from neuroevo.search.neat.mutation import drop_loose_ends, new_node
+from neuroevo.search.strategy import TRACED_DECISIONS
+from neuroevo_envs.intrinsics import following
 from neuroevo_envs.jit import copy_into, inline, kernel
 from neuroevo_envs.randomness import below, random, uniform
 
@@ -32,21 +37,33 @@ LONGEST_HOLD = 8  # decisions
 
 def add_reflexes(
     genes: np.ndarray, seen: np.ndarray, count: int, ports: Ports, rng: np.ndarray
-) -> Genomes:
-    """`count` children of one genome, which saw `seen` (decisions, inputs) in its episode."""
+) -> tuple[Genomes, np.ndarray]:
+    """`count` children of one genome, which saw `seen` (decisions, inputs) in its episode; and for
+    each, how many decisions it is sure to make just as the parent did."""
     room = count * (len(genes) + MOST_NEW_GENES)
     children = Genomes(np.zeros(count + 1, np.int64), np.empty(room, GENE))
-    _add_reflexes(genes.copy(), seen, ports, rng, children)
-    return Genomes(children.starts, children.genes[: children.starts[-1]])
+    alike = np.zeros(count, np.int64)
+    _add_reflexes(genes.copy(), seen, ports, rng, children, alike)
+    return Genomes(children.starts, children.genes[: children.starts[-1]]), alike
 
 
 @kernel
 def _add_reflexes(
-    parent: np.ndarray, seen: np.ndarray, ports: Ports, rng: np.ndarray, children: Genomes
+    parent: np.ndarray,
+    seen: np.ndarray,
+    ports: Ports,
+    rng: np.ndarray,
+    children: Genomes,
+    alike: np.ndarray,
 ) -> None:
     cues, signs = np.zeros(MAX_CUES, np.int64), np.zeros(MAX_CUES)
-    inherited = drop_loose_ends(parent, _drop_silent_triggers(parent, seen, ports), ports)
-    for child in range(len(children.starts) - 1):
+    inherited, sure = len(parent), len(seen) < TRACED_DECISIONS
+    if sure:  # or a reflex may have fired before the trace begins
+        inherited = _drop_silent_triggers(parent, seen, ports)
+        restless = _count_restless(parent, inherited, ports)
+        inherited = drop_loose_ends(parent, inherited, ports)
+        sure = _count_restless(parent, inherited, ports) == restless
+    for child in range(len(alike)):
         genes = children.genes[children.starts[child] :]
         count = copy_into(parent[:inherited], genes)
         moment = max(0, len(seen) - 1 - below(rng, 2 << below(rng, DOUBLINGS)))
@@ -57,6 +74,9 @@ def _add_reflexes(
             count = insert(genes, count, cues[cue], trigger, SHARPNESS * signs[cue])
             level += signs[cue] * seen[moment, cues[cue]]
         count = insert(genes, count, ports.inputs, trigger, SHARPNESS * (NOTICEABLE - level))
+        if sure:
+            first = first_link_to(genes, count, trigger)
+            alike[child] = _first_firing(genes[first : _node_end(genes, count, first)], seen)
         count = _add_response(genes, count, trigger, ports, rng)
         children.starts[child + 1] = children.starts[child] + count
 
@@ -66,24 +86,46 @@ def _drop_silent_triggers(genes: np.ndarray, seen: np.ndarray, ports: Ports) -> 
     """Reflexes for a route no longer taken cost time at every decision. Returns the count."""
     kept = first = 0
     while first < len(genes):
-        node, end = target_of(genes[first].marking), first + 1
-        while end < len(genes) and target_of(genes[end].marking) == node:
-            end += 1
+        end = _node_end(genes, len(genes), first)
         # Sources are sorted, so the last one tells whether only inputs and the bias feed the node.
-        needed = not is_reflex(node) or source_of(genes[end - 1].marking) > ports.inputs
-        for moment in range(len(seen) - 1, -1, -1):
-            if needed:
-                break
-            total = 0.0
-            for at in range(first, end):
-                source = source_of(genes[at].marking)
-                total += genes[at].weight * (seen[moment, source] if source < ports.inputs else 1.0)
-            needed = total > 0
-        for at in range(first, end if needed else first):
-            genes[kept] = genes[at]
-            kept += 1
+        is_trigger = (
+            is_reflex(target_of(genes[first].marking))
+            and source_of(genes[end - 1].marking) <= ports.inputs
+        )
+        if not is_trigger or _first_firing(genes[first:end], seen) < len(seen):
+            kept += copy_into(genes[first:end], genes[kept:])
         first = end
     return kept
+
+
+@inline
+def _node_end(genes: np.ndarray, count: int, first: int) -> int:
+    return locate(genes, count, marking_of(0, target_of(genes[first].marking) + 1))
+
+
+@inline
+def _first_firing(links: np.ndarray, seen: np.ndarray) -> int:
+    """Of a trigger, or `len(seen)`. It adds up in a network's order, and so gets the same bits."""
+    biased = source_of(links[-1].marking) == seen.shape[1]
+    bias, count = links[-1].weight if biased else 0.0, np.uint64(len(links) - biased)
+    for moment, inputs in enumerate(seen):
+        at, total = np.uint64(0), 0.0
+        while at < count:
+            total += links[at].weight * inputs[np.uint64(source_of(links[at].marking))]
+            at = following(at)
+        if not bias + total <= 0:
+            return moment
+    return len(seen)
+
+
+@inline
+def _count_restless(genes: np.ndarray, count: int, ports: Ports) -> int:
+    """Nodes that are not zero when all their sources are. To drop one may change the play."""
+    restless = 0
+    for gene in genes[:count]:
+        rests = is_reflex(target_of(gene.marking)) and gene.weight <= 0
+        restless += source_of(gene.marking) == ports.inputs and not rests
+    return restless
 
 
 @inline
@@ -99,7 +141,7 @@ def _find_cues(
         if shortfall >= NOTICEABLE:
             continue
         start = below(rng, seen.shape[1])
-        for step in range(seen.shape[1]):
+        for step in range(seen.shape[1] if _differ(seen[moment], seen[earlier]) else 0):
             cell = start + step if start + step < seen.shape[1] else start + step - seen.shape[1]
             change = seen[moment, cell] - seen[earlier, cell]
             if abs(change) >= NOTICEABLE:
@@ -109,6 +151,15 @@ def _find_cues(
         if found == MAX_CUES:
             break
     return found
+
+
+@inline
+def _differ(inputs: np.ndarray, others: np.ndarray) -> bool:
+    """A stuck player sees the same again and again. With no early exit, this vectorises."""
+    differ = False
+    for cell in range(len(inputs)):
+        differ |= inputs[cell] != others[cell]
+    return differ
 
 
 @inline

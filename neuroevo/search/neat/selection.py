@@ -1,5 +1,6 @@
 """Decides which species live on, how many children each has, and who their parents are."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -8,14 +9,23 @@ from neuroevo.search.neat.breeding import NO_FATHER, UNCHANGED
 from neuroevo.search.neat.settings import NeatSettings
 from neuroevo.search.neat.species import Speciation
 from neuroevo.search.strategy import ranks
+from neuroevo_envs.jit import helper, inline, kernel
+from neuroevo_envs.randomness import below, random
 
 
 class Matings(NamedTuple):
     kept: np.ndarray  # the rows of the species that live on, best first
-    champions: np.ndarray  # the best member of each
-    mothers: np.ndarray  # for each child
+    mothers: np.ndarray  # for each child; the first ones are those species' champions, unchanged
     fathers: np.ndarray
     homes: np.ndarray  # for each child, its mother's species as an index into `kept`
+
+
+class Rules(NamedTuple):
+    stale_generations: int
+    species_cull: float
+    survival: float
+    crossover: float
+    interspecies: float
 
 
 def plan_matings(
@@ -24,46 +34,93 @@ def plan_matings(
     speciation: Speciation,
     children: int,
     settings: NeatSettings,
-    rng: np.random.Generator,
+    rng: np.ndarray,
 ) -> Matings:
     """Also notes in `speciation` which species have gained."""
-    rows, table = speciation.rows, speciation.table
     order = np.lexsort((lengths, -fitness))  # of equals the smaller wins, which holds back bloat
-    standing = np.empty_like(order)
-    standing[order] = np.arange(len(order))
-    grouped = order[np.argsort(rows[order], kind="stable")]
-    sizes = np.bincount(rows)
-    firsts = sizes.cumsum() - sizes
-    champions = grouped[firsts]
+    rules = Rules(*(getattr(settings, name) for name in Rules._fields))
+    rows, table = speciation.rows, speciation.table
+    return Matings(*_plan(fitness, ranks(fitness), order, rows, table, children, rules, rng))
 
-    table["stale"] = np.where(fitness[champions] > table["best"], 0, table["stale"] + 1)
-    table["best"] = np.maximum(table["best"], fitness[champions])
-    ranked = np.argsort(standing[champions])
-    lives = table["stale"][ranked] < settings.stale_generations
-    lives[len(ranked) - int(settings.species_cull * len(ranked) + rng.random()) :] = False
-    lives[0] = True
-    kept = ranked[lives][:children]
 
-    # Sharing: a species earns its members' mean, so growing large gains it nothing. Squaring the
-    # ranks favours the top.
-    shared = np.bincount(rows, ranks(fitness) ** 2)[kept] / sizes[kept]
-    bounds = np.round(shared.cumsum() / shared.sum() * (children - len(kept))).astype(np.int64)
-    homes = bounds.searchsorted(np.arange(children - len(kept)), "right")
+@kernel
+def _plan(
+    fitness: np.ndarray,
+    rank: np.ndarray,
+    order: np.ndarray,
+    rows: np.ndarray,
+    table: np.ndarray,
+    children: int,
+    rules: Rules,
+    rng: np.ndarray,
+) -> tuple[np.ndarray, ...]:
+    starts, grouped = _group(order, rows, len(table))
+    kept = _cull(fitness, order, rows, table, rules, rng)[:children]
+    shares, total = np.zeros(len(kept)), 0.0
+    mothers, homes = np.zeros(children, np.int64), np.zeros(children, np.int64)
+    fathers = np.full(children, UNCHANGED)
+    for home, row in enumerate(kept):
+        mothers[home] = order[grouped[starts[row]]]
+        # Sharing: a species earns its members' mean, so growing large gains it nothing. Squaring
+        # the ranks favours the top.
+        for standing in grouped[starts[row] : starts[row + 1]]:
+            total += rank[order[standing]] ** 2 / (starts[row + 1] - starts[row])
+        homes[home], shares[home] = home, total
+    home, bred = 0, children - len(kept)
+    for child in range(len(kept), children):
+        while home < len(kept) - 1 and child - len(kept) + 0.5 > shares[home] / total * bred:
+            home += 1
+        mother = _breeder(starts, grouped, kept[home], rules, rng)
+        mothers[child], fathers[child], homes[child] = order[mother], NO_FATHER, home
+        if random(rng) < rules.crossover:
+            row = kept[below(rng, len(kept)) if random(rng) < rules.interspecies else home]
+            father = _breeder(starts, grouped, row, rules, rng)
+            mothers[child], fathers[child] = order[min(mother, father)], order[max(mother, father)]
+    return kept, mothers, fathers, homes
 
-    breeders = np.ceil(sizes * settings.survival)
-    draws = rng.random((5, len(homes)))
-    mate_homes = np.where(draws[0] < settings.interspecies, draws[1] * len(kept), homes)
-    pair_rows = kept[np.array([homes, mate_homes], np.int64)]
-    mothers, fathers = grouped[firsts[pair_rows] + (draws[2:4] * breeders[pair_rows]).astype(int)]
-    crossed = draws[4] < settings.crossover
-    swap = crossed & (standing[fathers] < standing[mothers])
-    mothers, fathers = np.where(swap, fathers, mothers), np.where(swap, mothers, fathers)
-    return Matings(
-        kept=kept,
-        champions=champions[kept],
-        mothers=np.concatenate([champions[kept], mothers]),
-        fathers=np.concatenate(
-            [np.full(len(kept), UNCHANGED), np.where(crossed, fathers, NO_FATHER)]
-        ),
-        homes=np.concatenate([np.arange(len(kept)), homes]),
-    )
+
+@helper
+def _group(order: np.ndarray, rows: np.ndarray, species: int) -> tuple[np.ndarray, np.ndarray]:
+    """(where each species starts, the standings of its members from the best down)"""
+    starts, grouped = np.zeros(species + 2, np.int64), np.zeros(len(order), np.int64)
+    for row in rows:
+        starts[row + 2] += 1
+    for row in range(species):
+        starts[row + 2] += starts[row + 1]
+    for standing, member in enumerate(order):
+        grouped[starts[rows[member] + 1]] = standing
+        starts[rows[member] + 1] += 1
+    return starts, grouped
+
+
+@helper
+def _cull(
+    fitness: np.ndarray,
+    order: np.ndarray,
+    rows: np.ndarray,
+    table: np.ndarray,
+    rules: Rules,
+    rng: np.ndarray,
+) -> np.ndarray:
+    """The rows that live on, best first. The very best always does."""
+    kept, met = np.zeros(len(table), np.int64), np.zeros(len(table), np.int64)
+    spared = len(table) - int(rules.species_cull * len(table) + random(rng))
+    count = place = 0
+    for member in order:
+        row, species = rows[member], table[rows[member]]
+        if not met[row]:
+            species.stale = 0 if fitness[member] > species.best else species.stale + 1
+            species.best = max(species.best, fitness[member])
+            kept[count], met[row] = row, True
+            count += place == 0 or (place < spared and species.stale < rules.stale_generations)
+            place += 1
+    return kept[:count]
+
+
+@inline
+def _breeder(
+    starts: np.ndarray, grouped: np.ndarray, row: int, rules: Rules, rng: np.ndarray
+) -> int:
+    """The standing of one of a species' best."""
+    breeders = math.ceil((starts[row + 1] - starts[row]) * rules.survival)
+    return grouped[starts[row] + below(rng, breeders)]

@@ -18,7 +18,7 @@ class NeatSettings(StrictSettings):
         default=0.1, ge=0, lt=1, description="The bottom share of species to drop"
     )
     stale_generations: int = Field(
-        default=15, ge=1, description="Drop a species that gains nothing so long"
+        default=15, ge=1, le=10**9, description="Drop a species that gains nothing so long"
     )
     restart_generations: int = Field(
         default=50, ge=0, description="Start afresh if exact fitness stalls so long; 0: never"

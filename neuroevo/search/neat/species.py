@@ -25,26 +25,16 @@ class Speciation:
         self.next_number = 1
 
     def regroup(
-        self,
-        genomes: Genomes,
-        kept: np.ndarray,
-        representatives: Genomes,
-        hints: np.ndarray,
-        settings: NeatSettings,
+        self, genomes: Genomes, kept: np.ndarray, hints: np.ndarray, settings: NeatSettings
     ) -> None:
-        """`kept` are the rows that live on, one for each representative. A genome is first tried
-        against the representative that its hint names, which is nearly always right."""
+        """`kept` are the rows that live on, and the first genomes represent them. A genome that has
+        a hint is first tried against that representative, which is nearly always right."""
         limit = max(len(kept), MOST_SPECIES_PER_TARGET * settings.target_species)
-        rows, count = _assign(
-            genomes, representatives, hints, self.threshold, settings.weight_distance, limit
+        self.rows, count = _assign(
+            genomes, len(kept), hints, self.threshold, settings.weight_distance, limit
         )
-        table = np.zeros(count, SPECIES)
-        table[: len(kept)] = self.table[kept]
-        table["number"][len(kept) :] = self.next_number + np.arange(count - len(kept))
-        table["best"][len(kept) :] = -np.inf
+        self.table = _renew(self.table, kept, count, self.next_number)
         self.next_number += count - len(kept)
-        alive = np.bincount(rows, minlength=count) > 0
-        self.table, self.rows = table[alive], (alive.cumsum() - 1)[rows]
         step = THRESHOLD_STEP ** int(np.sign(len(self.table) - settings.target_species))
         self.threshold = min(max(self.threshold * step, THRESHOLD_RANGE[0]), THRESHOLD_RANGE[1])
 
@@ -81,21 +71,20 @@ def distance(genes: np.ndarray, others: np.ndarray, weight_distance: float) -> f
 @kernel
 def _assign(
     genomes: Genomes,
-    representatives: Genomes,
+    count: int,
     hints: np.ndarray,
     threshold: float,
     weight_distance: float,
     limit: int,
 ) -> tuple[np.ndarray, int]:
-    rows, founders = np.zeros(len(hints), np.int64), np.zeros(limit, np.int64)
-    old = count = len(representatives.starts) - 1
-    for member in range(len(hints)):
+    rows, founders = np.zeros(len(genomes.starts) - 1, np.int64), np.arange(limit)
+    for member in range(len(rows)):
         genes = genomes.genes[genomes.starts[member] : genomes.starts[member + 1]]
-        nearest = np.inf
+        nearest, hint = np.inf, hints[member] if member < len(hints) else 0
         for step in range(count):
-            row = (hints[member] + step) % count
-            pool, index = (representatives, row) if row < old else (genomes, founders[row])
-            others = pool.genes[pool.starts[index] : pool.starts[index + 1]]
+            row = (hint + step) % count
+            founder = founders[row]
+            others = genomes.genes[genomes.starts[founder] : genomes.starts[founder + 1]]
             apart = distance(genes, others, weight_distance)
             if apart < nearest:
                 nearest, rows[member] = apart, row
@@ -105,3 +94,14 @@ def _assign(
             rows[member], founders[count] = count, member
             count += 1
     return rows, count
+
+
+@kernel
+def _renew(old: np.ndarray, kept: np.ndarray, count: int, number: int) -> np.ndarray:
+    table = np.zeros(count, SPECIES)
+    for row in range(count):
+        if row < len(kept):
+            table[row] = old[kept[row]]
+        else:
+            table[row].number, table[row].best = number + row - len(kept), -np.inf
+    return table

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from neuroevo.network import SparseNetworks
+from neuroevo.network.sparse import FORK
 from neuroevo.search.neat.breeding import NO_FATHER, breed, first_genomes
 from neuroevo.search.neat.frontier import Frontier
 from neuroevo.search.neat.genomes import Genomes, Ports
@@ -25,6 +26,7 @@ REAL_GAIN = 0.05  # of the record; less is only polishing, and does not put off 
 
 class Neat:
     genomes: Genomes
+    _forks: np.ndarray  # FORK. Never stored, since it only saves work.
     _best: float
     _stalled: int
 
@@ -46,7 +48,7 @@ class Neat:
         self._start_afresh()
 
     def ask(self) -> SparseNetworks:
-        return to_networks(self.genomes, self.ports)
+        return to_networks(self.genomes, self.ports)._replace(forks=self._forks)
 
     def species(self) -> np.ndarray:
         return self._speciation.table["number"][self._speciation.rows]
@@ -63,25 +65,17 @@ class Neat:
         if self._exact_fitness and 0 < self.settings.restart_generations <= self._stalled:
             self._start_afresh()
             return
-        explorers, count = [], 0
+        rng = new_rng(int(self._rng.integers(2**63)))
+        explorers, count, self._forks = [], 0, np.zeros(self.population, FORK)
         if isinstance(clues, Trails) and (count := int(self.settings.explore * self.population)):
             if self._frontier.update(self.genomes, fitness, clues.places):
                 self._stalled = 0
-            explorers = self._explore(count, clues)
-        plan = plan_matings(
-            fitness,
-            self.genomes.lengths(),
-            self._speciation,
-            self.population - count,
-            self.settings,
-            self._rng,
-        )
-        representatives = self.genomes.select(plan.champions)
-        self.genomes = Genomes.join(
-            self._breed(self.genomes, plan.mothers, plan.fathers), *explorers
-        )
-        hints = np.concatenate([plan.homes, np.zeros(count, np.int64)])
-        self._speciation.regroup(self.genomes, plan.kept, representatives, hints, self.settings)
+            explorers = self._explore(count, clues, rng)
+        lengths, children = self.genomes.lengths(), self.population - count
+        plan = plan_matings(fitness, lengths, self._speciation, children, self.settings, rng)
+        bred = breed(self.genomes, plan.mothers, plan.fathers, self.ports, self._rates, rng)
+        self.genomes = Genomes.join(bred, *explorers)
+        self._speciation.regroup(self.genomes, plan.kept, plan.homes, self.settings)
 
     def state(self) -> dict[str, Any]:
         return {
@@ -98,33 +92,35 @@ class Neat:
         self.genomes = Genomes.from_stored(state["genomes"], self.ports)
         if self.genomes.size != self.population:
             raise ValueError(f"it holds {self.genomes.size} genomes, not {self.population}")
+        self._forks = np.zeros(0, FORK)
         self._speciation.restore(state["speciation"], self.population)
         self._frontier.restore(state["frontier"], self.ports)
         self._best, self._stalled = float(state["best"]), stored_count(state, "stalled")
 
     def _start_afresh(self) -> None:
         self.genomes = first_genomes(self.population, self.ports, self._rng)
-        self._frontier = Frontier()
+        self._frontier, self._forks = Frontier(), np.zeros(0, FORK)
         self._best, self._stalled = -np.inf, 0
-        hints = np.zeros(self.population, np.int64)
-        self._speciation.regroup(self.genomes, hints[:0], Genomes.empty(0), hints, self.settings)
+        nobody = np.zeros(0, np.int64)
+        self._speciation.regroup(self.genomes, nobody, nobody, self.settings)
 
-    def _breed(self, parents: Genomes, mothers: np.ndarray, fathers: np.ndarray) -> Genomes:
-        return breed(parents, mothers, fathers, self.ports, self._rates, self._compiled_rng())
-
-    def _explore(self, count: int, clues: Trails) -> list[Genomes]:
+    def _explore(self, count: int, clues: Trails, rng: np.ndarray) -> list[Genomes]:
         """Children of the frontier: some mutated as usual, and some with a new reflex."""
         aimed = int(self.settings.reflex * count)
-        chosen = self._frontier.choose(1 + count // CHILDREN_PER_PICK, self._rng)
-        entries, picks = np.unique(chosen, return_inverse=True)  # each is traced only once
-        parents = Genomes.of([self._frontier.genes[entry] for entry in entries])
-        mothers = np.resize(picks, count - aimed)
-        children = [self._breed(parents, mothers, np.full(len(mothers), NO_FATHER))]
-        networks, rng = to_networks(parents, self.ports), self._compiled_rng()
-        for index, brood in enumerate(np.bincount(np.resize(picks, aimed))):
+        chosen = self._frontier.choose(1 + count // CHILDREN_PER_PICK, rng)
+        places = {
+            place: at for at, place in enumerate(dict.fromkeys(chosen))
+        }  # each is traced only once
+        parents = self._frontier.genomes_at(places)
+        picks = np.array([places[place] for place in chosen] * CHILDREN_PER_PICK)
+        mothers, fathers = picks[aimed:count], np.full(count - aimed, NO_FATHER)
+        children = [breed(parents, mothers, fathers, self.ports, self._rates, rng)]
+        networks = to_networks(parents, self.ports)
+        forks = self._forks[self.population - aimed :]  # these children come last
+        for index, size in enumerate(np.bincount(picks[:aimed]).tolist()):
             seen = clues.trace(networks, index)
-            children.append(add_reflexes(parents.genes_of(index), seen, brood, self.ports, rng))
+            brood, alike = add_reflexes(parents.genes_of(index), seen, size, self.ports, rng)
+            forks["brood"][:size], forks["decision"][:size] = 1 + index, alike
+            children.append(brood)
+            forks = forks[size:]
         return children
-
-    def _compiled_rng(self) -> np.ndarray:
-        return new_rng(int(self._rng.integers(2**63)))
