@@ -9,12 +9,13 @@ import hashlib
 import types
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import cache, wraps
+from functools import cache, cached_property, wraps
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.core.registry import CPUDispatcher
 from numba.extending import is_jitted
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -23,19 +24,42 @@ Record = Any  # one element of a structured array; compiled code reads its field
 # numba's version is already part of its cache key, and these hold no user's code.
 _LIBRARIES = {"numba", "llvmlite", "numpy", "math", "builtins"}
 _CONSTANTS = (bool, int, float, complex, str, bytes, np.generic, np.dtype, type(None))
+_HELPER_OPTIONS = {
+    "nopython": True,
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+    "no_cpython_wrapper": True,
+}
+
+
+class _Helper(CPUDispatcher):
+    """As `njit`, less what would make a first start half as long again."""
+
+    def get_call_template(self, args: Any, kws: Any) -> Any:
+        """Once for each type, and not again for each constant that is passed."""
+        return super().get_call_template(tuple(map(numba.types.unliteral, args)), kws)
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self._for_python(*arguments)
+
+    @cached_property
+    def _for_python(self) -> Any:
+        """Few are ever called from Python, so only those get the code that unpacks its objects."""
+        options = self.targetoptions | {"no_cpython_wrapper": False}
+        return CPUDispatcher(self.py_func, targetoptions=options)
 
 
 def inline(function: Function) -> Function:
     """Compile a helper into its callers. It may not allocate, nor return an array."""
     # Without numba's runtime, arrays are passed with no atomic reference counting.
-    options = {"forceinline": True, "_nrt": False, "error_model": "numpy"}
-    return cast(Function, numba.njit(no_cfunc_wrapper=True, **options)(function))
+    options = _HELPER_OPTIONS | {"forceinline": True, "_nrt": False}
+    return cast(Function, _Helper(function, targetoptions=options))
 
 
 def helper(function: Function) -> Function:
     """Compile a helper that is too large to copy into each caller, or that allocates."""
-    options = {"forceinline": False, "_nrt": True, "error_model": "numpy"}
-    return cast(Function, numba.njit(no_cfunc_wrapper=True, **options)(function))
+    options = _HELPER_OPTIONS | {"forceinline": False, "_nrt": True}
+    return cast(Function, _Helper(function, targetoptions=options))
 
 
 @inline
