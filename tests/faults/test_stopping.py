@@ -8,8 +8,9 @@ import pytest
 
 import neuroevo
 from neuroevo.runs.folder import Run
+from neuroevo.search.interrupts import Interrupts
 from tests.faults.harness import ALGORITHMS, BACK_ENDS, ClassifierRun, GameRun, stop
-from tests.helpers import COMMAND, dask_cluster, history, start
+from tests.helpers import COMMAND, dask_cluster, history, start, wait_for
 
 
 @pytest.fixture(scope="module")
@@ -84,3 +85,14 @@ def test_a_read_only_run_can_be_played_but_not_resumed(monkeypatch):
     with pytest.raises(neuroevo.InputError, match="Cannot write into run"):
         neuroevo.resume("run", generations=4)
     assert neuroevo.evaluate("run").mean_return == run.best_fitness
+
+
+def test_ctrl_c_in_a_finaliser_is_not_lost(capfd):
+    class Finalised:
+        def __del__(self):
+            signal.raise_signal(signal.SIGINT)
+
+    with pytest.raises(KeyboardInterrupt), Interrupts():
+        Finalised()
+        wait_for(lambda: False, 10)
+    assert not capfd.readouterr().err
