@@ -11,6 +11,7 @@ from benchmarks.common import real_level, table, train
 from neuroevo.rollout.pools import count_cores
 
 SEEDS = range(5)
+MORE_SEEDS = range(5, 105)  # for our side alone: five runs of a few milliseconds owe much to luck
 LIMIT_SECONDS = 300
 
 
@@ -54,6 +55,7 @@ def run() -> str:
     rows.append(
         ["median", f"{ours:.3f} s", f"{theirs:.1f} s", f"{our_rate:.0f}", f"{their_rate:.2f}"]
     )
+    typical = np.median([train(levels=level, seed=seed).seconds for seed in MORE_SEEDS])
     header = [
         "Seed",
         "First win: neuroevo",
@@ -64,5 +66,6 @@ def run() -> str:
     return (
         f"{table(header, rows)}\n\nThe first win comes **{theirs / ours:.0f}×** sooner. "
         f"Generations of 300 run **{our_rate / their_rate:.0f}×** as fast, and our default ones "
-        f"{default_rate / their_rate:.0f}×."
+        f"{default_rate / their_rate:.0f}×. Over {len(MORE_SEEDS)} other seeds our first win takes "
+        f"a median of {typical:.3f} s, which is {theirs / typical:.0f}× sooner than theirs above."
     )

@@ -3,9 +3,13 @@
 from typing import Any
 
 import numba
+import numpy as np
 from llvmlite import ir
 from numba.core import cgutils
 from numba.extending import intrinsic
+
+# For unsigned indices, which spare numba's test for a negative one. A plain 1 would undo that.
+ZERO, ONE = np.uint64(0), np.uint64(1)
 
 
 @intrinsic

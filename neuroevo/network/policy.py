@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from neuroevo.network import DenseNetworks, Networks, dense, sparse
+from neuroevo.network import DenseNetworks, Networks, dense, sparse_pass
 from neuroevo.network.controls import Controls, decode
 from neuroevo_envs.jit import bind
 
@@ -15,7 +15,7 @@ forget: Any = None
 
 def passes_of(networks: Networks) -> dict[str, Any]:
     """The functions that a kernel must bind in order to run these networks."""
-    module = dense if isinstance(networks, DenseNetworks) else sparse
+    module = dense if isinstance(networks, DenseNetworks) else sparse_pass
     return {"think": module.think, "forget": module.forget}
 
 

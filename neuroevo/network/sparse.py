@@ -9,20 +9,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from neuroevo.network.controls import Controls
 from neuroevo.network.functions import (
     ACTIVATIONS,
     AGGREGATIONS,
-    RAMP,
-    SQUASH,
-    SUM,
-    activate,
-    aggregate,
 )
 from neuroevo.network.graph import Graph
 from neuroevo.network.scratch import scratch
-from neuroevo_envs.intrinsics import following
-from neuroevo_envs.jit import copy_into, inline, kernel
+from neuroevo_envs.jit import inline, kernel
 from neuroevo_envs.randomness import fold
 
 START = np.dtype([("input", "<u4"), ("node", "<u4"), ("link", "<u4")])
@@ -40,14 +33,13 @@ LINK = np.dtype([("weight", "<f8"), ("source", "<u4"), ("delayed", "<u4")])
 FORK = np.dtype([("brood", "<i8"), ("decision", "<i8")])
 NO_BROOD = 0
 _NODE_WORDS, _LINK_WORDS = NODE.itemsize // 8, LINK.itemsize // 8
-ZERO, ONE = np.uint64(0), np.uint64(1)
 
 
 class SparseMemory(NamedTuple):
     values: np.ndarray  # of each slot
     last: np.ndarray  # the nodes' values of the last step, unless the network is plain
     saved: np.ndarray  # and those at a fork
-    plain: np.ndarray  # one bool: whether `_run_plain` will do
+    plain: np.ndarray  # one bool: whether the fast pass will do
     terms: np.ndarray  # room for one node's weighted inputs
 
 
@@ -146,105 +138,6 @@ def join(networks: Sequence[tuple[np.ndarray, ...]]) -> SparseNetworks:
     )
 
 
-@inline
-def forget(networks: SparseNetworks, index: int, memory: SparseMemory) -> None:
-    start, end = networks.starts[index], networks.starts[index + 1]
-    nodes, links = networks.nodes[start.node : end.node], networks.links[start.link : end.link]
-    for slot in range(len(nodes)):
-        memory.values[slot] = 0.0
-    memory.plain[0] = len(networks.names) > 0 or _is_plain(nodes, links)  # only our NEAT names
-
-
-@inline
-def _is_plain(nodes: np.ndarray, links: np.ndarray) -> bool:
-    first = 0
-    for slot, node in enumerate(nodes):
-        if node.aggregation != SUM or node.activation not in (SQUASH, RAMP) or node.response != 1:
-            return False
-        for link in links[first : first + node.link_count]:
-            if link.delayed and link.source < slot:
-                return False
-        first += node.link_count
-    return True
-
-
-@inline
-def think(
-    networks: SparseNetworks,
-    index: int,
-    memory: SparseMemory,
-    observation: np.ndarray,
-    controls: Controls,
-    outputs: np.ndarray,
-) -> None:
-    # Indices are unsigned throughout, which spares numba's test for a negative one.
-    start, end, values = networks.starts[index], networks.starts[index + 1], memory.values
-    nodes, links = networks.nodes[start.node : end.node], networks.links[start.link : end.link]
-    _read_inputs(
-        networks.inputs[start.input : end.input], observation, controls, values[len(nodes) :]
-    )
-    if memory.plain[0]:
-        _run_plain(nodes, links, values)
-    else:
-        _run_any(nodes, links, memory)
-    at = ZERO
-    while at < np.uint64(len(outputs)):
-        outputs[at] = values[networks.outputs[index, at]]
-        at = following(at)
-
-
-@inline
-def _read_inputs(
-    cells: np.ndarray, observation: np.ndarray, controls: Controls, values: np.ndarray
-) -> None:
-    at, count = ZERO, np.uint64(len(cells))
-    while len(controls.shift) and at < count:
-        cell = cells[at]
-        values[at] = (observation[cell] - controls.shift[cell]) * controls.scale[cell]
-        at = following(at)
-    while at + ONE < count:
-        values[at], values[at + ONE] = observation[cells[at]], observation[cells[at + ONE]]
-        at = following(at + ONE)
-    if at < count:
-        values[at] = observation[cells[at]]
-
-
-@inline
-def _run_any(nodes: np.ndarray, links: np.ndarray, memory: SparseMemory) -> None:
-    copy_into(memory.values[: len(nodes)], memory.last)
-    at = ZERO
-    for slot, node in enumerate(nodes):
-        term, total = ZERO, 0.0
-        while term < node.link_count:
-            link = links[at]
-            value = memory.last[link.source] if link.delayed else memory.values[link.source]
-            memory.terms[term] = link.weight * value
-            total += link.weight * value
-            at, term = at + ONE, following(term)
-        if node.aggregation != SUM:
-            total = aggregate(node.aggregation, memory.terms, node.link_count)
-        memory.values[slot] = activate(node.activation, node.bias + node.response * total)
-
-
-@inline
-def _run_plain(nodes: np.ndarray, links: np.ndarray, values: np.ndarray) -> None:
-    """For what our own NEAT grows: sums, its two activations, and delays only on links that close a
-    cycle. Their sources come later, and so still hold the last step's values."""
-    at = slot = ZERO
-    while slot < np.uint64(len(nodes)):
-        node, total = nodes[slot], 0.0
-        stop = at + node.link_count
-        while at + ONE < stop:  # two at a time, since a turn costs as much as a link
-            total += links[at].weight * values[links[at].source]
-            total += links[at + ONE].weight * values[links[at + ONE].source]
-            at = following(at + ONE)
-        if at < stop:
-            total += links[at].weight * values[links[at].source]
-        x = node.bias + total
-        values[slot] = activate(RAMP, x) if node.activation == RAMP else activate(SQUASH, x)
-        at, slot = stop, following(slot)
-
-
 @kernel
 def _largest(starts: np.ndarray) -> tuple[int, int]:
     slots = links = 0
@@ -277,7 +170,7 @@ def _digests(
 @inline
 def _fold_all(digest: np.uint64, words: np.ndarray) -> np.uint64:
     """Each word is hashed with its position and not with the one before, so that it vectorises."""
-    total = ZERO
+    total = np.uint64(0)
     for at in range(len(words)):
         total += fold(fold(digest, at), words[at])
     return fold(digest, total)  # type: ignore[arg-type]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from neuroevo.network.functions import RAMP, SQUASH, SUM
-from neuroevo.network.sparse import LINK, NODE, ONE, START, ZERO, SparseNetworks
+from neuroevo.network.sparse import LINK, NODE, START, SparseNetworks
 from neuroevo.search.neat.genomes import (
     INDEX_SIZE,
     Genomes,
@@ -14,7 +14,7 @@ from neuroevo.search.neat.genomes import (
     source_of,
     target_of,
 )
-from neuroevo_envs.intrinsics import following
+from neuroevo_envs.intrinsics import ONE, ZERO, following
 from neuroevo_envs.jit import inline, kernel
 
 UNSEEN, OPEN = -1, -2

@@ -108,9 +108,8 @@ class Neat:
         """Children of the frontier: some mutated as usual, and some with a new reflex."""
         aimed = int(self.settings.reflex * count)
         chosen = self._frontier.choose(1 + count // CHILDREN_PER_PICK, rng)
-        places = {
-            place: at for at, place in enumerate(dict.fromkeys(chosen))
-        }  # each is traced only once
+        # Each is traced only once.
+        places = {place: at for at, place in enumerate(dict.fromkeys(chosen))}
         parents = self._frontier.genomes_at(places)
         picks = np.array([places[place] for place in chosen] * CHILDREN_PER_PICK)
         mothers, fathers = picks[aimed:count], np.full(count - aimed, NO_FATHER)
