@@ -172,9 +172,7 @@ def test_a_config_as_people_save_it_trains_the_same_with_notices(caplog):
         "num_hidden", "num_inputs = 9\nnum_hidden"
     )
     Path("clean.cfg").write_text(text)
-    Path("é saved.cfg").write_bytes(
-        ("\ufeff" + text.replace("pop_size", "POP_SIZE").replace("\n", "  \r\n\r\n")).encode()
-    )
+    Path("é saved.cfg").write_bytes(("\ufeff" + text.upper().replace("\n", "  \r\n\r\n")).encode())
     runs = [
         neuroevo.train("cartpole", neat_config=name, generations=2, keep_going=True).run
         for name in ("clean.cfg", "é saved.cfg")

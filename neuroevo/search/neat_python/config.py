@@ -84,7 +84,7 @@ def read_sections(text: str, name: str, overrides: Mapping[str, Any]) -> Section
             )
         if section.lower() in proper:  # neat-python lets a program keep sections of its own
             own = {
-                key: value
+                key: value.lower()
                 for key, value in parser[section].items()
                 if key in _KEYS[proper[section.lower()]] or key not in parser.defaults()
             }
@@ -102,7 +102,7 @@ def read_sections(text: str, name: str, overrides: Mapping[str, Any]) -> Section
     for key, value in overrides.items():
         if key not in homes:
             raise InputError(f"neat-python has no key '{key}'. {suggest(key, homes)}")
-        sections[homes[key]][key] = str(value)
+        sections[homes[key]][key] = str(value).lower()
     return sections
 
 
@@ -143,7 +143,7 @@ def build_config(sections: Sections, name: str, inputs: int, outputs: int, popul
         # 0.92 let the default lie outside the options, so it is set after 2.0 has made its checks.
         defaults[f"{kind}_default"] = default = genome.pop(f"{kind}_default", "random")
         named = genome[f"{kind}_options"].split(" ")
-        for function in named if default.lower() in ("none", "random") else [default, *named]:
+        for function in named if default in ("none", "random") else [default, *named]:
             if function not in known:
                 raise InputError(
                     f"{name}: the {kind} '{function}' is not one of neat-python's own, so it "
@@ -159,7 +159,7 @@ def build_config(sections: Sections, name: str, inputs: int, outputs: int, popul
         genome_config = neat.DefaultGenome.parse_config(genome)
         parts = [part.parse_config(sections[section]) for section, part in _PARTS.items()]
         neat.DefaultStagnation(parts[1], None)
-        reset = sections["NEAT"].get("reset_on_extinction", "false").lower()
+        reset = sections["NEAT"].get("reset_on_extinction", "false")
         if reset not in configparser.ConfigParser.BOOLEAN_STATES:
             raise ValueError("reset_on_extinction must be True or False")
     except (RuntimeError, ValueError) as error:
@@ -188,7 +188,7 @@ def _check_numbers(part: Any, name: str) -> None:
     """neat-python would only fail on these once it is running."""
     for key, value in vars(part).items():
         if key.endswith("_init_type") and not any(
-            kind in value.lower() for kind in ("gauss", "normal", "uniform")
+            kind in value for kind in ("gauss", "normal", "uniform")
         ):
             raise InputError(f"{name}: {key} must be gaussian or uniform, not {value!r}.")
         is_count = isinstance(value, int)
