@@ -4,7 +4,7 @@ import numpy as np
 
 from benchmarks.common import data, table, train
 
-SECONDS = 3
+SECONDS, SEEDS = 10, range(10, 20)
 VARIANTS = {
     "Defaults": {},
     "No reflexes": {"neat.reflex": 0},
@@ -21,7 +21,7 @@ def run() -> str:
         runs = [
             train(levels=file, seed=seed, time=SECONDS, **changes)
             for file in files
-            for seed in (10, 11)
+            for seed in SEEDS
         ]
         rows.append(
             [
