@@ -10,7 +10,7 @@ from neuroevo.network.policy import Policy
 from neuroevo.rollout.scaling import UNSCALED
 from neuroevo.search.neat.breeding import NO_FATHER, UNCHANGED, breed, first_genomes
 from neuroevo.search.neat.frontier import MAX_PLACES, Frontier
-from neuroevo.search.neat.genomes import FIRST_HIDDEN, GENE, Genomes, Ports
+from neuroevo.search.neat.genomes import FIRST_HIDDEN, GENE, NODE_LIMIT, Genomes, Ports
 from neuroevo.search.neat.mutation import Rates
 from neuroevo.search.neat.phenotype import to_networks
 from neuroevo.search.neat.reflexes import add_reflexes
@@ -212,7 +212,7 @@ def test_a_reflex_changes_the_end_of_an_episode_and_not_its_start():
 
 @pytest.mark.parametrize(("decisions", "kept"), [(100, False), (TRACED_DECISIONS, True)])
 def test_a_reflex_is_dropped_only_if_it_is_known_never_to_fire(decisions, kept):
-    trigger, seen = FIRST_HIDDEN + 1, np.zeros((decisions, 3), np.float32)
+    trigger, seen = NODE_LIMIT - 1, np.zeros((decisions, 3), np.float32)
     seen[-1, 1] = 1
     parent = genome({(0, trigger): 8.0, (3, trigger): -4.0, (trigger, 4): 5.0})
     children, alike = add_reflexes(parent.genes, seen, 10, PORTS, new_rng(0))

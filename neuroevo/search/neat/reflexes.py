@@ -10,6 +10,7 @@ import numpy as np
 
 from neuroevo.search.neat.genomes import (
     GENE,
+    NODE_LIMIT,
     Genomes,
     Ports,
     first_link_to,
@@ -100,7 +101,7 @@ def _drop_silent_triggers(genes: np.ndarray, seen: np.ndarray, ports: Ports) -> 
 
 @inline
 def _node_end(genes: np.ndarray, count: int, first: int) -> int:
-    return locate(genes, count, marking_of(0, target_of(genes[first].marking) + 1))
+    return locate(genes, count, marking_of(NODE_LIMIT, target_of(genes[first].marking)))
 
 
 @inline
