@@ -239,7 +239,7 @@ def _learn(work: Callable[[Any], Any], file: Path, as_json: bool) -> None:
         raise
     notify(
         f"{'Finished' if result.finished else 'Stopped'} after {result.generations:,} generations "
-        f"({result.seconds:.1f} s), and saved {file}."
+        f"({result.seconds:.2f} s), and saved {file}."
         + f" Train on with:\n  {go_on} --time 60"
         * (not result.finished)
     )

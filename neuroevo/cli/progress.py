@@ -94,7 +94,7 @@ class ProgressDisplay:
             **self._judged,
             "species": str(len(generation.species)),
             f"{unit}/s": f"{count / max(progress.seconds, 1e-9):,.0f}",
-            "time": f"{progress.seconds:.1f} s",
+            "time": f"{progress.seconds:.2f} s",
         }
         if (
             len(generation.fitness) == 1

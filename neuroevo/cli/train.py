@@ -185,7 +185,7 @@ def _evolve(work: Callable[..., Any], env: str | None, as_json: bool, watch: boo
     say = notify if as_json else print
     say(
         f"{'Solved' if result.solved else 'Stopped'} after {result.generations:,} generations "
-        f"({result.seconds:.1f} s). The champion's fitness is {result.best_fitness:,.2f}."
+        f"({result.seconds:.2f} s). The champion's fitness is {result.best_fitness:,.2f}."
     )
     if not result.solved:
         say(f"Train on with:\n  {command_line('resume', *run_words, '--time', 60)}")
