@@ -9,10 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from neuroevo.network.functions import (
-    ACTIVATIONS,
-    AGGREGATIONS,
-)
+from neuroevo.network.functions import ACTIVATIONS, AGGREGATIONS
 from neuroevo.network.graph import Graph
 from neuroevo.network.scratch import scratch
 from neuroevo_envs.jit import inline, kernel
@@ -65,7 +62,7 @@ class SparseNetworks(NamedTuple):
         """Room for any one of the networks to think in."""
         slots, links = _largest(self.starts)
         values, last, saved = scratch(3 * slots).reshape(3, slots)
-        return SparseMemory(values, last, saved, np.zeros(1, bool), scratch(links))
+        return SparseMemory(values, last, saved, scratch(1, bool), scratch(links))
 
     def extent(self, index: int) -> tuple[int, int]:
         """(hidden nodes, links)"""

@@ -11,7 +11,7 @@ import numpy as np
 from neuroevo.network import Networks, SparseNetworks
 from neuroevo.network.scratch import scratch
 from neuroevo.network.sparse import NO_BROOD, SparseMemory
-from neuroevo_envs.jit import inline
+from neuroevo_envs.jit import copy_into, inline
 
 NEVER = -1
 MARK = np.dtype([("brood", "i8"), ("member", "i8"), ("decision", "i8"), ("reward", "f8")])
@@ -82,8 +82,8 @@ def hand_on(
     mark, fork = baton.mark[0], networks.forks[member]
     mark.brood, mark.decision, mark.member = fork.brood, fork.decision, member
     baton.state[0], baton.rng[0] = states[0], rng[0]
-    for slot in range(networks.starts[member + 1].node - networks.starts[member].node):
-        memory.saved[slot] = memory.values[slot]
+    nodes = networks.starts[member + 1].node - networks.starts[member].node
+    copy_into(memory.values[:nodes], memory.saved)
 
 
 @inline

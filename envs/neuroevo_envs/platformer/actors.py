@@ -5,7 +5,7 @@ import numpy as np
 from neuroevo_envs.jit import Record, inline
 from neuroevo_envs.platformer.terrain import (
     HALF_WIDTH,
-    SKIN,
+    body_columns,
     floor_rows,
     move_down,
     move_sideways,
@@ -143,7 +143,8 @@ def _stroll(world: Record, level: Level, actor: Record) -> bool:
     if not actor.standing or actor.vy != 0 or actor.winged or actor.kind in (RED_SHELLED, FIREBALL):
         return False
     x, ground = actor.x + actor.vx, row_bit(tile_of(actor.y))
-    ahead = tile_of(x + (HALF_WIDTH - SKIN) if actor.vx > 0 else x - HALF_WIDTH)
+    left, right = body_columns(x)
+    ahead = right if actor.vx > 0 else left
     if solid_rows(world, level, ahead) & (ground | ground >> 1) != ground:
         return False
     actor.x = x

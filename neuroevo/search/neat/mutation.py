@@ -154,13 +154,12 @@ def drop_loose_ends(genes: np.ndarray, count: int, ports: Ports) -> int:
     while True:
         # Both by the position of a node's first link, with a spare last entry for -1.
         fed, read = np.zeros(count + 1, np.bool_), np.zeros(count + 1, np.bool_)
-        links, owner, last = genes[:count], 0, -1
+        links = genes[:count]
         index_nodes(links, index)
         for at in range(count):
             source, target = source_of(links[at].marking), target_of(links[at].marking)
-            owner, last = owner if target == last else at, target
             if source != target and source != ports.inputs:
-                fed[np.uint64(owner)] = True
+                fed[look_up(links, index, target)] = True
                 if source >= FIRST_HIDDEN:
                     read[look_up(links, index, source)] = True
         keep, kept = np.empty(count, np.bool_), 0

@@ -26,7 +26,7 @@ def to_networks(genomes: Genomes, ports: Ports) -> SparseNetworks:
     genes, count = len(genomes.genes), genomes.size
     networks = SparseNetworks(
         starts=np.zeros(count + 1, START),
-        inputs=np.empty(genes + 1, np.uint32),
+        inputs=np.empty(genes, np.uint32),
         nodes=np.empty(genes + count * ports.outputs, NODE),
         links=np.empty(genes, LINK),
         outputs=np.empty((count, ports.outputs), np.uint32),
