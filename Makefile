@@ -1,5 +1,10 @@
+ifeq ($(OS),Windows_NT)
+PYTHON ?= python
+BIN := .venv/Scripts
+else
 PYTHON ?= python3
 BIN := .venv/bin
+endif
 # Tests start many processes, and without cached bytecode each takes three times as long.
 unexport PYTHONDONTWRITEBYTECODE
 
@@ -21,15 +26,15 @@ benchmarks: .venv/installed-dev
 	$(BIN)/pip install --quiet --editable '.[box2d]'
 	$(BIN)/python -m benchmarks
 
-$(BIN)/pip:
+.venv/pyvenv.cfg:
 	$(PYTHON) -m venv .venv
 
-.venv/installed: pyproject.toml | $(BIN)/pip
+.venv/installed: pyproject.toml | .venv/pyvenv.cfg
 	@echo "Installing into .venv"
 	$(BIN)/pip install --quiet --editable .
 	@touch $@
 
-.venv/installed-dev: pyproject.toml | $(BIN)/pip
+.venv/installed-dev: pyproject.toml | .venv/pyvenv.cfg
 	@echo "Installing into .venv, with the development tools"
 	$(BIN)/pip install --quiet --no-compile --editable '.[dev]'
 	@touch $@ .venv/installed

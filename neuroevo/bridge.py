@@ -7,11 +7,14 @@ from typing import Any
 
 import numpy as np
 
+from neuroevo.network import Networks
+from neuroevo.rollout.determinism import refute_determinism
 from neuroevo.rollout.evaluator import Evaluator
 from neuroevo.rollout.pools import open_pool
-from neuroevo.rollout.referee import mean_return
+from neuroevo.rollout.returns import fitness_on_a_draw
 from neuroevo.rollout.schedule import Schedule
 from neuroevo.runs.agent import Agent
+from neuroevo.search.clock import Deadline
 from neuroevo.search.neat_python.networks import compile_genomes, output_range
 from neuroevo.search.neat_python.strategy import finite
 from neuroevo.tasks import first_agent, new_task
@@ -29,24 +32,21 @@ class NeatEvaluator:
         self._environment, settings, _ = new_task(env, None, options | {"algorithm": "neat-python"})
         self.inputs, self.outputs = self._environment.inputs, self._environment.outputs
         self._settings, self._generation = settings, 0
-        self._schedule = Schedule(
-            self._environment.game, settings.seed, settings.episodes, settings.validation_episodes
-        )
         self._pool = open_pool(
             self._environment, settings.workers, settings.backend, settings.episode_timeout
         )
         self.close = weakref.finalize(self, self._pool.close)
         self._blueprint: Agent | None = None
+        self._evaluator: Evaluator | None = None
 
     def __call__(self, genomes: Iterable[tuple[int, Any]], config: Any) -> None:
         members = [genome for _, genome in genomes]
         agent = self.agent(members[0], config)
         self._generation += 1
-        evaluator = Evaluator(self._pool, agent.controls, agent.max_ticks)
-        outcomes = evaluator.play(
-            compile_genomes(members, config), self._schedule.training(self._generation)
-        )
-        for genome, fitness in zip(members, finite(mean_return(outcomes)), strict=True):
+        networks = compile_genomes(members, config)
+        self._evaluator = self._evaluator or self._start(agent, networks)
+        outcomes = self._evaluator.play(networks, self._schedule.training(self._generation))
+        for genome, fitness in zip(members, finite(fitness_on_a_draw(outcomes)), strict=True):
             genome.fitness = fitness
 
     def agent(self, genome: Any, config: Any) -> Agent:
@@ -59,9 +59,18 @@ class NeatEvaluator:
             )
         network = compile_genomes([genome], config)
         self._blueprint = self._blueprint or first_agent(
-            self._environment, self._settings, self._pool, network, output_range(config)
+            self._environment, self._settings, self._pool, network, output_range(config), Deadline()
         )
         fitness = np.nan if genome.fitness is None else genome.fitness
         return replace(
             self._blueprint, network=network, generation=self._generation, fitness=fitness
         )
+
+    def _start(self, agent: Agent, networks: Networks) -> Evaluator:
+        evaluator = Evaluator(self._pool, agent.controls, agent.max_ticks)
+        refute_determinism(self._environment, evaluator, [networks])
+        settings = self._settings
+        self._schedule = Schedule(
+            self._environment.game, settings.seed, settings.episodes, settings.validation_episodes
+        )
+        return evaluator

@@ -1,39 +1,30 @@
 """Evolves networks against a plain fitness function, with no environment and no run folder."""
 
+import logging
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
-import numpy as np
 from gymnasium import spaces
-from numpy.typing import ArrayLike
 
 from neuroevo.network import Networks
 from neuroevo.network.controls import Controls
 from neuroevo.network.layouts import MAX_INPUTS, MAX_OUTPUTS, describe_actions, make_decoders
-from neuroevo.network.policy import Policy
+from neuroevo.rollout.determinism import find_randomness
+from neuroevo.rollout.evaluator import Evaluator
+from neuroevo.rollout.function_pool import FunctionPool, Network
+from neuroevo.rollout.returns import fitness_on_a_draw, mean_return
 from neuroevo.rollout.scaling import UNSCALED
-from neuroevo.search.loop import Budget, Observer, Scores, search, threshold_judge
+from neuroevo.rollout.schedule import Schedule
+from neuroevo.rollout.validation import Validator
+from neuroevo.search.loop import Budget, Observer, Progress, Scores, search
+from neuroevo.search.manners import keeping_random_state, limiting_threads
+from neuroevo.search.strategy import Strategy
 from neuroevo.settings import Settings, merge, validate
 from neuroevo.tasks import SIGNED_OUTPUTS, make_strategy, plain_options, with_neat_config
 from neuroevo_envs.errors import require_number
 
-
-class Network:
-    """Call it with a vector of inputs to get a vector of outputs, mostly between −1 and 1. A
-    recurrent one remembers earlier calls until `reset`."""
-
-    def __init__(self, networks: Networks, controls: Controls, inputs: int) -> None:
-        self._policy, self._inputs = Policy(networks, controls), inputs
-
-    def __call__(self, inputs: ArrayLike) -> np.ndarray:
-        values = np.array(inputs, np.float32)
-        if values.shape != (self._inputs,):
-            raise ValueError(f"The network takes {self._inputs} inputs, not shape {values.shape}.")
-        self._policy.act(values)
-        return self._policy.outputs.copy()
-
-    def reset(self) -> None:
-        self._policy.reset()
+log = logging.getLogger(__name__)
 
 
 class Evolved(NamedTuple):
@@ -55,27 +46,60 @@ def evolve(
     """Find a network with a high `fitness(network)`.
 
     `options` are settings, such as `algorithm`, `population`, `generations`, `time`, `seed`, or the
-    `threshold` at which to stop.
+    `threshold` at which to stop. If one network gets different scores, each call counts as a random
+    episode: `episodes` of them score a candidate, and `validation_episodes` the champion. With
+    `workers` above 1, the function runs in so many other processes.
     """
     require_number("inputs", inputs, 1, MAX_INPUTS)
     require_number("outputs", outputs, 1, MAX_OUTPUTS)
     chosen = merge(plain_options(options))
     settings, neat_config = with_neat_config(validate(Settings, chosen), chosen, inputs, outputs)
-    strategy, _ = make_strategy(settings, inputs, outputs, True, neat_config)
     actions = describe_actions(spaces.Box(-1, 1, (outputs,)))
     controls = Controls(*UNSCALED, make_decoders(actions, SIGNED_OUTPUTS), 1)
+    evaluator = Evaluator(FunctionPool(fitness, inputs, settings.workers or 1), controls, 1)
+    with keeping_random_state(), limiting_threads(settings.workers):
+        strategy, _ = make_strategy(settings, inputs, outputs, True, neat_config)
+        exact = not _is_noisy(evaluator, strategy.ask())
+        if not exact:
+            strategy, _ = make_strategy(settings, inputs, outputs, False, neat_config)
+        final = _search(strategy, evaluator, settings, exact, observers, Progress())
+        assert final.champion
+        if exact and _is_noisy(evaluator, final.champion.candidate):  # only good networks are
+            final = _search(strategy, evaluator, settings, False, observers, final)
+    assert final.champion
+    best = Network(final.champion.candidate, controls, inputs)
+    return Evolved(best, final.champion.fitness, final.solved, final.generation, final.evaluations)
+
+
+def _is_noisy(evaluator: Evaluator, networks: Networks) -> bool:
+    if evidence := find_randomness(evaluator, networks):
+        log.info("%s So fitness is averaged, and the champion is validated.", evidence)
+    return bool(evidence)
+
+
+def _search(
+    strategy: Strategy,
+    evaluator: Evaluator,
+    settings: Settings,
+    exact: bool,
+    observers: Sequence[Observer],
+    progress: Progress,
+) -> Progress:
+    schedule = Schedule(None, settings.seed, settings.episodes, settings.validation_episodes, exact)
+    cost = settings.population * settings.episodes
+    validator = Validator(evaluator, schedule, settings.threshold, generation_cost=cost)
+    if validator.rescore(progress):
+        strategy.forget_fitness()
 
     def evaluate(networks: Networks, generation: int) -> Scores:
-        each = (
-            Network(networks.select([index]), controls, inputs) for index in range(networks.size)
-        )
-        return Scores(np.array([float(fitness(network)) for network in each]))
+        outcomes = evaluator.play(networks, schedule.training(generation))
+        return Scores((mean_return if exact else fitness_on_a_draw)(outcomes))
 
     budget = Budget(settings.generations, settings.time, settings.keep_going)
-    judge = threshold_judge(settings.threshold)
-    progress = search(strategy, evaluate, budget, judge=judge, observers=observers)
-    assert progress.champion
-    best = Network(progress.champion.candidate, controls, inputs)
-    return Evolved(
-        best, progress.champion.fitness, progress.solved, progress.generation, progress.evaluations
+    if budget.time_limit:
+        budget = replace(budget, seconds=max(budget.time_limit - progress.seconds, 0.001))
+    observers = [validator.note, *observers]
+    search(
+        strategy, evaluate, budget, judge=validator.judge, observers=observers, progress=progress
     )
+    return validator.conclude(progress)

@@ -45,7 +45,7 @@ class Settings(RunSettings):
         default=None,
         ge=1,
         le=10**9,
-        description="Ends an episode; else the environment's limit, or 1,000",
+        description="Steps after which an episode ends; by default the environment's limit",
     )
     normalise: bool = Field(default=True, description="Scale inputs by what random play observes")
     backend: Literal["auto", "threads", "processes"] = Field(

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,18 +10,21 @@ import numpy as np
 
 from neuroevo.network import Networks
 from neuroevo.rollout.environment import Environment, make_spec, name_of
+from neuroevo.rollout.importing import split_name
 from neuroevo.rollout.pools import Pool
-from neuroevo.rollout.scaling import UNSCALED, measure_scaling
+from neuroevo.rollout.scaling import SAFETY_TICKS, UNSCALED, measure_safety_limit, measure_scaling
 from neuroevo.rollout.schedule import is_fixed
 from neuroevo.runs.agent import Agent
+from neuroevo.runs.checkpoints import read_checkpoint
 from neuroevo.runs.folder import Run
-from neuroevo.runs.recorder import read_checkpoint
+from neuroevo.search.clock import Deadline
 from neuroevo.search.dense_es import DenseEs
 from neuroevo.search.neat.strategy import Neat
 from neuroevo.search.strategy import Strategy
 from neuroevo.settings import MAX_CONFIG_BYTES, Settings, given, merge, read_config, validate
 from neuroevo.spec import EnvSpec
 from neuroevo_envs.errors import InputError, read_text
+from neuroevo_envs.game import MANY_LEVELS
 
 log = logging.getLogger(__name__)
 
@@ -51,7 +55,8 @@ def new_task(
     if chosen.get("neat_config"):
         chosen.setdefault("algorithm", "neat-python")
     settings, maker = validate(Settings, chosen), None if isinstance(env, str) else env
-    environment = Environment(make_spec(settings.env, settings.env_args, settings.levels), maker)
+    spec = _without_repeats(make_spec(settings.env, settings.env_args, settings.levels))
+    environment = Environment(spec, maker)
 
     suggested = (
         dict(environment.game.settings) if environment.game else _for_slow_steps(environment)
@@ -65,13 +70,23 @@ def new_task(
         environment = Environment(environment.spec.model_copy(update={"args": args}), maker)
     if "algorithm" not in chosen:
         log.info("Using --algorithm %s, which suits this task best.", algorithm)
-    if not environment.has_limit and not settings.max_ticks:
-        log.warning(
-            "The environment has no time limit, so episodes end after %d steps. "
-            "Change that with --set max_ticks=N.",
-            environment.max_ticks,
-        )
     return environment, *with_neat_config(settings, chosen, environment.inputs, environment.outputs)
+
+
+def level_identity(text: str) -> str:
+    """The same for two files of one level, whatever their line endings and route marks."""
+    return " ".join(text.replace("x", "-").split())
+
+
+def _without_repeats(spec: EnvSpec) -> EnvSpec:
+    """Of many levels some are held out, and the copy of a training level would not be."""
+    distinct: dict[str, tuple[str, str]] = {}
+    for level in spec.levels:
+        distinct.setdefault(level_identity(level[1]), level)
+    if len(spec.levels) < MANY_LEVELS or len(distinct) == len(spec.levels):
+        return spec
+    log.info("Left out %d levels that repeat others.", len(spec.levels) - len(distinct))
+    return spec.model_copy(update={"levels": list(distinct.values())})
 
 
 def _for_slow_steps(environment: Environment) -> dict[str, Any]:
@@ -105,7 +120,8 @@ def with_neat_config(
     if "population" not in chosen:
         population = {"population": config.stated_population(sections, name)}
         settings = validate(Settings, settings.model_dump() | population, name)
-    config.build_config(sections, name, inputs, outputs, settings.population)
+    built = config.build_config(sections, name, inputs, outputs, settings.population)
+    config.refuse_continuous_time(built, name)
     config.announce_differences(sections, name, inputs, outputs)
     return settings, text
 
@@ -149,12 +165,17 @@ def first_agent(
     pool: Pool,
     network: Networks,
     output_range: tuple[float, float],
+    deadline: Deadline,
 ) -> Agent:
     """An agent of the kind that these settings train. Later ones differ only in their network."""
-    max_ticks = settings.max_ticks or environment.max_ticks
+    max_ticks = (
+        settings.max_ticks
+        or environment.limit
+        or measure_safety_limit(pool, settings.seed, deadline)
+    )
     shift, scale = UNSCALED
     if settings.normalise:
-        shift, scale = measure_scaling(environment, pool, settings.seed, max_ticks)
+        shift, scale = measure_scaling(environment, pool, settings.seed, max_ticks, deadline)
     return Agent(
         network=network,
         spec=environment.spec,
@@ -167,6 +188,8 @@ def first_agent(
         decision_interval=settings.decision_interval,
         max_ticks=max_ticks,
         algorithm=settings.algorithm,
+        declared_ticks=environment.limit or 0,
+        level_count=len(environment.spec.levels),
     )
 
 
@@ -223,3 +246,17 @@ def check_fit(agent: Agent, environment: Environment) -> None:
             f"The agent does not fit {environment.spec.name}: it was trained with other {what}, "
             f"on {agent.spec.name}. Check --env and --env-arg."
         )
+
+
+def fitted_to(agent: Agent, environment: Environment) -> Agent:
+    """The agent with the tick limit that holds there. That of its training holds as long as the
+    environment and its own limit are as they were, and otherwise the environment's does."""
+    check_fit(agent, environment)
+    old, new = (split_name(one.name)[1] for one in (agent.spec, environment.spec))
+    if agent.declared_ticks is None:
+        same_limit = agent.spec.args == environment.spec.args
+    else:
+        same_limit = agent.declared_ticks == (environment.limit or 0)
+    if old == new and same_limit:
+        return agent
+    return replace(agent, max_ticks=environment.limit or max(agent.max_ticks, SAFETY_TICKS))

@@ -1,57 +1,23 @@
 """Train and resume: joins a strategy, rollouts and a run folder."""
 
-import logging
 import shutil
-from collections.abc import Callable, Sequence
-from contextlib import closing
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from neuroevo.rollout.environment import Environment
-from neuroevo.rollout.evaluator import Evaluator
-from neuroevo.rollout.jobs import RolloutError
 from neuroevo.rollout.pools import Pool, open_pool
-from neuroevo.rollout.referee import Referee
-from neuroevo.rollout.schedule import Schedule
-from neuroevo.runs.agent import Agent
 from neuroevo.runs.archive import PathLike
 from neuroevo.runs.folder import Run
-from neuroevo.runs.recorder import Recorder, restore_latest, rewind
 from neuroevo.search.interrupts import Interrupts
-from neuroevo.search.loop import Budget, Observer, Progress, search
-from neuroevo.settings import (
-    CHANGEABLE_ON_RESUME,
-    Settings,
-    changed_on_resume,
-    merge,
-)
-from neuroevo.tasks import (
-    check_fit,
-    check_rules,
-    first_agent,
-    new_task,
-    plain_options,
-    reopen,
-    strategy_for,
-)
+from neuroevo.search.loop import Observer
+from neuroevo.search.manners import keeping_random_state, limiting_threads
+from neuroevo.settings import CHANGEABLE_ON_RESUME, Settings, changed_on_resume, merge
+from neuroevo.tasks import check_rules, new_task, plain_options, reopen
+from neuroevo.trainer import Result, Trainer
 from neuroevo_envs.errors import InputError
-
-log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class Result:
-    run: Path
-    solved: bool
-    best_fitness: float
-    generations: int
-    evaluations: int
-    frames: int
-    seconds: float
-    algorithm: str
 
 
 def train(
@@ -77,13 +43,13 @@ def train(
         "rules_version": environment.version,
         "neat_config": neat_config,
     }
-    with Interrupts() as interrupts, closing(_pool(environment, settings, scheduler)) as pool:
+    with Interrupts() as interrupts, _workers(environment, settings, scheduler) as pools:
         run = Run.create(Path(out) if out else None, settings, task)
         with run.locked():
             if on_start:
                 on_start(run)
             try:
-                return _Trainer(run, environment, settings, pool, interrupts).evolve(observers)
+                return Trainer(run, environment, settings, *pools, interrupts).train(observers)
             except InputError:
                 if not run.checkpoints.generations():  # it can never start, and would block --out
                     shutil.rmtree(run.path, ignore_errors=True)
@@ -110,101 +76,23 @@ def resume(
         if environment.spec.name != spec.name and not spec.is_custom:
             raise InputError(f"{run} is a run on {spec.name}, and --env cannot change that.")
         check_rules(environment, spec, version)
-        with closing(_pool(environment, settings, scheduler)) as pool:
+        with _workers(environment, settings, scheduler) as pools:
             if on_start:
                 on_start(folder)
-            return _Trainer(folder, environment, settings, pool, interrupts).evolve(observers)
+            return Trainer(folder, environment, settings, *pools, interrupts).train(observers)
 
 
-class _Trainer:
-    """One process's work on a run, be it new or resumed."""
-
-    def __init__(
-        self,
-        run: Run,
-        environment: Environment,
-        settings: Settings,
-        pool: Pool,
-        interrupts: Interrupts,
-    ) -> None:
-        self.run, self.environment, self.settings = run, environment, settings
-        self.pool, self.interrupts = pool, interrupts
-
-    def evolve(self, observers: Sequence[Observer]) -> Result:
-        run, environment, settings = self.run, self.environment, self.settings
-        strategy, output_range = strategy_for(environment, settings, run.task[2])
-        progress, champion = restore_latest(run, strategy)
-        if champion:
-            check_fit(champion, environment)
-        with self.interrupts.held():
-            rewind(run, progress.generation, champion)
-            run.write_settings(settings)
-        blueprint = champion or first_agent(
-            environment, settings, self.pool, strategy.ask().select([0]), output_range
-        )
-        referee = self._referee(blueprint)
-        self._rehearse(referee)
-        recorder = Recorder(run, strategy, progress, blueprint, settings.checkpoint_seconds)
-        try:
-            search(
-                strategy,
-                referee.evaluate,
-                Budget(settings.generations, settings.time, settings.keep_going),
-                judge=referee.judge,
-                observers=[recorder, *observers],
-                progress=progress,
-                interrupts=self.interrupts,
-            )
-        except RolloutError as error:
-            error.add_note(
-                f"That was in generation {progress.generation + 1}. {run.path} is saved."
-            )
-            if error.network:
-                replace(blueprint, network=error.network).save(run.failure_file)
-                error.add_note(
-                    f"The genome is in {run.failure_file}; `eval` or `watch` replays it."
-                )
-            raise
-        finally:
-            with self.interrupts.held():
-                recorder.save()
-        return self._result(progress)
-
-    def _referee(self, blueprint: Agent) -> Referee:
-        settings, game = self.settings, self.environment.game
-        schedule = Schedule(game, settings.seed, settings.episodes, settings.validation_episodes)
-        if schedule.training_levels is not None:
-            counts = len(schedule.training_levels), len(schedule.validation)
-            log.info(
-                "Training on %d levels, with %d more held out to choose the champion.", *counts
-            )
-        threshold = self.environment.threshold if settings.threshold is None else settings.threshold
-        evaluator = Evaluator(self.pool, blueprint.controls, blueprint.max_ticks)
-        evaluator.warm_up(blueprint.network)
-        return Referee(evaluator, schedule, game, threshold, settings.es.retakes)
-
-    def _rehearse(self, referee: Referee) -> None:
-        """Breed a tiny population once, so that compiling never counts as training time."""
-        if self.settings.algorithm != "neat-python":
-            small = self.settings.model_copy(update={"population": 8})
-            strategy, _ = strategy_for(self.environment, small, "")
-            strategy.tell(np.arange(8.0), referee.rehearse(strategy.ask()))
-
-    def _result(self, progress: Progress) -> Result:
-        assert progress.champion
-        return Result(
-            run=self.run.path,
-            solved=progress.solved,
-            best_fitness=progress.champion.fitness,
-            generations=progress.generation,
-            evaluations=progress.evaluations,
-            frames=progress.frames,
-            seconds=progress.seconds,
-            algorithm=self.settings.algorithm,
-        )
-
-
-def _pool(environment: Environment, settings: Settings, scheduler: str | None) -> Pool:
-    return open_pool(
-        environment, settings.workers, settings.backend, settings.episode_timeout, scheduler
+@contextmanager
+def _workers(
+    environment: Environment, settings: Settings, scheduler: str | None
+) -> Iterator[tuple[Pool, Callable[[], Pool]]]:
+    """(the pool, a maker of pools on this machine)"""
+    local = partial(
+        open_pool, environment, settings.workers, settings.backend, settings.episode_timeout
     )
+    with (
+        keeping_random_state(),
+        limiting_threads(settings.workers),
+        closing(local(scheduler)) as pool,
+    ):
+        yield pool, local

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
+CASES = ROOT / "tests/cases"
 COMMAND = [sys.executable, "-P", "-m", "neuroevo"]
 
 
@@ -62,7 +63,7 @@ def play_episode(env, agent, seed):
 
 
 @contextmanager
-def dask_cluster(folder, workers):
+def dask_cluster(folder, workers, env=None):
     """Real processes on loopback, in a folder that has none of the user's files."""
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
@@ -77,7 +78,7 @@ def dask_cluster(folder, workers):
             "up.json",
         ]
         command = [sys.executable, "-m", "dask", *words, *shared]
-        return subprocess.Popen(command, cwd=folder, stderr=subprocess.DEVNULL)
+        return subprocess.Popen(command, cwd=folder, env=env, stderr=subprocess.DEVNULL)
 
     scheduler = launch("scheduler", "--host", address)
     processes = [

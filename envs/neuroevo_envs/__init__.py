@@ -17,6 +17,8 @@ class Entry(NamedTuple):
     id: str
     maker: str
     summary: str
+    reward_threshold: float | None = None  # with the default arguments; a level has its own
+    max_episode_steps: int | None = None  # without one, the game's rules end each episode
 
 
 BUILT_IN = {
@@ -29,16 +31,20 @@ BUILT_IN = {
         "neuroevo/Runner-v0",
         "neuroevo_envs.runner:runner",
         "An endless run whose rules change as it goes",
+        reward_threshold=500_000.0,
     ),
     "cartpole": Entry(
         "neuroevo/CartPole-v0",
         "neuroevo_envs.poles.cartpole:cartpole",
         "Gymnasium's CartPole-v1, compiled",
+        reward_threshold=475.0,
+        max_episode_steps=500,
     ),
     "double-pole": Entry(
         "neuroevo/DoublePole-v0",
         "neuroevo_envs.poles.double_pole:double_pole",
         "Balance two poles on one cart; velocities=false makes it need memory",
+        reward_threshold=100_000.0,
     ),
 }
 
@@ -47,5 +53,7 @@ for _name, _entry in BUILT_IN.items():
         _entry.id,
         entry_point="neuroevo_envs.gym_env:GameEnv",
         vector_entry_point="neuroevo_envs.vector_env:GameVectorEnv",
-        kwargs={"game": _name},
+        reward_threshold=_entry.reward_threshold,
+        max_episode_steps=_entry.max_episode_steps,
+        kwargs={"game": _name, "own_limit": _entry.max_episode_steps is None},
     )

@@ -45,8 +45,8 @@ def _advance(
 class Episodes:
     """`count` episodes side by side. One that has ended stands still until it is started again."""
 
-    def __init__(self, game: Game, count: int = 1) -> None:
-        self.game = game
+    def __init__(self, game: Game, count: int = 1, max_ticks: int | None = None) -> None:
+        self.game, self.max_ticks = game, max_ticks or game.max_ticks
         self.states = np.zeros(count, game.state)
         self.slots = np.zeros(count, SLOT)
         self.observations = np.zeros((count, game.observation_space.shape[0]), np.float32)
@@ -77,7 +77,7 @@ class Episodes:
                 members,
                 self.actions,
                 self.observations,
-                self.game.max_ticks,
+                self.max_ticks,
             )
 
     def state(self, index: int = 0) -> Record:

@@ -18,6 +18,7 @@ import numpy as np
 from gymnasium import spaces
 from numba.extending import is_jitted
 
+from neuroevo_envs.debugging import DEBUGGING
 from neuroevo_envs.errors import InputError, require_number
 
 RUNNING = 0
@@ -25,6 +26,7 @@ ENDED = 1  # terminated: lost, or simply over
 WON = 2
 TRUNCATED = 3
 
+MOST_TICKS = 10**9  # of any episode
 MANY_LEVELS = 10  # from here on, training holds some out and draws from the rest each generation
 
 
@@ -107,7 +109,8 @@ class Game:
 
     def __post_init__(self) -> None:
         for name in ("reset", "step", "observe", "observe_cells", "place", "ending"):
-            if getattr(self, name) is not None and not is_jitted(getattr(self, name)):
+            function = getattr(self, name)
+            if function is not None and not is_jitted(function) and not DEBUGGING:
                 raise InputError(f"A game's {name} must be compiled. Put @njit above it.")
         space, state = self.observation_space, self.state
         if not isinstance(space, spaces.Box) or len(space.shape) != 1 or space.dtype != np.float32:
@@ -124,7 +127,7 @@ class Game:
             )
         if self.retakes and not (self.drill and self.deterministic and not self.switches):
             raise InputError("A game's retakes need a drill, deterministic=True and no switches.")
-        require_number("A game's max_ticks", self.max_ticks, 1, 10**9)
+        require_number("A game's max_ticks", self.max_ticks, 1, MOST_TICKS)
 
     def params_for(self, seed: int) -> Any:
         return self.levels[seed % len(self.levels)] if self.levels else self.params

@@ -10,26 +10,33 @@ import numpy as np
 
 from neuroevo_envs.catalogue import make_game
 from neuroevo_envs.episodes import Episodes
-from neuroevo_envs.game import ENDED, TRUNCATED, WON, Game
+from neuroevo_envs.game import ENDED, MOST_TICKS, TRUNCATED, WON, Game
 from neuroevo_envs.screen import Screen, render_metadata
 
 RENDER_MODES = ["human", "rgb_array"]
 
 
 class GameEnv(gymnasium.Env):
-    """`reset(seed=n)` starts episode `n`, the same one that a compiled rollout plays for `n`."""
+    """`reset(seed=n)` starts episode `n`, the same one that a compiled rollout plays for `n`.
+
+    Without `own_limit`, the game's `max_ticks` is left to a `TimeLimit` around it.
+    """
 
     metadata = {"render_modes": RENDER_MODES, "render_fps": 30}  # noqa: RUF012
 
     def __init__(
-        self, game: str | Game | Callable[..., Game], render_mode: str | None = None, **options: Any
+        self,
+        game: str | Game | Callable[..., Game],
+        render_mode: str | None = None,
+        own_limit: bool = True,
+        **options: Any,
     ) -> None:
         self.game = make_game(game, **options)
         self.observation_space = deepcopy(self.game.observation_space)
         self.action_space = deepcopy(self.game.action_space)
         self.metadata = render_metadata(self.game, RENDER_MODES, render_mode)
         self.render_mode = render_mode
-        self.episodes = Episodes(self.game)
+        self.episodes = Episodes(self.game, max_ticks=None if own_limit else MOST_TICKS)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None

@@ -11,7 +11,8 @@ from gymnasium.vector.utils import batch_space
 
 from neuroevo_envs.catalogue import make_game
 from neuroevo_envs.episodes import Episodes
-from neuroevo_envs.game import ENDED, RUNNING, TRUNCATED, WON, Game
+from neuroevo_envs.errors import require_number
+from neuroevo_envs.game import ENDED, MOST_TICKS, RUNNING, TRUNCATED, WON, Game
 from neuroevo_envs.screen import Screen, render_metadata
 
 
@@ -25,6 +26,8 @@ class GameVectorEnv(VectorEnv):
         game: str | Game | Callable[..., Game],
         num_envs: int = 1,
         render_mode: str | None = None,
+        own_limit: bool = True,
+        max_episode_steps: int | None = None,
         **options: Any,
     ) -> None:
         self.game = make_game(game, **options)
@@ -35,7 +38,14 @@ class GameVectorEnv(VectorEnv):
         self.action_space = batch_space(self.single_action_space, num_envs)
         self.metadata = self.metadata | render_metadata(self.game, ["rgb_array"], render_mode)
         self.render_mode = render_mode
-        self.episodes = Episodes(self.game, num_envs)
+        self._limit = (
+            MOST_TICKS
+            if max_episode_steps is None or max_episode_steps == -1
+            else max_episode_steps
+        )
+        require_number("max_episode_steps", self._limit, 1, MOST_TICKS)
+        own = self.game.max_ticks if own_limit or max_episode_steps is None else MOST_TICKS
+        self.episodes = Episodes(self.game, num_envs, min(own, self._limit))
         self._generators = [seeding.np_random()[0] for _ in range(num_envs)]
 
     def reset(
@@ -63,7 +73,9 @@ class GameVectorEnv(VectorEnv):
         won = status == WON
         info = {"is_success": won, "_is_success": playing} if self.game.can_win else {}
         observations, rewards = self.episodes.observations.copy(), slots["reward"].copy()
-        return observations, rewards, won | (status == ENDED), status == TRUNCATED, info
+        # As with `TimeLimit`, an episode that ends at the limit is truncated as well.
+        truncated = (status == TRUNCATED) | (slots["ticks"] >= self._limit)
+        return observations, rewards, won | (status == ENDED), truncated, info
 
     def render(self) -> Any:
         if self.render_mode is None or self.game.look is None:

@@ -14,7 +14,17 @@ from neuroevo.classify.other import wary_offsets, with_nonsense
 from neuroevo.classify.settings import ClassifierSettings
 from neuroevo.rollout.pools import count_cores
 from neuroevo.search.interrupts import Interrupts
-from neuroevo.search.loop import Budget, Generation, Observer, Progress, Verdict, search
+from neuroevo.search.loop import (
+    Budget,
+    Favourite,
+    Generation,
+    Observer,
+    Progress,
+    Scores,
+    Verdict,
+    search,
+)
+from neuroevo.search.manners import limiting_threads
 from neuroevo.search.pacing import Pacing
 from neuroevo.search.strategy import stored_count
 
@@ -45,9 +55,10 @@ class Fit:
         self._sample = training.sample(TRAINING_SAMPLE)
         workers = settings.workers or count_cores()
         self._threads = ThreadPoolExecutor(workers)
-        self._learner = make_learner(
-            Lesson(training, len(classes), intake, settings, self._threads, workers)
-        )
+        with limiting_threads(settings.workers):
+            self._learner = make_learner(
+                Lesson(training, len(classes), intake, settings, self._threads, workers)
+            )
         self.progress = Progress()
         self._curve: list[tuple[float, float, float]] = []
         self._best: Any = None
@@ -77,7 +88,7 @@ class Fit:
                 with pacing.timed():
                     save(self.model())
 
-        with Interrupts() as interrupts:
+        with Interrupts() as interrupts, limiting_threads(settings.workers), learner.running():
             try:
                 search(
                     learner.strategy,
@@ -130,14 +141,12 @@ class Fit:
             },
         )
 
-    def _judge(
-        self, candidates: Any, index: int, fitness: float, so_far: Progress
-    ) -> Verdict | None:
-        generation, every = so_far.generation + 1, self._learner.check_every
+    def _judge(self, favourite: Favourite, scores: Scores, so_far: Progress) -> Verdict | None:
+        generation, every = favourite.generation, self._learner.check_every
         early = generation < every and generation.bit_count() == 1  # so a short run has a model too
         if generation % every and not early:
             return None
-        self._judged = self._learner.network(candidates, index)
+        self._judged = self._learner.network(favourite.candidates, favourite.index)
         training, validation = (
             accuracy(self._judged, part) for part in (self._sample, self.validation)
         )

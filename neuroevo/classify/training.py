@@ -14,7 +14,8 @@ from neuroevo.classify.model import Model, Origin, load
 from neuroevo.classify.scoring import Score, score
 from neuroevo.classify.settings import CHANGEABLE_ON_RESUME, ClassifierSettings
 from neuroevo.classify.splits import Split, choose_classes, split_data, split_for
-from neuroevo.runs.archive import PathLike, claim, reading
+from neuroevo.runs.archive import PathLike, reading
+from neuroevo.runs.outputs import claim
 from neuroevo.search.loop import Observer
 from neuroevo.settings import changed_on_resume, given, merge, validate
 from neuroevo_envs.errors import InputError
@@ -34,13 +35,14 @@ def train(
     data: PathLike | None = None,
     *,
     out: PathLike | None = None,
+    force: bool = False,
     observers: Sequence[Observer] = (),
     **options: Any,
 ) -> Trained:
     """`options` are any of `ClassifierSettings`. The file `out` is saved as training goes on."""
     settings = validate(ClassifierSettings, _plain(options))
     if out is not None:
-        claim(Path(out), f"go on with `neuroevo classify resume {out}`")
+        claim(Path(out), force, f"go on with `neuroevo classify resume {out}`")
     dataset = read_data(data, settings)
     classes, others = choose_classes(dataset, settings)
     settings = settings.model_copy(update={"other": others})

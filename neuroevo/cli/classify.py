@@ -6,8 +6,10 @@ from typing import Annotated, Any
 
 import typer
 
+from neuroevo.cli.progress import working
 from neuroevo.cli.shell import (
     Changes,
+    Force,
     Generations,
     Json,
     RunSeed,
@@ -18,10 +20,9 @@ from neuroevo.cli.shell import (
     command_line,
     emit,
     notify,
-    searching,
     with_changes,
-    working,
 )
+from neuroevo.search.interrupts import finishing_on_interrupt
 
 app = typer.Typer(help="Train classifiers, and see what they learnt.", no_args_is_help=True)
 
@@ -59,6 +60,7 @@ def train(
     seed: RunSeed = None,
     workers: Workers = None,
     changes: Changes = None,
+    force: Force = False,
     as_json: Json = False,
 ) -> None:
     """Train a classifier, and score it on held-out examples."""
@@ -78,7 +80,8 @@ def train(
         "workers": workers,
     }
     options = with_changes(ClassifierSettings, changes, flags)
-    _learn(lambda shown: training.train(data, out=out, observers=shown, **options), out, as_json)
+    options |= {"out": out, "force": force}
+    _learn(lambda shown: training.train(data, observers=shown, **options), out, as_json)
 
 
 @app.command()
@@ -135,13 +138,14 @@ def explain(
     data: ItsData = None,
     out: Annotated[Path, typer.Option(metavar="FILE.html")] = Path("explain.html"),
     seed: Seed = 0,
+    force: Force = False,
     as_json: Json = False,
 ) -> None:
     """Write a report on mistakes, overfitting, shortcuts and false confidence."""
     from neuroevo.view import explaining
 
     with working():
-        figures = explaining.explain(model, data, out, seed)
+        figures = explaining.explain(model, data, out, seed, force=force)
     emit(figures | {"report": out}) if as_json else print(f"Wrote {out}")
 
 
@@ -160,21 +164,26 @@ def fool(
     time: Time = None,
     seed: Seed = 0,
     out: Annotated[Path, typer.Option(metavar="DIR", help="For the pictures.")] = Path("fooled"),
+    force: Force = False,
     as_json: Json = False,
 ) -> None:
     """Search for small changes that mislead your model, and save them as pictures."""
     from neuroevo.classify import fooling
     from neuroevo.classify.model import load
-    from neuroevo.runs.archive import check_folder
-    from neuroevo.view.classifier_charts import save_fooled
+    from neuroevo.view.classifier_charts import fooled_files, save_fooled
 
-    check_folder(out)
+    files = fooled_files(out, force)
     sizes = {"epsilon": epsilon, "pixels": pixels, "area": area, "images": images}
     options = {"kind": kind, "target": target, "robust": robust, "queries": queries, "time": time}
-    with searching() as shown:
-        loaded = load(model)
-        fooled = fooling.fool(loaded, data, observers=shown, seed=seed, **sizes, **options)
-        save_fooled(loaded, fooled, out)
+    with finishing_on_interrupt():
+        with working() as shown:
+            loaded = load(model)
+            fooled = fooling.fool(loaded, data, observers=shown, seed=seed, **sizes, **options)
+            save_fooled(loaded, fooled, files)
+        _report_fooled(fooled, robust, out, as_json)
+
+
+def _report_fooled(fooled: Any, robust: bool, out: Path, as_json: bool) -> None:
     if as_json:
         pictures = ("before", "after", "patch")
         emit({k: v for k, v in vars(fooled).items() if k not in pictures} | {"pictures": out})
@@ -186,7 +195,8 @@ def fool(
         ("Random ", fooled.random_success_rate, fooled.random_median_queries),
     ):
         cost = f", with {'' if fooled.target else 'a median of '}{spent:,.0f} queries"
-        print(f"{name}  {rate:6.1%} {what}{cost if spent == spent else ''}")
+        found = f"{rate:6.1%} {what}{cost if spent == spent else ''}"
+        print(f"{name}  {found if rate == rate else 'not measured'}")
     print(f"See {out / 'sheet.png'}")
 
 
@@ -205,16 +215,27 @@ def extend(
     search: Search = None,
     time: Annotated[float | None, typer.Option(metavar="SECONDS", help="Search so long.")] = None,
     seed: Seed = 0,
+    force: Force = False,
     as_json: Json = False,
 ) -> None:
     """Add a class from a few pictures, by recombining the model's own filters and outputs."""
     from neuroevo.meta import extending
 
-    options = {"value": value, "max_loss": max_loss, "search": search, "time": time, "seed": seed}
-    with searching() as shown:
-        result = extending.extend(
-            model, name, examples, data, test=test, out=out, observers=shown, **options
-        )
+    options: dict[str, Any] = {
+        "value": value,
+        "max_loss": max_loss,
+        "search": search,
+        "time": time,
+        "seed": seed,
+    }
+    options |= {"test": test, "out": out, "force": force}
+    with finishing_on_interrupt():
+        with working() as shown:
+            result = extending.extend(model, name, examples, data, observers=shown, **options)
+        _report_extended(result, name, out, as_json)
+
+
+def _report_extended(result: Any, name: str, out: Path, as_json: bool) -> None:
     say = notify if as_json else print
     say(
         f"The old classes lost {100 * result.old_loss:.1f} points: "
@@ -232,7 +253,7 @@ def _names(text: str | None) -> list[str] | None:
 def _learn(work: Callable[[Any], Any], file: Path, as_json: bool) -> None:
     go_on = command_line("classify", "resume", file)
     try:
-        with searching() as shown:
+        with working() as shown:
             result = work(shown)
     except KeyboardInterrupt:
         notify("Stopped." + f" The model is saved. Go on with:\n  {go_on}" * file.is_file())

@@ -7,16 +7,17 @@ from typing import Annotated
 
 import typer
 
+from neuroevo.cli.progress import working
 from neuroevo.cli.shell import (
     FAILED,
     EnvArgs,
+    Force,
     Json,
     Levels,
     Seed,
     command_line,
     emit,
     parse_pairs,
-    working,
 )
 
 
@@ -81,13 +82,14 @@ def check(
         raise typer.Exit(FAILED)
 
 
-def new_env(file: Annotated[Path, typer.Argument(metavar="FILE.py", help="A new file.")]) -> None:
+def new_env(
+    file: Annotated[Path, typer.Argument(metavar="FILE.py", help="A new file.")],
+    force: Force = False,
+) -> None:
     """Write a small compiled game to start from."""
-    from neuroevo.runs.archive import check_destination
-    from neuroevo_envs.errors import InputError
+    from neuroevo.runs.outputs import check_destination, claim
 
     check_destination(file, ".py")
-    if file.exists():
-        raise InputError(f"{file} already exists and is never overwritten. Choose another name.")
+    claim(file, force)
     file.write_bytes(resources.files("neuroevo_envs").joinpath("starter.py").read_bytes())
     print(f"Wrote {file}. Try:\n  {command_line('train', file)}\n  {command_line('check', file)}")

@@ -6,7 +6,8 @@ from typing import Annotated
 
 import typer
 
-from neuroevo.cli.shell import Json, emit, notify, working
+from neuroevo.cli.progress import working
+from neuroevo.cli.shell import Force, Json, emit, notify
 
 app = typer.Typer(help="Look at platformer levels, and make new ones.", no_args_is_help=True)
 
@@ -39,6 +40,7 @@ def show(
     level: Annotated[str, typer.Argument(metavar="L", help="A level's name or file.")],
     out: Annotated[Path | None, typer.Option(metavar="FILE.png", help="Draw it.")] = None,
     difficulty: Difficulty = None,
+    force: Force = False,
 ) -> None:
     """Print a level, or draw it."""
     from neuroevo_envs.errors import InputError
@@ -52,11 +54,11 @@ def show(
         return
     import pygame
 
-    from neuroevo.runs.archive import check_destination
+    from neuroevo.runs.outputs import Output
     from neuroevo_envs.platformer.drawing import MAX_MAP_COLUMNS, draw_map
 
-    check_destination(out, ".png")
-    pygame.image.save(draw_map(found), out)
+    with Output(out, "levels show", ".png", force=force).open() as file:
+        pygame.image.save(draw_map(found), file, "png")
     cut = found.characters.shape[1] > MAX_MAP_COLUMNS
     notify(f"Drew {out}" + f", as far as column {MAX_MAP_COLUMNS:,}" * cut)
 

@@ -1,18 +1,19 @@
 """Shows a search's progress: a live panel in a terminal, and plain lines anywhere else."""
 
+import logging
 import math
+import os
 import sys
 import time
-from typing import Any
-
-from rich.console import Console
-from rich.live import Live
-from rich.panel import Panel
-from rich.table import Table
-from rich.text import Text
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
 
 from neuroevo.cli.shell import notify
-from neuroevo.search.loop import Generation
+from neuroevo.search import activity
+
+if TYPE_CHECKING:
+    from neuroevo.search.loop import Generation
 
 LIVE_SECONDS, PLAIN_SECONDS = 0.1, 2.0
 CURVE_WIDTH = 48
@@ -44,46 +45,64 @@ class Curve:
         )
 
 
-class ProgressDisplay:
-    """An observer, and a context manager that leaves the last state on the screen."""
+class ProgressDisplay(logging.Handler):
+    """An observer, a handler of long activities, and a context manager that leaves the last state
+    on the screen."""
 
     def __init__(self) -> None:
-        console = Console(stderr=True)
-        in_terminal = sys.stderr.isatty() and not console.is_dumb_terminal
-        self._live = (
-            Live(console=console, auto_refresh=False, redirect_stdout=False)
-            if in_terminal
-            else None
-        )
+        super().__init__()
+        self._live = _live_display()
         self._curves = {"best": Curve(), "training": Curve(), "validation": Curve()}
         self._judged: dict[str, str] = {}
         self._latest: Generation | None = None
+        self._activity = ""
         self._shown, self._due = 0, 0.0
 
     def __enter__(self) -> "ProgressDisplay":
+        activity.log.addHandler(self)
         return self
 
     def __exit__(self, *error: Any) -> None:
+        activity.log.removeHandler(self)
+        self._activity = ""
         if self._latest and self._shown != self._latest.progress.generation:
-            self._show(self._latest)
-        if self._live:
+            self._show()
+        if self._live and self._live.is_started:
+            self._show()
             self._live.stop()
 
-    def __call__(self, generation: Generation) -> None:
-        self._latest = generation
+    def __call__(self, generation: "Generation") -> None:
+        self._latest, self._activity = generation, ""
         self._curves["best"].add(generation.best)
         if (verdict := generation.verdict) and verdict.held_out:
             for name, value in (("training", verdict.training), ("validation", verdict.fitness)):
                 if value is not None:
                     self._curves[name].add(value)
                     self._judged[name] = _number(value)
-        if time.monotonic() >= self._due:
-            self._show(generation)
+        if time.monotonic() >= self._due or not self._shown:
+            self._show()
 
-    def _show(self, generation: Generation) -> None:
-        progress = generation.progress
-        self._shown = progress.generation
+    def emit(self, record: logging.LogRecord) -> None:
+        self._activity = record.getMessage()
+        if time.monotonic() >= self._due:
+            self._show()
+
+    def _show(self) -> None:
         self._due = time.monotonic() + (LIVE_SECONDS if self._live else PLAIN_SECONDS)
+        figures = self._figures(self._latest) if self._latest else {}
+        number = self._latest.progress.generation if self._latest else 0
+        is_new, self._shown = number != self._shown, number
+        if self._live:
+            self._live.start()
+            self._live.update(self._panel(figures), refresh=True)
+            return
+        if is_new:
+            notify("  ".join(f"{name} {value}" for name, value in figures.items()))
+        if self._activity:
+            notify(self._activity)
+
+    def _figures(self, generation: "Generation") -> dict[str, str]:
+        progress, population = generation.progress, len(generation.fitness)
         count, unit = (
             (progress.frames, "ticks") if progress.frames else (progress.evaluations, "evaluations")
         )
@@ -93,16 +112,23 @@ class ProgressDisplay:
             "mean": _number(generation.mean),
             **self._judged,
             "species": str(len(generation.species)),
+            "population": f"{population:,}",
             f"{unit}/s": f"{count / max(progress.seconds, 1e-9):,.0f}",
             "time": f"{progress.seconds:.2f} s",
         }
-        if (
-            len(generation.fitness) == 1
-        ):  # a method that does not evolve has no population to tell of
-            figures = {name: figures[name] for name in ("generation", *self._judged, "time")}
-        if not self._live:
-            notify("  ".join(f"{name} {value}" for name, value in figures.items()))
-            return
+        if population == 1:  # a method that does not evolve has no population to tell of
+            return {name: figures[name] for name in ("generation", *self._judged, "time")}
+        return figures
+
+    def _panel(self, figures: dict[str, str]) -> Any:
+        from rich.console import Group
+        from rich.panel import Panel
+        from rich.table import Table
+        from rich.text import Text
+
+        status = [Text(self._activity, "dim")] if self._activity else []
+        if not figures:
+            return Group(*status)
         table = Table(*figures, box=None, header_style="dim", pad_edge=False)
         table.add_row(*figures.values(), style="bold")
         body = Table.grid()
@@ -110,8 +136,48 @@ class ProgressDisplay:
         for name, curve in self._curves.items():
             if bars := str(curve):
                 body.add_row(Text.assemble((f"{name:<12}", "dim"), (bars, "green")))
-        self._live.start()
-        self._live.update(Panel.fit(body, title="evolving", border_style="dim"), refresh=True)
+        return Group(Panel.fit(body, title="evolving", border_style="dim"), *status)
+
+
+@contextmanager
+def working() -> Iterator[list[Any]]:
+    """Shows compiling and long activities, and keeps whatever a user's environment prints off
+    standard output. Gives the observers that show a search's progress."""
+    from numba.core import event
+
+    class Compiling(event.Listener):
+        announced = False
+
+        def on_start(self, _: Any) -> None:
+            if not self.announced:
+                self.announced = True
+                notify("Compiling. This happens once and can take a minute; later starts reuse it.")
+
+        def on_end(self, _: Any) -> None:
+            pass
+
+    sys.stdout.flush()
+    real_output = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        with event.install_listener("numba:compile", Compiling()), ProgressDisplay() as display:
+            yield [display]
+    finally:
+        sys.stdout.flush()
+        os.dup2(real_output, 1)
+        os.close(real_output)
+
+
+def _live_display() -> Any:
+    if not sys.stderr.isatty():
+        return None
+    from rich.console import Console
+    from rich.live import Live
+
+    console = Console(stderr=True)
+    if console.is_dumb_terminal:
+        return None
+    return Live(console=console, auto_refresh=False, redirect_stdout=False)
 
 
 def _number(value: float) -> str:

@@ -7,10 +7,11 @@ import math
 import os
 import shlex
 import shutil
+import subprocess
 import sys
 import traceback
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -19,6 +20,7 @@ import typer
 BAD_INPUT, FAILED = 2, 1
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+Force = Annotated[bool, typer.Option("--force", help="Replace a file that it did not write.")]
 Env = Annotated[str | None, typer.Option(help="The environment; required if it is a custom one.")]
 EnvArgs = Annotated[
     list[str] | None, typer.Option("--env-arg", metavar="KEY=VALUE", help="For the environment.")
@@ -102,43 +104,6 @@ def emit(values: dict[str, Any]) -> None:
     print(json.dumps(finite(values), default=str))
 
 
-@contextmanager
-def working() -> Iterator[None]:
-    """Announces compiling, and keeps whatever a user's environment prints off standard output."""
-    from numba.core import event
-
-    class Compiling(event.Listener):
-        announced = False
-
-        def on_start(self, _: Any) -> None:
-            if not self.announced:
-                self.announced = True
-                notify("Compiling. This happens once and can take a minute; later starts reuse it.")
-
-        def on_end(self, _: Any) -> None:
-            pass
-
-    sys.stdout.flush()
-    real_output = os.dup(1)
-    os.dup2(2, 1)
-    try:
-        with event.install_listener("numba:compile", Compiling()):
-            yield
-    finally:
-        sys.stdout.flush()
-        os.dup2(real_output, 1)
-        os.close(real_output)
-
-
-@contextmanager
-def searching() -> Iterator[list[Any]]:
-    """As `working`, and gives the observers that show a search's progress."""
-    from neuroevo.cli.progress import ProgressDisplay
-
-    with working(), ProgressDisplay() as display:
-        yield [display]
-
-
 def with_changes(model: Any, changes: list[str] | None, flags: dict[str, Any]) -> dict[str, Any]:
     """The settings of `--set`, and over them the flags that were given."""
     from neuroevo.settings import merge, validate
@@ -165,10 +130,8 @@ def parse_pairs(pairs: Sequence[str] | None, flag: str) -> dict[str, Any]:
 
 def command_line(*words: object) -> str:
     """A command that can be pasted, also where the program is not on the PATH."""
-    program = (
-        "neuroevo"
-        if shutil.which("neuroevo") or not sys.argv[0].endswith("neuroevo")
-        else sys.argv[0]
-    )
+    is_script = Path(sys.argv[0]).stem == "neuroevo"
+    program = sys.argv[0] if is_script and not shutil.which("neuroevo") else "neuroevo"
     program = os.path.relpath(program) if Path(program).is_relative_to(Path.cwd()) else program
-    return shlex.join([program, *map(str, words)])
+    join = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
+    return join([program, *map(str, words)])

@@ -5,7 +5,8 @@ from typing import Annotated, Any
 
 import typer
 
-from neuroevo.cli.shell import Json, Search, Seed, emit, notify, searching, working
+from neuroevo.cli.progress import working
+from neuroevo.cli.shell import Force, Json, Search, Seed, emit, notify
 
 Count = Annotated[int, typer.Option(min=1, max=100_000, help="Levels to write.")]
 Folder = Annotated[Path, typer.Option(metavar="DIR", help="A folder with no levels in it yet.")]
@@ -15,13 +16,14 @@ Weight = Annotated[float | None, typer.Option(help="Its weight in the objective.
 def learn(
     levels: Annotated[list[str], typer.Argument(metavar="L...", help="Styles, files or folders.")],
     out: Annotated[Path, typer.Option(metavar="MODEL", help="A new file.")],
+    force: Force = False,
     as_json: Json = False,
 ) -> None:
     """Fit a model of the shapes in some levels, and of where they lie."""
     from neuroevo.meta.levels import styles
-    from neuroevo.runs.archive import claim
+    from neuroevo.runs.outputs import claim
 
-    claim(out)
+    claim(out, force)
     style = styles.learn(levels)
     style.save(out)
     kinds, links = list(style.graph.parts), len(style.graph.links)
@@ -40,15 +42,16 @@ def sample(
     ] = False,
     columns: Annotated[int, typer.Option(help="The length of each.")] = 150,
     seed: Seed = 0,
+    force: Force = False,
     as_json: Json = False,
 ) -> None:
     """Draw new levels from a model."""
     from neuroevo.meta.levels import sampling
 
-    sampling.check_free(out)
+    sampling.check_free(out, force)
     with working():
         files = sampling.write_levels(
-            sampling.sample(model, count, seed, not unfiltered, columns), out
+            sampling.sample(model, count, seed, not unfiltered, columns), out, force
         )
     emit({"levels": files}) if as_json else print(f"Wrote {count:,} levels into {out}")
 
@@ -71,13 +74,15 @@ def blend(
     generations: Annotated[int | None, typer.Option(help="Of 8 models. [default: 36]")] = None,
     time: Annotated[float | None, typer.Option(metavar="SECONDS", help="Search so long.")] = None,
     seed: Seed = 0,
+    force: Force = False,
     as_json: Json = False,
 ) -> None:
     """Search for a new model between others, and write it with levels and a picture."""
     from neuroevo.meta.levels import blending, sampling
+    from neuroevo.search.interrupts import finishing_on_interrupt
     from neuroevo.view.blends import draw_blend
 
-    sampling.check_free(out)
+    sampling.check_free(out, force, "model", "blend.png")
     options: dict[str, Any] = {
         "search": search,
         "operators": operator,
@@ -85,17 +90,23 @@ def blend(
         "seed": seed,
     }
     options |= {"novelty": novelty, "surprise": surprise, "value": value}
-    with searching() as shown:
-        result = blending.blend(
-            sources, observers=shown, generations=generations, time=time, **options
-        )
-        files = sampling.write_levels(sampling.sample(result.style, count, seed), out)
-        result.style.save(out / "model")
-        draw_blend(result, out / "blend.png", seed)
+    with finishing_on_interrupt():
+        with working() as shown:
+            result = blending.blend(
+                sources, observers=shown, generations=generations, time=time, **options
+            )
+            out.mkdir(parents=True, exist_ok=True)
+            result.style.save(out / "model")
+            files = sampling.write_levels(sampling.sample(result.style, count, seed), out, force)
+            draw_blend(result, out / "blend.png", seed)
+        _report_blend(result, files, out, as_json)
+
+
+def _report_blend(result: Any, files: list[Path], out: Path, as_json: bool) -> None:
     found, say = result.found, notify if as_json else print
     say(f"Found {result.style.recipe}")
     say(f"Novelty {found.novelty:.2f}, surprise {found.surprise:.2f}, value {found.value:.2f}")
-    say(f"Wrote {count:,} levels, the model and blend.png into {out}")
+    say(f"Wrote {len(files):,} levels, the model and blend.png into {out}")
     if as_json:
         names = ("novelty", "surprise", "value", "objective", "operators", "evaluations")
         emit(

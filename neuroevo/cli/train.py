@@ -1,5 +1,6 @@
 """train, resume and eval"""
 
+import math
 import subprocess
 import sys
 from collections import defaultdict
@@ -10,6 +11,7 @@ from typing import Annotated, Any
 
 import typer
 
+from neuroevo.cli.progress import working
 from neuroevo.cli.shell import (
     Changes,
     Env,
@@ -25,9 +27,7 @@ from neuroevo.cli.shell import (
     emit,
     notify,
     parse_pairs,
-    searching,
     with_changes,
-    working,
 )
 
 KeepGoing = Annotated[bool, typer.Option("--keep-going", help="Do not stop when it is solved.")]
@@ -117,11 +117,18 @@ def evaluate(
     episodes: Annotated[int | None, typer.Option(help="[default: each level, or 100]")] = None,
     seed: Seed = 0,
     workers: Workers = None,
+    changes: Annotated[
+        list[str] | None, typer.Option("--set", metavar="max_ticks=N", help="Another limit.")
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Score an agent."""
     from neuroevo import evaluation
+    from neuroevo_envs.errors import InputError
 
+    limit = parse_pairs(changes, "--set")
+    for name in limit.keys() - {"max_ticks"}:
+        raise InputError(f"eval has no setting '{name}'. It takes only --set max_ticks=N.")
     with working():
         args = parse_pairs(env_arg, "--env-arg")
         result = evaluation.evaluate(
@@ -132,6 +139,7 @@ def evaluate(
             episodes=episodes,
             seed=seed,
             workers=workers,
+            **limit,
         )
     if as_json:
         emit(asdict(result))
@@ -142,7 +150,8 @@ def evaluate(
     if 1 < len(by_level) <= LISTED_LEVELS:
         for name, wins in by_level.items():
             print(f"{'won ' if all(wins) else 'lost'}  {name}")
-    print(f"Episodes:       {result.episodes}")
+    failed = f", of which {result.failed:,} had no finite return" * bool(result.failed)
+    print(f"Episodes:       {result.episodes}{failed}")
     print(f"Mean return:    {result.mean_return:,.2f}")
     print(f"Median return:  {result.median_return:,.2f}")
     if result.win_rate is not None:
@@ -157,9 +166,11 @@ def evaluate(
 def _evolve(work: Callable[..., Any], env: str | None, as_json: bool, watch: bool = False) -> None:
     from neuroevo.runs.folder import Run
 
+    runs: list[Run] = []
     run_words: list[object] = []  # what follows a command's name in order to open this run
 
     def on_start(run: Run) -> None:
+        runs.append(run)
         spec = run.task[0]
         run_words.extend([run.path, *(["--env", env or spec.name] if spec.is_custom else [])])
         notify(f"Run: {run.path}")
@@ -176,19 +187,34 @@ def _evolve(work: Callable[..., Any], env: str | None, as_json: bool, watch: boo
             subprocess.Popen(words, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
 
     try:
-        with searching() as shown:
+        with working() as shown:
             result = work(observers=shown, on_start=on_start)
     except KeyboardInterrupt:
         saved = f" The run is saved. Go on with:\n  {command_line('resume', *run_words)}"
-        notify("Stopped." + (saved if run_words else ""))
+        is_saved = any(run.champion_file.exists() for run in runs)
+        notify("Stopped." + (saved if is_saved else " No generation was over, so it has no agent."))
         raise
     say = notify if as_json else print
-    say(
-        f"{'Solved' if result.solved else 'Stopped'} after {result.generations:,} generations "
-        f"({result.seconds:.2f} s). The champion's fitness is {result.best_fitness:,.2f}."
-    )
+    say(_outcome(result))
     if not result.solved:
-        say(f"Train on with:\n  {command_line('resume', *run_words, '--time', 60)}")
-    say(f"Watch it with:\n  {command_line('watch', *run_words)}")
+        seconds = max(60, 4 * round(runs[0].read_settings().time or 0) * (not result.generations))
+        say(f"Train on with:\n  {command_line('resume', *run_words, '--time', seconds)}")
+    if result.generations:
+        say(f"Watch it with:\n  {command_line('watch', *run_words)}")
     if as_json:
         emit(asdict(result))
+
+
+def _outcome(result: Any) -> str:
+    if not result.generations:
+        return "The time ran out before the first generation was over, so there is no agent yet."
+    spent = f"after {result.generations:,} generations ({result.seconds:.2f} s)"
+    if not result.solved:
+        ending = f"Stopped {spent}"
+    elif result.solved_generation == result.generations:
+        ending = f"Solved {spent}"
+    else:
+        ending = f"Solved in generation {result.solved_generation:,}, and stopped {spent}"
+    if math.isnan(result.best_fitness):
+        return f"{ending}. The champion has no fitness: none of its episodes gave a return."
+    return f"{ending}. The champion's fitness is {result.best_fitness:,.2f}."

@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from neuroevo.cli.shell import Env, EnvArgs, Seed, notify, parse_pairs, working
+from neuroevo.cli.progress import working
+from neuroevo.cli.shell import Env, EnvArgs, Force, Seed, notify, parse_pairs
 
 Level = Annotated[str | None, typer.Option(metavar="L", help="A level's name, file or folder.")]
 
@@ -25,6 +26,7 @@ def watch(
     follow: Annotated[bool, typer.Option("--follow", help="Keep up with a live run.")] = False,
     record: Annotated[Path | None, typer.Option(help="Write a .gif or .mp4; no window.")] = None,
     seconds: Annotated[float, typer.Option(help="The most to record.")] = 60,
+    force: Force = False,
 ) -> None:
     """Replay an agent beside its network."""
     from neuroevo.view import watching
@@ -41,6 +43,7 @@ def watch(
             follow=follow,
             record=record,
             seconds=seconds,
+            force=force,
         )
     if record:
         notify(f"Recorded {record}")
@@ -67,21 +70,23 @@ def report(
     runs: Annotated[list[Path], typer.Argument(metavar="RUN...", help="Several are compared.")],
     env: Env = None,
     out: Annotated[Path, typer.Option(metavar="FILE.html")] = Path("report.html"),
+    force: Force = False,
 ) -> None:
     """Write one self-contained page about runs."""
     from neuroevo.view import reporting
 
     with working():
-        reporting.report(runs, out, env)
+        reporting.report(runs, out, env, force=force)
     notify(f"Wrote {out}")
 
 
 def export(
     agent: Annotated[Path, typer.Argument(help="A run's folder, or an agent file.")],
     out: Annotated[Path, typer.Option(metavar="FILE", help="Ending in .py, .json or .svg.")],
+    force: Force = False,
 ) -> None:
     """Write an agent as a Python file that needs only NumPy, as JSON, or as a drawing."""
     from neuroevo.view import exporting
 
-    exporting.export(agent, out)
+    exporting.export(agent, out, force=force)
     notify(f"Wrote {out}")

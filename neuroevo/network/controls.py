@@ -19,6 +19,7 @@ DECODER = np.dtype(
         ("gain", "<f8"),
     ]
 )
+FAR = 4.0  # what an infinite input is read as, after scaling
 
 
 class Controls(NamedTuple):
@@ -27,6 +28,23 @@ class Controls(NamedTuple):
     scale: np.ndarray
     decoders: np.ndarray  # DECODER
     interval: int  # ticks for which each decision holds
+
+    def inputs(self, observations: np.ndarray) -> np.ndarray:
+        """What a network reads, for use outside compiled code."""
+        if len(self.shift):
+            with np.errstate(over="ignore"):
+                observations = (observations - self.shift) * self.scale
+        if np.isfinite(observations).all():
+            return observations
+        return np.nan_to_num(observations, nan=0.0, posinf=FAR, neginf=-FAR)
+
+
+@inline
+def readable(value: np.float32) -> np.float32:
+    """NaN is no reading, and so the input's usual value. Infinity is far away."""
+    if abs(value) < np.float32(np.inf):
+        return value
+    return np.float32(FAR if value > 0 else -FAR if value < 0 else 0.0)
 
 
 @inline

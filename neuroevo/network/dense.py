@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from neuroevo.network.controls import Controls
+from neuroevo.network.controls import Controls, readable
 from neuroevo.network.graph import Graph
 from neuroevo.network.scratch import scratch
 from neuroevo.network.vectors import (
@@ -199,7 +199,7 @@ def _gather_terms(
         while lanes:
             at = np.uint64(group + lowest_bit(lanes))
             memory.rows[np.uint64(count)] = np.int64(at) * shape.hidden
-            memory.terms[np.uint64(count)] = (observation[at] - shift[at]) * scale[at]
+            memory.terms[np.uint64(count)] = readable((observation[at] - shift[at]) * scale[at])
             count += 1
             lanes &= lanes - 1
     for unit in range(shape.memory + 1):

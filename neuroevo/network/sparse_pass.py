@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from neuroevo.network.controls import Controls
+from neuroevo.network.controls import Controls, readable
 from neuroevo.network.functions import RAMP, SQUASH, SUM, activate, aggregate
 from neuroevo.network.sparse import SparseMemory, SparseNetworks
 from neuroevo_envs.intrinsics import ONE, ZERO, following
@@ -62,13 +62,16 @@ def _read_inputs(
     at, count = ZERO, np.uint64(len(cells))
     while len(controls.shift) and at < count:
         cell = cells[at]
-        values[at] = (observation[cell] - controls.shift[cell]) * controls.scale[cell]
+        values[at] = readable((observation[cell] - controls.shift[cell]) * controls.scale[cell])
         at = following(at)
     while at + ONE < count:
-        values[at], values[at + ONE] = observation[cells[at]], observation[cells[at + ONE]]
+        first, second = observation[cells[at]], observation[cells[at + ONE]]
+        if not abs(first + second) < np.float32(np.inf):  # one test for both
+            first, second = readable(first), readable(second)
+        values[at], values[at + ONE] = first, second
         at = following(at + ONE)
     if at < count:
-        values[at] = observation[cells[at]]
+        values[at] = readable(observation[cells[at]])
 
 
 @inline

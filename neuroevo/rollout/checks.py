@@ -14,8 +14,9 @@ from neuroevo.rollout.environment import Environment
 from neuroevo.rollout.jobs import STARTED, Play, RolloutError
 from neuroevo.rollout.players import LocalPlayer, Recipe, WorkerPlayer
 from neuroevo.rollout.pools import LocalPool
+from neuroevo.rollout.random_play import CHANGE_CHANCE
 from neuroevo.rollout.scaling import UNSCALED
-from neuroevo.rollout.stepping import CHANGE_CHANCE, start_episode
+from neuroevo.rollout.stepping import start_episode
 from neuroevo.search.neat.settings import NeatSettings
 from neuroevo.search.neat.strategy import Neat
 from neuroevo_envs.episodes import Episodes
@@ -23,7 +24,7 @@ from neuroevo_envs.game import TRUNCATED, Game
 from neuroevo_envs.gym_env import GameEnv
 from neuroevo_envs.jit import bind
 
-EPISODES, MOST_TICKS = 20, 20_000
+EPISODES, MOST_TICKS = 20, 30_000
 SPEED_SECONDS, HANG_SECONDS = 0.5, 120
 
 observe_cells: Any = None  # `bind` replaces it
@@ -50,10 +51,10 @@ class Check(NamedTuple):
     def packed(self) -> "Check":
         return self
 
-    def __call__(self, environment: Environment, cursor: np.ndarray) -> list[Finding]:
-        findings: list[Finding] = []
+    def __call__(self, player: LocalPlayer) -> list[Finding]:
+        environment, findings = player.environment, list[Finding]()
         try:
-            findings += _checks(environment, self.seed, cursor)
+            findings += _checks(environment, self.seed, player.cursor)
         except IndexError:
             advice = "An index is out of range. Unchecked, compiled code would use other memory."
             return [*findings, Finding("bounds", False, f"{advice}\n{traceback.format_exc()}")]
@@ -74,17 +75,18 @@ def check(environment: Environment, seed: int) -> list[Finding]:
 
 
 def _checks(environment: Environment, seed: int, cursor: np.ndarray) -> Iterator[Finding]:
-    first, second = environment.make(), environment.make()
     trials: list[Trial] = []
-    while len(trials) < EPISODES and sum(len(trial.rewards) for trial in trials) < MOST_TICKS:
-        cursor[STARTED] += 1
-        trials.append(_trial(environment, first, seed + len(trials)))
+    with closing(environment.make()) as env:
+        while len(trials) < EPISODES and sum(len(trial.rewards) for trial in trials) < MOST_TICKS:
+            cursor[STARTED] += 1
+            trials.append(_trial(environment, env, seed + len(trials)))
     # Backwards and on another instance, which shows whatever leaks from episode to episode.
-    unequal = [
-        seed + index
-        for index in reversed(range(len(trials)))
-        if not _same(trials[index], _trial(environment, second, seed + index))
-    ]
+    with closing(environment.make()) as env:
+        unequal = [
+            seed + index
+            for index in reversed(range(len(trials)))
+            if not _same(trials[index], _trial(environment, env, seed + index))
+        ]
     yield _finding(
         "determinism",
         f"{len(trials)} episodes repeat exactly",
@@ -102,13 +104,13 @@ def _checks(environment: Environment, seed: int, cursor: np.ndarray) -> Iterator
     ]
     yield _finding("numbers", "no NaN or infinity", broken and broken[0])
     ended = sum(trial.ended for trial in trials)
+    limit = f"the limit is {environment.limit:,} steps" if environment.limit else "it has no limit"
     yield _finding(
         "termination",
-        f"{ended} of {len(trials)} episodes ended; the limit is {environment.max_ticks:,} steps",
+        f"{ended} of {len(trials)} episodes ended; {limit}",
         not ended
-        and not environment.has_limit
-        and f"No episode ended within {environment.max_ticks:,} "
-        "steps, where training cuts them off. End them, or give max_episode_steps.",
+        and not environment.limit
+        and f"No episode ended within {MOST_TICKS:,} steps. End them, or give max_episode_steps.",
     )
     if environment.game:
         yield _finding("contract", "it keeps its promises", _broken_promise(environment.game, seed))
@@ -130,6 +132,10 @@ def _actions(space: Any, seed: int) -> Iterator[Any]:
         yield (action := space.sample() if rng.random() < 3 * CHANGE_CHANCE else action)
 
 
+def _most_ticks(environment: Environment) -> int:
+    return min(environment.limit or MOST_TICKS, MOST_TICKS)
+
+
 def _trial(environment: Environment, env: Any, seed: int) -> Trial:
     observation, ended = start_episode(env, seed), False
     seen, stray, actions = [], "", _actions(env.action_space, seed)
@@ -139,7 +145,7 @@ def _trial(environment: Environment, env: Any, seed: int) -> Trial:
         if not stray and np.isfinite(seen[-1]).all() and observation not in env.observation_space:
             stray = f"Seed {seed}, step {len(rewards)}: {observation!r:.200} is not in "
             stray += f"{env.observation_space!r:.200}."
-        if ended or len(rewards) >= min(environment.max_ticks, MOST_TICKS):
+        if ended or len(rewards) >= _most_ticks(environment):
             return Trial(np.array(seen), rewards, ended, stray)
         observation, reward, terminated, truncated, _ = env.step(next(actions))
         rewards.append(float(reward))
@@ -186,12 +192,10 @@ def measure_speed(environment: Environment, seed: int) -> float:
     networks = Neat(NeatSettings(), environment.inputs, environment.outputs, 200, seed).ask()
     controls = Controls(*UNSCALED, make_decoders(environment.actions, (-1, 1)), 1)
     members = np.arange(networks.size if environment.game else 1)
-    job = Play(
-        networks, members, np.array([seed]), controls, min(environment.max_ticks, MOST_TICKS)
-    )
-    player = LocalPlayer(environment)
-    player.do(job._replace(members=members[:0]))
-    ticks, started = 0, time.perf_counter()
-    while time.perf_counter() - started < SPEED_SECONDS:
-        ticks += player.do(job)["ticks"].sum()
-    return ticks / (time.perf_counter() - started)
+    job = Play(networks, members, np.array([seed]), controls, _most_ticks(environment))
+    with closing(LocalPlayer(environment)) as player:
+        player.do(job._replace(members=members[:0]))
+        ticks, started = 0, time.perf_counter()
+        while time.perf_counter() - started < SPEED_SECONDS:
+            ticks += player.do(job)["ticks"].sum()
+        return ticks / (time.perf_counter() - started)

@@ -1,6 +1,7 @@
 """Spreads jobs over a Dask cluster. Workers need neuroevo installed, but share no disk with us."""
 
 import logging
+import pickle
 import sys
 import tempfile
 import threading
@@ -11,13 +12,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from neuroevo.rollout.environment import Environment
 from neuroevo.rollout.importing import home_of, imported_files, split_name
-from neuroevo.rollout.jobs import Job, RolloutError
+from neuroevo.rollout.jobs import Job, Play, RolloutError
 from neuroevo.rollout.players import LocalPlayer, Recipe, WorkerPlayer
-from neuroevo.rollout.pools import LocalPool
+from neuroevo.rollout.pools import PATROL_SECONDS, LocalPool, Watch
+from neuroevo.rollout.versions import by_value, installed_version
 from neuroevo_envs import BUILT_IN
 from neuroevo_envs.errors import InputError, require_extra
 
@@ -54,10 +54,18 @@ class ClusterPool:
                 "give its address as tcp://HOST:PORT."
             ) from None
         self._address, self._run = address, uuid.uuid4().hex
+        self._version = installed_version()
+        try:
+            for worker, theirs in self._client.run(by_value(installed_version)).items():
+                self._require_our_version(theirs, f"The Dask worker {worker}")
+        except BaseException:
+            self._client.close(timeout=1)
+            raise
         # As a task's result, Dask copies it to each worker once, and makes it again if all die.
-        self._parcel = self._client.submit(
-            _same, _pack(environment, self._run, timeout), pure=False
-        )
+        parcel = pickle.dumps(_pack(environment, self._run, timeout))
+        self._parcel = self._client.submit(bytes, parcel, pure=False)
+        task = by_value(_do_if_same_version, installed_version=by_value(installed_version))
+        self._task = task, self._version, self._run
         self._threads, self._counted = 0, -COUNT_SECONDS
 
     @property
@@ -68,17 +76,22 @@ class ClusterPool:
                 log.warning("Waiting for a worker. Start one with `dask worker %s`.", self._address)
         return max(self._threads, 1)
 
-    def run(self, jobs: Sequence[Job]) -> list[np.ndarray]:
+    def run(self, jobs: Sequence[Job], watch: Watch | None = None) -> list[Any]:
         from concurrent.futures import CancelledError
 
         import distributed
 
         try:
             futures = [
-                self._client.submit(_do, self._parcel, _Sealed(job.packed()), pure=False)
+                self._client.submit(
+                    *self._task, self._parcel, pickle.dumps(job.packed()), pure=False
+                )
                 for job in jobs
             ]
-            results = self._client.gather(futures)
+            while watch and not _are_done(futures):
+                done = (job for job, one in zip(jobs, futures, strict=True) if one.done())
+                watch(sum(len(job.members) * len(job.seeds) for job in done if type(job) is Play))
+            versions, results = zip(*self._client.gather(futures), strict=True)
         except (
             CancelledError,
             OSError,
@@ -86,10 +99,11 @@ class ClusterPool:
             distributed.client.ClosedClientError,
         ) as error:
             raise ConnectionError(f"The cluster at {self._address} failed: {error}") from None
-        for result in results:
+        for theirs, result in zip(versions, results, strict=True):
+            self._require_our_version(theirs, "A Dask worker that joined later")
             if isinstance(result, RolloutError):
                 raise result
-        return results
+        return list(results)
 
     def close(self) -> None:
         with suppress(Exception):  # the cluster may be why we are closing
@@ -98,27 +112,41 @@ class ClusterPool:
             )
         self._client.close(timeout=1)
 
-
-class _Sealed:
-    """Dask searches tuples for tasks and rebuilds them. This it leaves alone."""
-
-    def __init__(self, content: Any) -> None:
-        self.content = content
-
-
-def _same(sealed: _Sealed) -> _Sealed:
-    return sealed
+    def _require_our_version(self, theirs: str, worker: str) -> None:
+        if theirs != self._version:
+            raise InputError(
+                f"{worker} has another version of neuroevo, and may play by other rules: it has "
+                f"{theirs}, and this machine has {self._version}. Install the same on all."
+            )
 
 
-def _pack(environment: Environment, run: str, timeout: float) -> _Sealed:
+def _are_done(futures: list[Any]) -> bool:
+    import distributed
+
+    with suppress(TimeoutError):
+        distributed.wait(futures, PATROL_SECONDS)
+        return True
+    return False
+
+
+def _do_if_same_version(version: str, run: str, parcel: bytes, job: bytes) -> tuple[str, Any]:
+    """Sent by value, since a worker with another version could not even unpickle the job."""
+    if (own := installed_version()) != version:
+        return own, None
+    from neuroevo.rollout.cluster import _do
+
+    return own, _do(run, parcel, job)
+
+
+def _pack(environment: Environment, run: str, timeout: float) -> Parcel:
     recipe, files = Recipe.of(environment), {}
     if environment.spec.name not in BUILT_IN:
         source, inner = split_name(recipe.spec.name)
         files = imported_files(home_of(source))
         if source.lower().endswith(".py") and environment.given_maker is None:
-            name = f"{Path(source).resolve().name}:{inner}"
+            name = f"{Path(source).resolve().relative_to(home_of(source)).as_posix()}:{inner}"
             recipe = recipe._replace(spec=recipe.spec.model_copy(update={"name": name}))
-    return _Sealed(Parcel(run, recipe, files, timeout))
+    return Parcel(run, recipe, files, timeout)
 
 
 class _Station:
@@ -150,15 +178,15 @@ class _Station:
 _stations: dict[tuple[str, int], _Station] = {}  # on a worker, by run and thread
 
 
-def _do(parcel: _Sealed, job: _Sealed) -> np.ndarray | RolloutError:
-    key = parcel.content.run, threading.get_ident()
+def _do(run: str, parcel: bytes, job: bytes) -> Any:
+    key = run, threading.get_ident()
     if key not in _stations:
         _release(None)
-        _stations[key] = _Station(parcel.content)
+        _stations[key] = _Station(pickle.loads(parcel))
     station = _stations[key]
     station.used = float("inf")
     try:
-        return station.pool.run([job.content])[0]
+        return station.pool.run([pickle.loads(job)])[0]
     except RolloutError as error:
         return error
     finally:

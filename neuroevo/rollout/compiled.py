@@ -10,7 +10,7 @@ from neuroevo.network.controls import Controls, decode
 from neuroevo.network.policy import passes_of
 from neuroevo.network.scratch import scratch
 from neuroevo.network.sparse import NO_BROOD
-from neuroevo.rollout.jobs import MEMBER, OUTCOME, SEED, STARTED, Play, new_cursor
+from neuroevo.rollout.jobs import MEMBER, OUTCOME, SEED, STARTED, STOP, Play, new_cursor
 from neuroevo.rollout.relay import Baton, new_baton, relay_of
 from neuroevo.search.strategy import TRACED_DECISIONS
 from neuroevo_envs.game import RUNNING, TRUNCATED, Game
@@ -58,6 +58,8 @@ def _play(
     baton.mark[0].brood = NO_BROOD
     for row, member in enumerate(members):
         for column, seed in enumerate(seeds):
+            if cursor[STOP]:
+                return
             cursor[MEMBER], cursor[SEED] = row, seed
             cursor[STARTED] += 1
             desk.states[0], rng[0] = desk.states[1], seed
@@ -123,12 +125,12 @@ class CompiledPlayer:
     def trace(self, job: Play) -> tuple[np.ndarray, int]:
         """What one network saw, scaled, at its last decisions of one episode; and the ticks."""
         outcomes, desk = self._run(job, new_cursor(), TRACED_DECISIONS)
-        ticks, (shift, scale, _, interval) = int(outcomes[0, 0]["ticks"]), job.controls
-        count = -(-ticks // interval)
+        ticks = int(outcomes[0, 0]["ticks"])
+        count = -(-ticks // job.controls.interval)
         seen = desk.trace[:count].copy()
         if count > TRACED_DECISIONS:
             seen = np.roll(seen, -count, axis=0)
-        return (seen - shift) * scale if len(shift) else seen, ticks
+        return job.controls.inputs(seen), ticks
 
     def _run(self, job: Play, cursor: np.ndarray, traced: int) -> tuple[np.ndarray, Desk]:
         game, (networks, members, seeds, controls, max_ticks, drill, _) = self.game, job

@@ -1,25 +1,32 @@
 """Resolves an environment's name into a compiled game or a Gymnasium environment."""
 
 import inspect
-import warnings
+import logging
 from collections.abc import Mapping, Sequence
+from contextlib import closing
 from dataclasses import replace
 from typing import Any
 
 import gymnasium
+from gymnasium.envs.registration import EnvSpec as Registration
 from gymnasium.envs.registration import load_env_creator
 
 from neuroevo.network.layouts import count_outputs, describe_actions, describe_observations
-from neuroevo.rollout.importing import import_source, split_name
+from neuroevo.rollout.importing import naming_missing_packages
+from neuroevo.rollout.registry import find_maker
+from neuroevo.rollout.wrappers import lift_time_limits, reward_changer, time_limit
+from neuroevo.search.manners import keeping_random_state
 from neuroevo.settings import validate
 from neuroevo.spec import EnvSpec
 from neuroevo_envs import BUILT_IN
 from neuroevo_envs.catalogue import call_with_options, check_options, make_game
-from neuroevo_envs.errors import InputError, suggest
-from neuroevo_envs.game import Game
+from neuroevo_envs.errors import InputError, require_number
+from neuroevo_envs.game import MOST_TICKS, Game
 from neuroevo_envs.gym_env import GameEnv
 
-DEFAULT_MAX_TICKS = 1000
+log = logging.getLogger(__name__)
+
+LIMIT = "max_episode_steps"  # an argument of every environment, as in `gymnasium.make`
 _SHORT_NAMES = {entry.id: name for name, entry in BUILT_IN.items()}
 
 
@@ -54,100 +61,127 @@ def make_spec(name: str, args: Mapping[str, Any], levels: Sequence[Any]) -> EnvS
 class Environment:
     """What the rest needs to know of an environment, and how to make one."""
 
+    game: Game | None
+
     def __init__(self, spec: EnvSpec, maker: Any = None) -> None:
         """`maker` stands in for the name: a class, a function, a game or a Gymnasium spec."""
         self.spec, self.given_maker = spec, maker
-        self._maker = maker or _find_maker(spec)
-        env = self._make({})
+        with naming_missing_packages(spec.name), keeping_random_state():
+            self._maker = maker or find_maker(spec)
+            with closing(self._make({})) as env:
+                self._describe(env)
+        if isinstance(self._maker, Registration) and not spec.is_custom:
+            self.given_maker = self._maker  # a worker may not have seen it registered
+
+    def make(self, render: bool = False, max_ticks: int | None = None) -> gymnasium.Env:
+        """With `max_ticks`, the caller ends the episodes, and any other limit gives way."""
+        own_limit = max_ticks in (None, self.limit)
+        if self.game:
+            return GameEnv(self.game, "rgb_array" if render and self.game.look else None, own_limit)
+        wanted = render and "rgb_array" in self.render_modes and _takes(self._maker, "render_mode")
+        env = self._make({"render_mode": "rgb_array"} if wanted else {})
+        if not own_limit:
+            lift_time_limits(env)
+        return env
+
+    def threshold(self, max_ticks: int) -> tuple[float | None, str]:
+        """The environment's own reward threshold, or None and why one that it has does not hold."""
+        threshold, declared = self._threshold, self._threshold_ticks
+        if threshold is not None and self._reward_changer:
+            return None, f"{threshold:g} is for rewards that {self._reward_changer} may change"
+        if threshold is not None and declared not in (None, max_ticks):
+            return None, f"{threshold:g} is for episodes of at most {declared:,} steps"
+        return threshold, ""
+
+    def treat_as_random(self, evidence: str) -> None:
+        """For a game that wrongly says that it is deterministic."""
+        assert self.game
+        self.game = replace(self.game, deterministic=False, retakes=None)
+        log.warning(
+            "%s says that it is deterministic, but is not. %s Its episodes count as random.",
+            *(self.spec.name, evidence),
+        )
+
+    def _describe(self, env: gymnasium.Env) -> None:
         # A wrapper could change what is played, and a kernel would not know.
-        self.game: Game | None = env.game if isinstance(env, GameEnv) else None
+        self.game = env.game if isinstance(env, GameEnv) else None
         self.observations = describe_observations(env.observation_space)
         self.actions = describe_actions(env.action_space)
         self.inputs: int = sum(part["size"] for part in self.observations)
         self.outputs = count_outputs(self.actions)
-        limits = self.game or env.spec
-        self.threshold: float | None = limits.reward_threshold if limits else None
-        limit = self.game.max_ticks if self.game else env.spec and env.spec.max_episode_steps
-        self.has_limit, self.max_ticks = bool(limit), limit or DEFAULT_MAX_TICKS
         self.version = self.game.version if self.game else 0
         self.render_modes: list[str] = list(env.metadata.get("render_modes") or [])
         self.render_rate = max(1, int(env.metadata.get("render_fps") or 30))
-        if isinstance(self._maker, gymnasium.envs.registration.EnvSpec) and not spec.is_custom:
-            self.given_maker = self._maker  # a worker may not have seen it registered
-        env.close()
-
-    def make(self, render: bool = False) -> gymnasium.Env:
+        self.limit: int | None = self.game.max_ticks if self.game else time_limit(env)
+        self._threshold: float | None = None
+        self._threshold_ticks: int | None = None  # the limit for which it was declared
+        self._reward_changer: str | None = None
         if self.game:
-            return GameEnv(self.game, "rgb_array" if render and self.game.look else None)
-        wanted = render and "rgb_array" in self.render_modes and self._takes_render_mode()
-        return self._make({"render_mode": "rgb_array"} if wanted else {})
-
-    def _takes_render_mode(self) -> bool:
-        if not callable(self._maker):
-            return True
-        parameters = inspect.signature(self._maker).parameters.values()
-        return any(one.name == "render_mode" or one.kind is one.VAR_KEYWORD for one in parameters)
+            self._threshold = self.game.reward_threshold
+            self._threshold_ticks = self._game_limit
+        elif isinstance(self._maker, Registration):  # its threshold is for all that it makes
+            self._threshold = self._maker.reward_threshold
+            self._threshold_ticks = self._maker.max_episode_steps
+        elif inner := env.unwrapped.spec:
+            self._threshold, self._reward_changer = inner.reward_threshold, reward_changer(env)
+            self._threshold_ticks = gymnasium.registry.get(inner.id, inner).max_episode_steps
 
     def _make(self, extra: dict[str, Any]) -> gymnasium.Env:
-        args = {**self.spec.args, **extra}
-        if isinstance(self._maker, gymnasium.envs.registration.EnvSpec):
-            return _make_registered(self._maker, args)
-        if isinstance(self._maker, str):
+        args, maker = {**self.spec.args, **extra}, self._maker
+        if (limit := args.get(LIMIT)) not in (None, -1):
+            require_number(LIMIT, limit, 1, MOST_TICKS)
+        if callable(maker) and LIMIT in inspect.signature(maker).parameters:
+            limit = None  # the maker sees to it
+        else:
+            args.pop(LIMIT, None)
+        if isinstance(maker, Registration):
+            made = _make_registered(maker, args, limit)
+        elif isinstance(maker, str):
             if self.spec.levels:
                 from neuroevo_envs.platformer.library import LevelText
 
                 args["level"] = [LevelText(*level) for level in self.spec.levels]
-            return GameEnv(make_game(self._maker, **args))
-        made = call_with_options(self._maker, args)
+            made = make_game(maker, **args)
+        else:
+            made = call_with_options(maker, args)
+        if made is not maker and isinstance(made, GameEnv):
+            made = made.game
         if isinstance(made, Game):
-            return GameEnv(made)
-        if not isinstance(made, gymnasium.Env) or made is self._maker:
+            self._game_limit = made.max_ticks
+            ticks = MOST_TICKS if limit == -1 else int(limit or made.max_ticks)
+            return GameEnv(replace(made, max_ticks=ticks))
+        if not isinstance(made, gymnasium.Env) or made is maker:
             raise InputError(
                 f"{self.spec.name} must be a gymnasium.Env class, a Game, or a function that "
                 f"returns one of them, but it gave {type(made).__name__}."
             )
-        return made
+        if limit is None or isinstance(maker, Registration):
+            return made
+        lift_time_limits(made)
+        return made if limit == -1 else gymnasium.wrappers.TimeLimit(made, int(limit))
 
 
-def _find_maker(spec: EnvSpec) -> Any:
-    name, known = spec.name, list(BUILT_IN)
-    if name in BUILT_IN:
-        return name
-    if spec.is_custom:
-        source, name = split_name(spec.name)
-        with warnings.catch_warnings():  # a file that registers its id does so at each import
-            warnings.filterwarnings("ignore", ".*Overriding environment")
-            module = import_source(source)
-        if hasattr(module, name):
-            return getattr(module, name)
-        known = [key for key, value in vars(module).items() if callable(value) and key[0] != "_"]
-    versions = [one for one in gymnasium.registry.values() if name in (one.id, one.name)]
-    if not versions:
-        raise InputError(
-            f"There is no environment '{spec.name}'. {suggest(name, [*known, *gymnasium.registry])}"
+def _takes(maker: Any, name: str) -> bool:
+    if not callable(maker):
+        return True
+    parameters = inspect.signature(maker).parameters.values()
+    return any(one.name == name or one.kind is one.VAR_KEYWORD for one in parameters)
+
+
+def _make_registered(registration: Registration, args: dict[str, Any], limit: Any) -> Any:
+    entry: Any = registration.entry_point
+    entry = load_env_creator(entry) if isinstance(entry, str) else entry
+    check_options(entry, args)
+    if entry is GameEnv and not registration.additional_wrappers:
+        options = registration.kwargs | args
+        game = make_game(**{key: options[key] for key in options.keys() - {"own_limit"}})
+        thresholds = registration.reward_threshold, game.reward_threshold
+        return replace(
+            game,
+            max_ticks=registration.max_episode_steps or game.max_ticks,
+            reward_threshold=thresholds[thresholds[0] is None],
         )
-    return max(versions, key=lambda one: one.version or 0)
-
-
-def _make_registered(spec: gymnasium.envs.registration.EnvSpec, args: dict[str, Any]) -> Any:
-    try:
-        entry = (
-            load_env_creator(spec.entry_point)
-            if isinstance(spec.entry_point, str)
-            else spec.entry_point
-        )
-        check_options(entry, args.keys() - {"max_episode_steps"})
-        if entry is GameEnv and not spec.additional_wrappers:
-            limit = args.pop("max_episode_steps", spec.max_episode_steps)
-            game = make_game(**spec.kwargs | args)
-            threshold = (
-                game.reward_threshold if spec.reward_threshold is None else spec.reward_threshold
-            )
-            return GameEnv(
-                replace(game, max_ticks=limit or game.max_ticks, reward_threshold=threshold)
-            )
-        # Making from the id applies Gymnasium's usual wrappers.
-        gymnasium.registry.setdefault(spec.id, spec)
-        return gymnasium.make(spec.id, disable_env_checker=True, **args)
-    except gymnasium.error.DependencyNotInstalled as error:
-        raise InputError(f"{spec.id} needs another package. {error}") from None
+    # Making from the id applies Gymnasium's usual wrappers.
+    gymnasium.registry.setdefault(registration.id, registration)
+    steps = None if limit is None else int(limit)
+    return gymnasium.make(registration.id, steps, disable_env_checker=True, **args)

@@ -1,24 +1,57 @@
 """Cuts the episodes of many networks into jobs for a pool, and puts the results together."""
 
+import logging
 import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from neuroevo.network import DenseNetworks, Networks
 from neuroevo.network.controls import Controls
-from neuroevo.rollout.jobs import OUTCOME, Play
+from neuroevo.rollout.jobs import CUT, OUTCOME, Job, Play
 from neuroevo.rollout.pools import Pool
 from neuroevo.rollout.retakes import Retake
+from neuroevo.search.activity import Activity
+from neuroevo.search.clock import Deadline
 from neuroevo.search.strategy import Trials
+
+log = logging.getLogger(__name__)
 
 MAX_JOBS_PER_WORKER = 16
 RETAKE_JOBS_PER_WORKER = 4
 LONE_JOB_SECONDS = 0.1
 
 
+@dataclass
+class Tally:
+    """Of all the episodes that an evaluator has had played."""
+
+    episodes: int = 0
+    ticks: int = 0
+    cut: int = 0  # by `max_ticks`
+    failed: int = 0  # with no finite return
+
+    def add(self, outcomes: np.ndarray, seeds: np.ndarray) -> None:
+        self.episodes += outcomes.size
+        self.ticks += int(outcomes["ticks"].sum())
+        self.cut += int(np.count_nonzero(outcomes["status"] == CUT))
+        finite = np.isfinite(outcomes["reward"])
+        failed = finite.size - int(np.count_nonzero(finite))
+        if failed and not self.failed:
+            row, column = np.argwhere(~finite)[0]
+            log.warning(
+                "The episode with seed %d had a return of %s. Such episodes count as failures.",
+                *(seeds[column], outcomes["reward"][row, column]),
+            )
+        self.failed += failed
+
+
 class Evaluator:
     def __init__(self, pool: Pool, controls: Controls, max_ticks: int) -> None:
         self.pool, self.controls, self.max_ticks = pool, controls, max_ticks
+        self.deadline, self.tally = Deadline(), Tally()  # past the deadline, playing is abandoned
         self._seconds_per_episode = 1e-5  # only sizes the jobs, and so changes no result
 
     def play(
@@ -27,6 +60,7 @@ class Evaluator:
         seeds: np.ndarray,
         members: np.ndarray | None = None,
         drill: int | None = None,
+        activity: str = "Playing",
     ) -> np.ndarray:
         """OUTCOME (members, seeds)"""
         members = np.arange(networks.size) if members is None else members
@@ -51,8 +85,10 @@ class Evaluator:
             self.job(networks, members[row].copy(), seeds[column].copy(), drill)
             for row, column in parts
         ]
-        for part, result in zip(parts, self.pool.run(jobs), strict=True):
+        results = self._run(jobs, Activity(activity, outcomes.size, "episodes"))
+        for part, result in zip(parts, results, strict=True):
             outcomes[part] = result
+        self.tally.add(outcomes, seeds)
         self._seconds_per_episode = (time.perf_counter() - started) / outcomes.size
         return outcomes
 
@@ -67,7 +103,8 @@ class Evaluator:
             Retake(networks, part, self.controls, self.max_ticks, generation, most)
             for part in parts
         ]
-        trials, ticks = zip(*self.pool.run(jobs), strict=True)
+        activity = Activity(f"Generation {generation:,}", len(seeds), "levels")
+        trials, ticks = zip(*self._run(jobs, activity), strict=True)
         return Trials(*map(np.concatenate, zip(*trials, strict=True))), sum(ticks)
 
     def job(
@@ -79,3 +116,10 @@ class Evaluator:
         """Start the workers and compile, so that none of it counts as training time."""
         job = self.job(networks.select([0]), np.zeros(0, np.int64), np.zeros(1, np.int64))
         self.pool.run([job] * self.pool.workers)
+
+    def _run(self, jobs: Sequence[Job], activity: Activity) -> list[Any]:
+        def watch(started: int) -> None:
+            activity.reached(started)
+            self.deadline.check()
+
+        return self.pool.run(jobs, watch)

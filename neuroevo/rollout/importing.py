@@ -4,11 +4,16 @@ import importlib
 import sys
 import sysconfig
 import types
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+
+from gymnasium.error import DependencyNotInstalled
 
 from neuroevo_envs.errors import InputError
 
 DEFAULT_NAME = "game"  # what `file.py` alone stands for
+MISSING_PACKAGE = (ModuleNotFoundError, DependencyNotInstalled)
 
 
 def split_name(name: str) -> tuple[str, str]:
@@ -19,15 +24,46 @@ def split_name(name: str) -> tuple[str, str]:
     return source, inner
 
 
+def missing_package(name: str, error: Exception) -> str:
+    if isinstance(error, ModuleNotFoundError) and error.name:
+        return f"{name} needs the package '{error.name}', which is not installed. Install it."
+    return f"{name} needs another package. {error}"
+
+
+@contextmanager
+def naming_missing_packages(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (ImportError, DependencyNotInstalled) as error:
+        raise InputError(missing_package(name, error)) from None
+
+
+def import_folders(source: str) -> list[Path]:
+    """Where the environment's own imports are found: beside it, above its package, and here."""
+    if not source.lower().endswith(".py"):
+        return [Path.cwd()]
+    folder = Path(source).resolve().parent
+    return list(dict.fromkeys([folder, _package_root(folder), Path.cwd()]))
+
+
 def home_of(source: str) -> Path:
-    """The folder from which the environment's own imports are found."""
-    return Path(source).resolve().parent if source.lower().endswith(".py") else Path.cwd()
+    """The highest of those folders that holds the environment."""
+    first, *others = import_folders(source)
+    return min([first, *filter(first.is_relative_to, others)], key=lambda one: len(one.parts))
+
+
+def _package_root(folder: Path) -> Path:
+    return next((one for one in (folder, *folder.parents) if not _is_package(one)), folder)
+
+
+def _is_package(folder: Path) -> bool:
+    return (folder / "__init__.py").is_file()
 
 
 def import_source(source: str) -> types.ModuleType:
-    home = home_of(source)
-    if str(home) not in sys.path:
-        sys.path.insert(0, str(home))
+    home, *others = (str(one) for one in import_folders(source))
+    sys.path[:0] = [home] * (home not in sys.path)
+    sys.path += [one for one in others if one not in sys.path]
     # Cached bytecode hides an edit that keeps a file's size and comes within the same second.
     wrote_bytecode, sys.dont_write_bytecode = sys.dont_write_bytecode, True
     importlib.invalidate_caches()
@@ -53,6 +89,8 @@ def _run_file(path: Path) -> types.ModuleType:
     # Under a name of its own, so that a file called `random.py` shadows nothing.
     module = types.ModuleType(f"neuroevo_user_{path.stem}".replace(".", "_"))
     module.__file__ = str(path.resolve())
+    folder = path.resolve().parent
+    module.__package__ = ".".join(folder.relative_to(_package_root(folder)).parts)
     sys.modules[module.__name__] = module
     exec(compile(path.read_bytes(), module.__file__, "exec"), vars(module))
     return module

@@ -7,11 +7,13 @@ import numpy as np
 from neuroevo.network import Networks
 from neuroevo.network.controls import Controls
 from neuroevo.network.scratch import scratch
+from neuroevo_envs.game import TRUNCATED
 
 # `ticks` are those that were simulated, which leaves out any that a relay spared.
 OUTCOME = np.dtype(
     [("reward", "f8"), ("ticks", "i8"), ("place", "i8"), ("ending", "i4"), ("status", "i4")]
 )
+CUT = TRUNCATED + 1  # a status: the job's `max_ticks` ended an episode that would have gone on
 
 
 class Play(NamedTuple):
@@ -33,34 +35,24 @@ class Play(NamedTuple):
         return self._replace(networks=networks, members=members, numbers=self.members)
 
 
-class Survey(NamedTuple):
-    """Play at random. The result is float32 (ticks, inputs): what was observed."""
-
-    seed: int
-    ticks: int
-    max_ticks: int  # of each episode
-
-    def packed(self) -> "Survey":
-        return self
-
-
 class Errand(Protocol):
-    """Any other job: it is called with the environment and the player's cursor."""
+    """Any other job: it is called with the `LocalPlayer` that does it."""
 
-    def __call__(self, environment: Any, cursor: np.ndarray) -> Any: ...
+    def __call__(self, player: Any) -> Any: ...
 
     def packed(self) -> "Errand": ...
 
 
-Job = Play | Survey | Errand
+Job = Play | Errand
 
 
 # A player notes here which episode it is in, so that a crash or a hang can be traced to one.
 MEMBER, SEED, STARTED = range(3)  # an index into the job's members; its seed; a running count
+STOP = 3  # set by the pool when nobody waits for the job any more
 
 
 def new_cursor() -> np.ndarray:
-    return scratch(3, np.int64)
+    return scratch(4, np.int64)
 
 
 class RolloutError(RuntimeError):

@@ -3,11 +3,11 @@
 import contextlib
 import os
 import pickle
+import signal
 import subprocess
 import sys
 import tempfile
 import traceback
-from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,11 +16,14 @@ import numpy as np
 
 from neuroevo.rollout.compiled import CompiledPlayer
 from neuroevo.rollout.environment import Environment
-from neuroevo.rollout.jobs import Job, RolloutError, Survey, new_cursor
+from neuroevo.rollout.importing import MISSING_PACKAGE, missing_package
+from neuroevo.rollout.jobs import STOP, Job, RolloutError, new_cursor
 from neuroevo.rollout.stepping import SteppingPlayer
 from neuroevo.spec import EnvSpec
 
-ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+_THREADED = ("OMP_NUM", "OPENBLAS_NUM", "MKL_NUM", "BLIS_NUM", "VECLIB_MAXIMUM")
+ONE_THREAD = {f"{library}_THREADS": "1" for library in _THREADED}
+CLOSING_SECONDS = 10.0  # for a worker to close its environment
 
 
 class Recipe(NamedTuple):
@@ -30,35 +33,36 @@ class Recipe(NamedTuple):
     maker: bytes  # by cloudpickle, which also carries classes that a script or notebook defined
     folder: str
     import_paths: list[str]
+    rules_version: int
 
     @classmethod
     def of(cls, environment: Environment) -> "Recipe":
         maker = cloudpickle.dumps(environment.given_maker)
-        return cls(environment.spec, maker, str(Path.cwd()), list(sys.path))
+        return cls(environment.spec, maker, str(Path.cwd()), list(sys.path), environment.version)
 
 
 class LocalPlayer:
     def __init__(self, environment: Environment) -> None:
-        self.cursor = new_cursor()
-        self._environment = environment
+        self.environment, self.cursor = environment, new_cursor()
+        self.stepping = SteppingPlayer(environment)
         self._compiled = CompiledPlayer(environment.game) if environment.game else None
 
     def do(self, job: Job) -> Any:
         try:
             if callable(job):
-                return job(self._environment, self.cursor)
-            if isinstance(job, Survey):
-                return self._stepping.survey(job, self.cursor)
-            return (self._compiled or self._stepping).play(job, self.cursor)
+                return job(self)
+            return (self._compiled or self.stepping).play(job, self.cursor)
+        except MISSING_PACKAGE as error:
+            cause = missing_package(self.environment.spec.name, error)
+            raise RolloutError.during(job, self.cursor, cause) from None
         except (Exception, SystemExit):
             raise RolloutError.during(job, self.cursor, traceback.format_exc()) from None
 
-    def close(self) -> None:
-        pass
+    def dismiss(self) -> None:
+        self.cursor[STOP] = 1
 
-    @cached_property
-    def _stepping(self) -> SteppingPlayer:
-        return SteppingPlayer(self._environment)
+    def close(self) -> None:
+        self.stepping.close()
 
 
 class WorkerPlayer:
@@ -80,22 +84,43 @@ class WorkerPlayer:
 
     def do(self, job: Job) -> Any:
         try:
-            if self._greeting:
-                self._exchange(self._greeting)
+            if greeting := self._greeting:
                 self._greeting = None
+                self._exchange(greeting)
                 self._remove_cursor_file()
             return self._exchange(job.packed())
-        except (EOFError, OSError, pickle.UnpicklingError):
-            cause = f"A worker process died with exit code {self._process.wait()}."
+        except (EOFError, OSError, ValueError, pickle.UnpicklingError):
+            dismissed = self._process.stdin.closed  # type: ignore[union-attr]
+            code = self._process.wait() if dismissed else self._kill()
+            cause = f"A worker process died with exit code {code}."
             raise RolloutError.during(job, self.cursor, cause) from None
 
+    def dismiss(self) -> None:
+        """The worker closes its environment and leaves, as it does when this process dies."""
+        self.cursor[STOP] = 1
+        if self._greeting:  # it has made no environment yet
+            self._kill()
+        with contextlib.suppress(OSError):
+            self._process.stdin.close()  # type: ignore[union-attr]
+
     def close(self) -> None:
-        self._process.kill()
-        self._process.wait()
-        for pipe in (self._process.stdin, self._process.stdout):
-            with contextlib.suppress(OSError):
-                pipe.close()  # type: ignore[union-attr]
-        self._remove_cursor_file()
+        self.dismiss()
+        try:
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                self._process.wait(CLOSING_SECONDS)
+        finally:
+            self._kill()
+            self._process.stdout.close()  # type: ignore[union-attr]
+            self._remove_cursor_file()
+
+    def _kill(self) -> int:
+        """Also ends the processes that its environment started. Returns the exit code."""
+        if self._process.returncode is None:
+            if hasattr(os, "killpg"):
+                with contextlib.suppress(ProcessLookupError, PermissionError):
+                    os.killpg(self._process.pid, signal.SIGKILL)
+            self._process.kill()
+        return self._process.wait()
 
     def _exchange(self, message: Any) -> Any:
         assert self._process.stdin and self._process.stdout

@@ -1,20 +1,24 @@
 """Spreads jobs over this machine's cores."""
 
+import math
 import os
 import queue
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Protocol
 
 import numpy as np
 
 from neuroevo.rollout.environment import Environment
-from neuroevo.rollout.jobs import STARTED, Job, RolloutError
-from neuroevo.rollout.players import LocalPlayer, Recipe, WorkerPlayer
+from neuroevo.rollout.jobs import STARTED, STOP, Job, RolloutError
+from neuroevo.rollout.players import ONE_THREAD, LocalPlayer, Recipe, WorkerPlayer
+from neuroevo_envs.debugging import DEBUGGING
 from neuroevo_envs.errors import InputError
 
 Player = LocalPlayer | WorkerPlayer
+# Called now and then with the number of episodes begun. It may raise, which abandons the jobs.
+Watch = Callable[[int], None]
 PATROL_SECONDS = 0.2
 START_UP_SECONDS = 600.0  # allowed for importing and compiling, before a player's first episode
 
@@ -25,7 +29,7 @@ class Pool(Protocol):
 
     job_seconds: float  # a job should take at least this long, to pay for its trip
 
-    def run(self, jobs: Sequence[Job]) -> list[Any]: ...
+    def run(self, jobs: Sequence[Job], watch: Watch | None = None) -> list[Any]: ...
 
     def close(self) -> None: ...
 
@@ -42,11 +46,13 @@ def open_pool(
 
         return ClusterPool(scheduler, environment, timeout)
     count = workers or count_cores()
+    if DEBUGGING:  # a debugger has one terminal, and a breakpoint is no hang
+        count, timeout = workers or 1, math.inf
     if backend == "threads" and not environment.game:
         raise InputError("backend=threads needs a compiled game. Use backend=processes.")
     if backend == "processes" or not environment.game:
-        recipe = Recipe.of(environment)
-        return LocalPool([WorkerPlayer(recipe) for _ in range(count)], timeout, 0.005)
+        recipe, variables = Recipe.of(environment), ONE_THREAD if workers else {}
+        return LocalPool([WorkerPlayer(recipe, variables) for _ in range(count)], timeout, 0.005)
     return LocalPool([LocalPlayer(environment) for _ in range(count)], timeout, 0.002)
 
 
@@ -69,43 +75,55 @@ class LocalPool:
         for thread in self._threads:
             thread.start()
 
-    def run(self, jobs: Sequence[Job]) -> list[Any]:
+    def run(self, jobs: Sequence[Job], watch: Watch | None = None) -> list[Any]:
         replies: queue.SimpleQueue[tuple[int, Any]] = queue.SimpleQueue()
         results: dict[int, np.ndarray] = {}
         last_seen: dict[Player, tuple[int, float]] = {}
-        abandoned = threading.Event()
+        abandoned, started_before = threading.Event(), self._started()
+        patrol = time.monotonic() + PATROL_SECONDS
         try:
             for index, job in enumerate(jobs):
                 self._inbox.put((index, job, replies, abandoned))
             while len(results) < len(jobs):
-                try:
-                    index, result = replies.get(timeout=PATROL_SECONDS)
-                except queue.Empty:
+                if (now := time.monotonic()) >= patrol:
+                    patrol = now + PATROL_SECONDS
                     self._look_for_hangs(last_seen)
+                    if watch:
+                        watch(self._started() - started_before)
+                try:
+                    index, result = replies.get(timeout=patrol - now)
+                except queue.Empty:
                     continue
                 if isinstance(result, BaseException):
                     raise result
                 results[index] = result
         finally:
             abandoned.set()
+            for player in list(self._working):
+                player.cursor[STOP] = 1
         return [results[index] for index in range(len(jobs))]
 
     def close(self) -> None:
+        """All players are told at once, since closing an environment can take a while."""
         for player in self._players:
             self._inbox.put(None)
+            player.dismiss()
+        for player in self._players:
             player.close()
         deadline = time.monotonic() + PATROL_SECONDS
         for thread in self._threads:
             thread.join(max(0.0, deadline - time.monotonic()))
 
+    def _started(self) -> int:
+        return sum(int(player.cursor[STARTED]) for player in self._players)
+
     def _serve(self, player: Player) -> None:
         while order := self._inbox.get():
             index, job, replies, abandoned = order
-            if abandoned.is_set():
-                continue
+            player.cursor[STOP] = 0
             self._working[player] = job, int(player.cursor[STARTED])
             try:
-                result: Any = player.do(job)
+                result: Any = None if abandoned.is_set() else player.do(job)
             except BaseException as error:
                 result = error
             del self._working[player]

@@ -12,7 +12,6 @@ from neuroevo.network import DenseNetworks
 from neuroevo.network.controls import Controls, decode
 from neuroevo.network.dense import forget, think
 from neuroevo.network.scratch import scratch
-from neuroevo.rollout.environment import Environment
 from neuroevo.rollout.jobs import SEED, STARTED
 from neuroevo.search.strategy import Trials
 from neuroevo_envs.game import RUNNING
@@ -66,8 +65,9 @@ class Retake(NamedTuple):
     def packed(self) -> "Retake":
         return self
 
-    def __call__(self, environment: Environment, cursor: np.ndarray) -> tuple[Trials, int]:
-        game, networks, controls = environment.game, self.networks, self.controls
+    def __call__(self, player: Any) -> tuple[Trials, int]:
+        game, cursor = player.environment.game, player.cursor
+        networks, controls = self.networks, self.controls
         assert game and game.drill and game.retakes
         rules = {"reset": game.reset, "step": game.step, "observe": game.observe}
         scout, retake = (bind(one, **rules, **game.retakes._asdict()) for one in (_scout, _retake))
@@ -93,9 +93,7 @@ class Retake(NamedTuple):
             found, scouted = scout(scene, desk, seed, self.generation, self.max_ticks, seen[count:])
             ticks += scouted + retake(scene, desk, scores[count : count + found])
             count += found
-        seen = seen[:count]
-        seen = (seen - controls.shift) * controls.scale if len(controls.shift) else seen
-        return Trials(scores[:count], seen), ticks
+        return Trials(scores[:count], controls.inputs(seen[:count])), ticks
 
 
 def _scout(

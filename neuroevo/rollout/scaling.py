@@ -1,38 +1,105 @@
-"""Chooses how to scale an environment's observations, from what random play sees."""
+"""Measures an environment by random play: how to scale its observations, and how long episodes are.
+
+The budgets are in steps, so that the result never depends on the machine.
+"""
+
+import logging
+from collections.abc import Sequence
 
 import numpy as np
 
+from neuroevo.network.controls import FAR
+from neuroevo.network.layouts import Layout
 from neuroevo.rollout.environment import Environment
-from neuroevo.rollout.jobs import Survey
+from neuroevo.rollout.jobs import Job
 from neuroevo.rollout.pools import Pool
+from neuroevo.rollout.random_play import EpisodeLength, Survey
+from neuroevo.search.activity import Activity
+from neuroevo.search.clock import Deadline
 
-SURVEY_TICKS = 3000
+log = logging.getLogger(__name__)
+
+SURVEYS, SURVEY_TICKS = 4, 500  # at most, in each
 SURVEY_VALUES = 10_000_000  # fewer ticks where observations are large
 UNSCALED = (np.zeros(0, np.float32), np.zeros(0, np.float32))
+PROBED_TICKS = 30_000  # Atari games end by themselves at 27,000
+SAFETY_TICKS, ENDLESS_TICKS = 10_000, 1000
+LISTED_INPUTS = 5
+
+
+def measure_safety_limit(pool: Pool, seed: int, deadline: Deadline) -> int:
+    """For an environment that declares no limit: far beyond an episode that ends by itself."""
+    name = "Looking for the end of an episode (--set max_ticks=N skips this)"
+    (length,) = _run(pool, [EpisodeLength(seed, PROBED_TICKS)], name, PROBED_TICKS, deadline)
+    if length is not None:
+        return max(SAFETY_TICKS, 4 * length)
+    log.warning(
+        f"The environment has no time limit, and random play had not ended after {PROBED_TICKS:,} "
+        f"steps. So episodes are cut at {ENDLESS_TICKS:,}. Change that with --set max_ticks=N."
+    )
+    return ENDLESS_TICKS
 
 
 def measure_scaling(
-    environment: Environment, pool: Pool, seed: int, max_ticks: int
+    environment: Environment, pool: Pool, seed: int, max_ticks: int, deadline: Deadline
 ) -> tuple[np.ndarray, np.ndarray]:
     """(shift, scale). It is fixed for the whole run, so a genome always means the same."""
     if environment.game and environment.game.input_scale is not None:
         scale = np.full(environment.inputs, environment.game.input_scale, np.float32)
         return UNSCALED if (scale == 1).all() else (np.zeros_like(scale), scale)
-    ticks = min(SURVEY_TICKS, SURVEY_VALUES // environment.inputs)
-    seen = np.ma.masked_invalid(pool.run([Survey(seed, ticks, max_ticks)])[0].astype(float))
+    ticks = min(SURVEY_TICKS, SURVEY_VALUES // SURVEYS // environment.inputs)
+    jobs = [Survey(SURVEYS * seed + one, ticks, max_ticks) for one in range(SURVEYS)]
+    raw = np.concatenate(_run(pool, jobs, "Measuring the inputs", SURVEYS * ticks, deadline))
+    _announce_missing_readings(raw, environment.observations)
+    seen = np.ma.masked_invalid(raw.astype(float))
     # The median, so that a cell which is mostly empty, or mostly floor, is mostly exactly zero.
     shift = np.ma.median(seen, axis=0).filled(0)
     # The typical distance from it, not the deviation: random play tumbles to extremes, which would
     # shrink the range in which a good player lives. An input that is seldom on has none.
     typical, extent = np.ma.median(abs(seen - shift), axis=0).filled(0), seen.ptp(axis=0).filled(0)
     spread = np.where(typical > 0, np.maximum(typical, extent / 100), extent / 4)
+    # Infinity has to stay further away than any real reading.
+    spread = np.where(np.isinf(raw).any(axis=0), np.maximum(spread, 2 * extent / FAR), spread)
     first = 0
     for part in environment.observations:
         cells = slice(first, first := first + part["size"])
         if part["kind"] == "choices":
             shift[cells], spread[cells] = 0, 1
         elif part["kind"] == "image":  # pixels that random play never changed may matter later
-            spread[cells] = np.ma.ptp(seen[:, cells]) / 2
+            spread[cells] = np.ma.filled(np.ma.ptp(seen[:, cells]), 0) / 2
     constant = spread <= np.abs(shift) * 1e-6 + 1e-30
     spread[constant] = np.maximum(np.abs(shift[constant]), 1)
     return shift.astype(np.float32), (1 / spread).astype(np.float32)
+
+
+def _run(pool: Pool, jobs: Sequence[Job], name: str, ticks: int, deadline: Deadline) -> list:
+    activity = Activity(name, ticks, "steps at most")
+
+    def watch(count: int) -> None:
+        activity.reached(count)
+        deadline.check()
+
+    return pool.run(jobs, watch)
+
+
+def _announce_missing_readings(seen: np.ndarray, parts: list[Layout]) -> None:
+    sentences = []
+    for found, meaning in (
+        (np.isnan(seen), "NaN, which is read as no reading"),
+        (np.isinf(seen), "infinite, which is read as far away"),
+    ):
+        if len(cells := np.flatnonzero(found.any(axis=0))):
+            names = ", ".join(_name(parts, cell) for cell in cells[:LISTED_INPUTS])
+            more = f" and {len(cells) - LISTED_INPUTS:,} more" * (len(cells) > LISTED_INPUTS)
+            sentences.append(f"Input {names}{more} can be {meaning}.")
+    if sentences:
+        log.warning("%s", " ".join(sentences))
+
+
+def _name(parts: list[Layout], cell: int) -> str:
+    at = int(cell)
+    for part in parts:
+        if at < part["size"]:
+            break
+        at -= part["size"]
+    return f"{cell} (observation{''.join(f'[{key!r}]' for key in [*part['path'], at])})"

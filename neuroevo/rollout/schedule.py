@@ -19,9 +19,15 @@ def is_fixed(game: Game | None) -> bool:
 
 class Schedule:
     def __init__(
-        self, game: Game | None, seed: int, episodes: int, validation_episodes: int
+        self,
+        game: Game | None,
+        seed: int,
+        episodes: int,
+        validation_episodes: int,
+        exact: bool = False,
     ) -> None:
-        self.fixed = is_fixed(game)
+        """`exact` says that one episode is enough, of something that is not a game."""
+        self.fixed = exact or is_fixed(game)
         self._seed, self.episodes = seed, episodes
         self.training_levels: np.ndarray | None = None
         levels, rng = len(game.levels) if game else 0, self._rng(_VALIDATION, 0)

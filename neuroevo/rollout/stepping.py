@@ -1,7 +1,5 @@
 """Plays any Gymnasium environment, one step at a time."""
 
-import random
-from collections.abc import Iterator
 from typing import Any
 
 import gymnasium
@@ -10,65 +8,62 @@ import numpy as np
 from neuroevo.network.layouts import flatten, unflatten
 from neuroevo.network.policy import Policy
 from neuroevo.rollout.environment import Environment
-from neuroevo.rollout.jobs import MEMBER, OUTCOME, SEED, STARTED, Play, Survey
+from neuroevo.rollout.jobs import CUT, MEMBER, OUTCOME, SEED, STARTED, STOP, Play
+from neuroevo.search.manners import seed_global_generators
 from neuroevo_envs.game import ENDED, TRUNCATED
-
-CHANGE_CHANCE = 0.1  # random play holds its actions, which takes it further than jitter does
+from neuroevo_envs.gym_env import GameEnv
 
 
 def start_episode(env: gymnasium.Env, seed: int) -> Any:
-    # Many environments draw from the global generators rather than from their own.
-    random.seed(seed)
-    np.random.seed(seed % 2**32)
+    if not isinstance(env, GameEnv):  # many draw from the global generators, not from their own
+        seed_global_generators(seed)
     return env.reset(seed=seed)[0]
 
 
 class SteppingPlayer:
     def __init__(self, environment: Environment) -> None:
-        self._environment, self._env = environment, environment.make()
+        self._environment, self._max_ticks = environment, 0
+        self._env: gymnasium.Env | None = None
 
     def play(self, job: Play, cursor: np.ndarray) -> np.ndarray:
         outcomes = np.zeros((len(job.members), len(job.seeds)), OUTCOME)
         policy = Policy(job.networks, job.controls)
         policy.act(np.zeros(self._environment.inputs, np.float32))  # compiles, if it has to
+        self._open(job.max_ticks)
         for row, policy.index in enumerate(job.members.tolist()):
             for column, seed in enumerate(job.seeds.tolist()):
+                if cursor[STOP]:
+                    return outcomes
                 cursor[[MEMBER, SEED, STARTED]] = row, seed, cursor[STARTED] + 1
-                outcomes[row, column] = self._episode(policy, seed, job.max_ticks)
+                outcomes[row, column] = self._episode(policy, seed, job.max_ticks, cursor.data)
         return outcomes
 
-    def survey(self, job: Survey, cursor: np.ndarray) -> np.ndarray:
-        seen = self._play_at_random(job, cursor)
-        return np.array(
-            [flatten(self._environment.observations, next(seen)) for _ in range(job.ticks)]
-        )
+    def start(self, seed: int, max_ticks: int) -> tuple[gymnasium.Env, Any]:
+        """(the environment, its first observation)"""
+        env = self._open(max_ticks)
+        return env, start_episode(env, seed)
+
+    def close(self) -> None:
+        env, self._env = self._env, None
+        if env is not None:
+            env.close()
+
+    def _open(self, max_ticks: int) -> gymnasium.Env:
+        if self._environment.limit and max_ticks != self._max_ticks:
+            self.close()
+        if self._env is None:
+            self._env, self._max_ticks = self._environment.make(max_ticks=max_ticks), max_ticks
+        return self._env
 
     def _episode(
-        self, policy: Policy, seed: int, max_ticks: int
+        self, policy: Policy, seed: int, max_ticks: int, cursor: memoryview
     ) -> tuple[float, int, int, int, int]:
-        env = self._env
-        observations = self._environment.observations
-        actions = self._environment.actions
-        observation, total, terminated, truncated = start_episode(env, seed), 0.0, False, False
+        observations, actions = self._environment.observations, self._environment.actions
+        env, observation = self.start(seed, max_ticks)
+        total, terminated, truncated = 0.0, False, False
         policy.reset()
-        while not (terminated or truncated) and policy.ticks < max_ticks:
+        while not (terminated or truncated or cursor[STOP]) and policy.ticks < max_ticks:
             action = unflatten(actions, policy.act(flatten(observations, observation)))
             observation, reward, terminated, truncated, _ = env.step(action)
             total += float(reward)
-        return total, policy.ticks, 0, 0, ENDED if terminated else TRUNCATED
-
-    def _play_at_random(self, job: Survey, cursor: np.ndarray) -> Iterator[Any]:
-        env, rng = self._env, np.random.default_rng(job.seed)
-        space = env.action_space
-        space.seed(job.seed)
-        while True:
-            seed = int(rng.integers(2**31))
-            cursor[[SEED, STARTED]] = seed, cursor[STARTED] + 1
-            yield start_episode(env, seed)
-            action = space.sample()
-            for _ in range(min(job.max_ticks, job.ticks // 5)):
-                action = space.sample() if rng.random() < CHANGE_CHANCE else action
-                observation, _, terminated, truncated, _ = env.step(action)
-                yield observation
-                if terminated or truncated:
-                    break
+        return total, policy.ticks, 0, 0, ENDED if terminated else TRUNCATED if truncated else CUT

@@ -7,14 +7,71 @@ import queue
 import signal
 import sys
 import threading
+import time
 import traceback
+from contextlib import suppress
 from typing import IO, Any
 
 import numpy as np
 
 from neuroevo.rollout.environment import Environment
-from neuroevo.rollout.jobs import RolloutError
-from neuroevo.rollout.players import LocalPlayer, Recipe
+from neuroevo.rollout.jobs import STOP, RolloutError
+from neuroevo.rollout.players import CLOSING_SECONDS, LocalPlayer, Recipe
+from neuroevo_envs.errors import InputError
+
+STEP_SECONDS = 1.0  # for the step that is under way when the worker is dismissed
+
+
+class Worker:
+    def __init__(self) -> None:
+        self._player: LocalPlayer | None = None
+        self._failure: RolloutError | None = None  # of making the player
+        self._inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        self._leaving = threading.Lock()
+
+    def serve(self, requests: IO[bytes], replies: IO[bytes]) -> None:
+        threading.Thread(target=self._listen, args=(requests,), daemon=True).start()
+        with suppress(BrokenPipeError):
+            while (message := self._inbox.get()) is not None:
+                pickle.dump(self._answer(message), replies)
+                replies.flush()
+        self._leave(hung=False)
+
+    def _answer(self, message: Any) -> Any:
+        try:
+            if self._player:
+                return self._player.do(message)
+            if not self._failure:
+                self._player = _start(*message)
+        except RolloutError as error:
+            if self._player:
+                return error
+            self._failure = error
+        return self._failure
+
+    def _listen(self, requests: IO[bytes]) -> None:
+        """The pipe ends when the parent dismisses the worker, or dies."""
+        with suppress(Exception):
+            while True:
+                self._inbox.put(pickle.load(requests))
+        if self._player:
+            self._player.cursor[STOP] = 1
+        self._inbox.put(None)
+        threading.Timer(CLOSING_SECONDS, _end_with_children).start()
+        time.sleep(STEP_SECONDS)
+        if self._player:
+            self._leave(hung=True)
+
+    def _leave(self, hung: bool) -> None:
+        with self._leaving:
+            try:
+                if self._player:
+                    self._player.close()
+            except Exception:
+                traceback.print_exc()
+            finally:
+                sys.stderr.flush()
+                _end_with_children() if hung else os._exit(0)
 
 
 def main() -> None:
@@ -25,29 +82,13 @@ def main() -> None:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     sys.stdout = sys.stderr
-    inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
-    threading.Thread(target=_listen, args=(requests, inbox), daemon=True).start()
-    player, reply = None, None
-    while True:
-        message = inbox.get()
-        try:
-            if player is None:
-                player = _start(*message)
-            else:
-                reply = player.do(message)
-        except RolloutError as error:
-            reply = error
-        pickle.dump(reply, replies)
-        replies.flush()
+    Worker().serve(requests, replies)
 
 
-def _listen(requests: IO[bytes], inbox: queue.SimpleQueue[Any]) -> None:
-    """Also ends the worker when its parent is gone, even in the middle of an episode."""
-    try:
-        while True:
-            inbox.put(pickle.load(requests))
-    finally:
-        os._exit(0)
+def _end_with_children() -> None:
+    if hasattr(os, "killpg") and os.getpgrp() == os.getpid():
+        os.killpg(os.getpid(), signal.SIGKILL)
+    os._exit(1)
 
 
 def _start(recipe: Recipe, cursor_file: str) -> LocalPlayer:
@@ -55,8 +96,16 @@ def _start(recipe: Recipe, cursor_file: str) -> LocalPlayer:
     sys.path[:0] = recipe.import_paths
     try:
         player = LocalPlayer(Environment(recipe.spec, pickle.loads(recipe.maker)))
+    except InputError as error:
+        raise RolloutError(str(error), 0) from None
     except Exception:
         raise RolloutError(traceback.format_exc(), 0) from None
+    if (version := player.environment.version) != recipe.rules_version:
+        raise RolloutError(
+            f"A worker has version {version} of the rules of {recipe.spec.name}, but this run has "
+            f"version {recipe.rules_version}. Install the same on every machine.",
+            0,
+        )
     player.cursor = np.asarray(np.memmap(cursor_file, np.int64, "r+"))
     return player
 

@@ -43,6 +43,9 @@ class Agent:
     decision_interval: int
     max_ticks: int
     algorithm: str
+    # The limit that the environment declared in training: 0 for none, and None if unknown.
+    declared_ticks: int | None = None
+    level_count: int | None = None  # of its run, if known; a file keeps only the first few
     generation: int = 0
     species: int = 0
     fitness: float = float("nan")
@@ -75,6 +78,9 @@ class Agent:
             species=champion.species,
             fitness=champion.fitness,
         )
+
+    def with_levels_of(self, spec: EnvSpec) -> "Agent":
+        return replace(self, spec=spec, level_count=len(spec.levels))
 
     def save(self, path: PathLike, durable: bool = True) -> None:
         archive.save(Path(path), "agent", self.to_tree(), durable)
@@ -112,6 +118,8 @@ class Agent:
             decision_interval=interval,
             max_ticks=max_ticks,
             algorithm=str(tree["algorithm"]),
+            declared_ticks=None if tree["declared_ticks"] is None else int(tree["declared_ticks"]),
+            level_count=None if tree["level_count"] is None else int(tree["level_count"]),
             generation=int(tree["generation"]),
             species=int(tree["species"]),
             fitness=float(tree["fitness"]),

@@ -5,21 +5,24 @@ import json
 import math
 import os
 import struct
+import time
 import tokenize
 import zipfile
 import zlib
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
 
+from neuroevo.runs.migrations import upgrade
 from neuroevo_envs.errors import InputError
 
 PathLike = str | os.PathLike[str]
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+BUSY_SECONDS = 2.0  # to wait for a file that another process has open
 MAX_UNPACKED_BYTES = {
     "agent": 256 * 1024**2,
     "model": 512 * 1024**2,
@@ -64,9 +67,36 @@ def writing(path: Path, durable: bool = True) -> Iterator[IO[bytes]]:
                 if durable:
                     file.flush()
                     os.fsync(file.fileno())
-            partial.replace(path)
+            _when_free(lambda: partial.replace(path))
+            if durable:
+                flush_folder(path.parent)
         finally:
             partial.unlink(missing_ok=True)
+
+
+def flush_folder(folder: Path) -> None:
+    """A rename lies in the folder, and is lost in a power cut until that is flushed too."""
+    with suppress(OSError):  # Windows and some network file systems cannot, and need not
+        handle = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(handle)
+        finally:
+            os.close(handle)
+
+
+def remove(path: Path) -> None:
+    _when_free(lambda: path.unlink(missing_ok=True))
+
+
+def _when_free(change: Callable[[], object]) -> None:
+    """Windows refuses to replace or remove a file while, say, the viewer is reading it."""
+    deadline = time.monotonic() + BUSY_SECONDS
+    while time.monotonic() < deadline:
+        with suppress(PermissionError):
+            change()
+            return
+        time.sleep(0.02)
+    change()
 
 
 @contextmanager
@@ -78,39 +108,11 @@ def naming(path: Path) -> Iterator[None]:
         raise OSError(error.errno, error.strerror, str(path)) from None
 
 
-def check_destination(path: Path, *suffixes: str) -> None:
-    """For a file that the user has asked for, before any work goes into it."""
-    if path.suffix.lower() not in suffixes:
-        raise InputError(f"Cannot write {path}: the name must end in {' or '.join(suffixes)}.")
-    if path.is_dir() or not path.parent.is_dir():
-        raise InputError(f"Cannot write {path}: give a file in a folder that exists.")
-
-
-def check_folder(path: Path) -> None:
-    """For a folder that the user has asked for, which need not exist yet."""
-    nearest = next(one for one in (path, *path.absolute().parents) if one.exists())
-    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
-        raise InputError(
-            f"Cannot write into {path}: {nearest} is not a folder that can be written."
-        )
-
-
-def claim(path: Path, alternative: str = "remove it") -> None:
-    """For the result of long work, which must not replace that of other long work."""
-    if path.exists():
-        raise InputError(
-            f"{path} already exists and is never overwritten. "
-            f"Choose another --out, or {alternative}."
-        )
-    check_folder(path.parent)
-    path.parent.mkdir(parents=True, exist_ok=True)
-
-
 def check_version(path: Path, stored: Mapping[str, Any]) -> None:
-    if stored["format"] != FORMAT_VERSION:
+    if stored["format"] not in range(1, FORMAT_VERSION + 1):
         raise InputError(
-            f"{path} has format {stored['format']!r:.20}, but neuroevo reads {FORMAT_VERSION}. "
-            "Upgrade neuroevo."
+            f"{path} has format {stored['format']!r:.20}, but neuroevo reads up to "
+            f"{FORMAT_VERSION}. Upgrade neuroevo."
         )
 
 
@@ -137,6 +139,8 @@ def save(path: Path, kind: str, tree: Mapping[str, Any], durable: bool = True) -
 def load(path: Path, kind: str) -> dict[str, Any]:
     """Call it within `reading`."""
     limit = MAX_UNPACKED_BYTES[kind]
+    if kind == "agent":
+        _refuse_pickle(path)
     if kind == "checkpoint":  # not compressed, so a small file has no business being large
         limit = min(limit, path.stat().st_size)
     with open_zip(path, limit) as archive:
@@ -154,7 +158,21 @@ def load(path: Path, kind: str) -> dict[str, Any]:
     check_version(path, tree)
     if tree["kind"] != kind:
         raise ValueError(f"it is of the kind {tree['kind']!r}")
-    return tree
+    return upgrade(tree, FORMAT_VERSION)
+
+
+def _refuse_pickle(path: Path) -> None:
+    with path.open("rb") as file:
+        start = file.read(5)
+    # Protocols 2 to 5, the two before them, and the gzip around neat-python's checkpoints.
+    if start.startswith(
+        (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05", b"ccopy", b"\x1f\x8b")
+    ):
+        raise InputError(
+            f"{path} looks like a pickle. Pickles are never opened, since they can run any code. "
+            "If it is a neat-python winner that you trust, load it yourself and convert it: "
+            'neuroevo.NeatEvaluator(ENV, normalise=False).agent(winner, config).save("winner.npz")'
+        )
 
 
 @contextmanager

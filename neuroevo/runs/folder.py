@@ -1,13 +1,13 @@
 """The run folder: where its files are, how it comes to exist, and who may write to it."""
 
 import json
+import os
 import re
 import shutil
 import time
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -16,17 +16,19 @@ from neuroevo.runs.agent import Agent
 from neuroevo.runs.archive import (
     FORMAT_VERSION,
     PathLike,
-    check_folder,
     check_version,
+    flush_folder,
     reading,
     writing,
 )
 from neuroevo.runs.history import DETAILS, HISTORY, Table
+from neuroevo.runs.outputs import check_folder
 from neuroevo.settings import Settings, validate
 from neuroevo.spec import EnvSpec
 from neuroevo_envs.errors import InputError, read_text
 
 RUNS_FOLDER = Path("checkpoints")
+LOCK_SECONDS = 0.2  # `is_training` holds the lock for a moment
 MAX_JSON_BYTES = 256 * 1024**2
 _NUMBERED = re.compile(r"generation-([0-9]+)\.npz")
 
@@ -69,13 +71,14 @@ class Run:
             for series in (staged.best, staged.checkpoints):
                 series.folder.mkdir(parents=True)
             staged.write_settings(settings)
-            with writing(staged.task_file) as file:
-                file.write(json.dumps({"format": FORMAT_VERSION, **task}).encode())
             staged.history.create()
             staged.details.create()
+            with writing(staged.task_file) as file:
+                file.write(json.dumps({"format": FORMAT_VERSION, **task}).encode())
             if path.exists():
                 path.resolve().rmdir()
             staged.path.rename(path.resolve())  # fails if another process got there first
+            flush_folder(path.resolve().parent)
         except OSError as error:
             raise InputError(
                 f"Cannot create {path}: {error.strerror}. Choose another --out."
@@ -103,7 +106,7 @@ class Run:
         check_folder(self.path)
         lock = filelock.FileLock(self.path / ".lock")
         try:
-            lock.acquire(timeout=0)
+            lock.acquire(timeout=LOCK_SECONDS)
         except filelock.Timeout:
             raise InputError(
                 f"Another process is training {self.path}. Stop it, or wait."
@@ -112,6 +115,14 @@ class Run:
             yield
         finally:
             lock.release()
+
+    @property
+    def is_training(self) -> bool:
+        try:
+            with self.locked():
+                return False
+        except InputError:
+            return os.access(self.path, os.W_OK)
 
     def read_settings(self) -> Settings:
         with reading(self.settings_file, "a run's settings"):
@@ -141,8 +152,7 @@ class Run:
         file = self.champion_file
         if generation is not None and (kept := self.best.generations()):
             file = self.best.file(min(kept, key=lambda one: abs(one - generation)))
-        agent = Agent.read(file)
-        return replace(agent, spec=self.task[0])
+        return Agent.read(file).with_levels_of(self.task[0])
 
 
 class Series:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from neuroevo.runs.archive import naming, reading, writing
-from neuroevo.search.loop import Generation
+from neuroevo.search.loop import Generation, Progress, Verdict
 
 HISTORY = (
     "generation",
@@ -38,12 +38,19 @@ def history_row(generation: Generation) -> tuple[Any, ...]:
     )
 
 
+def verdict_cells(progress: Progress, verdict: Verdict | None) -> dict[str, Any]:
+    held_out = verdict if verdict and verdict.held_out else None
+    return {
+        "champion": progress.champion and progress.champion.fitness,
+        "training": held_out and held_out.training,
+        "validation": held_out and held_out.fitness,
+    }
+
+
 def details_row(generation: Generation) -> tuple[Any, ...]:
-    champion, verdict = generation.progress.champion, generation.verdict
     return (
         generation.progress.generation,
-        champion.fitness if champion else None,
-        *((verdict.training, verdict.fitness) if verdict and verdict.held_out else (None, None)),
+        *verdict_cells(generation.progress, generation.verdict).values(),
         *generation.candidates.extent(generation.favourite),
         " ".join(f"{number}:{size}" for number, size in generation.species.items()),
     )
@@ -64,7 +71,7 @@ class Table:
             os.fsync(file.fileno())
 
     def create(self) -> None:
-        self.path.write_bytes(_encode([self.columns]))
+        self._replace([])
 
     def rows(self, generations: int | None = None) -> list[list[str]]:
         """The first `generations` rows, or all whole ones: a kill can leave the last unfinished."""
@@ -79,9 +86,11 @@ class Table:
             return rows
 
     def rewind(self, generations: int) -> None:
-        rows = self.rows(generations)
-        with writing(self.path) as file:
-            file.write(_encode([self.columns, *rows]))
+        self._replace(self.rows(generations))
+
+    def amend_last_row(self, cells: dict[str, Any]) -> None:
+        *rows, last = self.rows()
+        self._replace([*rows, (dict(zip(self.columns, last, strict=True)) | cells).values()])
 
     def numbers(self, *columns: str) -> list[np.ndarray]:
         """Some columns as floats, with NaN for an empty cell."""
@@ -89,6 +98,10 @@ class Table:
         with reading(self.path, "a run's table"):
             places = [self.columns.index(column) for column in columns]
             return [np.array([float(row[place] or "nan") for row in rows]) for place in places]
+
+    def _replace(self, rows: list[Any]) -> None:
+        with writing(self.path) as file:
+            file.write(_encode([self.columns, *rows]))
 
 
 def _encode(rows: list[Any]) -> bytes:

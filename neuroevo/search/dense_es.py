@@ -74,6 +74,9 @@ class DenseEs:
     def favourite(self, fitness: np.ndarray) -> int:
         return self._searches[self._turn].favourite(fitness)
 
+    def forget_fitness(self) -> None:
+        self._recent = []
+
     def state(self) -> dict[str, Any]:
         searches = [search.state() for search in self._searches]
         return {

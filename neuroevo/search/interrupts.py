@@ -1,11 +1,15 @@
 """Ctrl-C and SIGTERM: they stop long work at once, but never in the middle of an update."""
 
+import logging
 import signal
 import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
+
+log = logging.getLogger(__name__)
 
 INTERRUPTED = 130  # the exit code
 RETRY_SECONDS = 0.01
@@ -16,7 +20,7 @@ class Interrupts:
 
     def __init__(self, saves: bool = True) -> None:
         self._saves = saves  # whether the first signal starts a save, which a second must not break
-        self._received = False
+        self.received = 0
         self._holds = 0
         self._previous: dict[int, Any] = {}
         self._previous_hook = sys.unraisablehook
@@ -34,7 +38,7 @@ class Interrupts:
         if self._previous:
             sys.unraisablehook = self._previous_hook
         # Libraries turn an interrupt into errors of their own, above all while compiling.
-        if self._received and isinstance(error, Exception):
+        if self.received and isinstance(error, Exception):
             raise KeyboardInterrupt from None
 
     @contextmanager
@@ -44,18 +48,62 @@ class Interrupts:
             yield
         finally:
             self._holds -= 1
-        if self._received and not self._holds:
+        if self.received and not self._holds:
             raise KeyboardInterrupt
 
+    @contextmanager
+    def skippable(self) -> Iterator[None]:
+        """For work that follows a first signal, and that a second one abandons."""
+        saves, self._saves = self._saves, False
+        try:
+            if self.received > 1:
+                raise KeyboardInterrupt
+            yield
+        finally:
+            self._saves = saves
+
     def _receive(self, number: int, frame: Any) -> None:
-        repeated, self._received = self._received, True
-        if not self._holds and not (repeated and self._saves):
+        self.received += 1
+        if not self._holds and not (self.received > 1 and self._saves):
             raise KeyboardInterrupt
 
     def _notice_swallowed(self, unraisable: Any) -> None:
         """Python drops what is raised in a finaliser or a C callback, and numba runs many."""
         if unraisable.exc_type is KeyboardInterrupt:
-            self._received = False
+            self.received = max(self.received - 1, 0)
             threading.Timer(RETRY_SECONDS, signal.raise_signal, [signal.SIGINT]).start()
         else:
             self._previous_hook(unraisable)
+
+
+class _FirstSignalWaits(Interrupts):
+    def _receive(self, number: int, frame: Any) -> None:
+        self.received += 1
+        if self.received > 1:
+            raise KeyboardInterrupt
+        log.info("Finishing with the best so far. Ctrl-C again leaves at once, without it.")
+
+
+_finishing: ContextVar[Interrupts | None] = ContextVar("finishing", default=None)
+
+
+@contextmanager
+def finishing_on_interrupt() -> Iterator[None]:
+    """For work that has no checkpoint. A first Ctrl-C only ends its searches, so that the block can
+    write the best result so far, and is raised when the outermost such block is over."""
+    if _finishing.get():
+        yield
+        return
+    with _FirstSignalWaits() as interrupts:
+        token = _finishing.set(interrupts)
+        try:
+            yield
+        finally:
+            _finishing.reset(token)
+    if interrupts.received:
+        raise KeyboardInterrupt
+
+
+def asked_to_finish() -> bool:
+    interrupts = _finishing.get()
+    return interrupts is not None and interrupts.received > 0

@@ -1,14 +1,15 @@
 """The one loop that runs any strategy to a budget."""
 
-import time
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from neuroevo.search.interrupts import Interrupts
+from neuroevo.search.clock import Clock, OutOfTime
+from neuroevo.search.interrupts import Interrupts, asked_to_finish
 from neuroevo.search.strategy import Clues, Strategy, best_of
 from neuroevo_envs.errors import require_number
 
@@ -29,20 +30,68 @@ class Budget:
         if self.seconds is not None:
             require_number("time", self.seconds, 0.001, 10**9)
 
-
-@dataclass(frozen=True)
-class Champion:
-    candidate: Any  # of networks, a batch of one
-    fitness: float
-    generation: int
-    species: int
-    solves: bool = False
+    @property
+    def time_limit(self) -> float | None:
+        return self.seconds or (None if self.generations else DEFAULT_SECONDS)
 
 
 class Scores(NamedTuple):
     fitness: np.ndarray
     frames: int = 0  # ticks simulated
     clues: Clues | None = None
+    won: np.ndarray | None = None  # of each candidate, where one win solves the task
+    in_returns: bool = True  # false if fitness has another scale than validation, as in a drill
+
+
+@dataclass(frozen=True)
+class Favourite:
+    """The candidate of a generation that its strategy expects to be the best."""
+
+    candidates: Any
+    index: int
+    generation: int
+    species: int
+    training: float | None = None  # its fitness, if that is on the scale of validation
+
+    @cached_property
+    def candidate(self) -> Any:
+        """Of networks, a batch of one."""
+        batch = self.candidates
+        return batch.select([self.index]) if hasattr(batch, "select") else batch[self.index]
+
+
+class Verdict(NamedTuple):
+    """What validation found a candidate to be worth."""
+
+    fitness: float
+    solves: bool = False
+    frames: int = 0
+    held_out: bool = False  # whether `fitness` was measured on what training never saw
+    training: float | None = None  # if so, the same measure on what it did see
+    penalty: float = 0.0  # for failed episodes; champions are ranked by fitness less this
+    returns: np.ndarray = np.zeros(0)  # of the validation episodes that were played
+    complete: bool = True  # false if it gave up early on a hopeless candidate
+
+    @property
+    def standing(self) -> tuple[bool, bool, float]:
+        """One that solves the task outranks any that does not, and NaN ranks last."""
+        return self.solves, self.fitness == self.fitness, self.fitness - self.penalty
+
+
+@dataclass(frozen=True)
+class Champion:
+    candidate: Any
+    generation: int
+    species: int
+    verdict: Verdict
+
+    @classmethod
+    def of(cls, favourite: Favourite, verdict: Verdict) -> "Champion":
+        return cls(favourite.candidate, favourite.generation, favourite.species, verdict)
+
+    @property
+    def fitness(self) -> float:
+        return self.verdict.fitness
 
 
 @dataclass
@@ -54,10 +103,21 @@ class Progress:
     frames: int = 0
     seconds: float = 0.0
     champion: Champion | None = None
+    solved_generation: int | None = None  # the first whose favourite solved the task
+    unvalidated: Favourite | None = None  # the last generation's, unless it was validated in full
+    overdue: bool = False  # its validation was due, but the time ran out
 
     @property
     def solved(self) -> bool:
-        return self.champion is not None and self.champion.solves
+        return self.solved_generation is not None
+
+    def take_verdict(self, favourite: Favourite, verdict: Verdict) -> None:
+        self.frames += verdict.frames
+        self.unvalidated, self.overdue = None if verdict.complete else favourite, False
+        if self.champion is None or verdict.standing > self.champion.verdict.standing:
+            self.champion = Champion.of(favourite, verdict)
+        if verdict.solves and not self.solved:
+            self.solved_generation = favourite.generation
 
 
 class Generation(NamedTuple):
@@ -70,29 +130,18 @@ class Generation(NamedTuple):
     best: float
     mean: float
     favourite: int
-    verdict: "Verdict | None"  # on the favourite, if it was judged
-
-
-class Verdict(NamedTuple):
-    fitness: float
-    solves: bool = False
-    frames: int = 0
-    held_out: bool = False  # whether `fitness` was measured on what training never saw
-    training: float | None = None  # if so, the same measure on what it did see
+    verdict: Verdict | None  # on the favourite, if it was judged
 
 
 Evaluate = Callable[[Any, int], Scores]  # (candidates, generation)
-# (candidates, the favourite's index, its fitness, the search before this generation). Says what
-# the favourite is really worth, or None to pass over this generation.
-Judge = Callable[[Any, int, float, Progress], Verdict | None]
+# Says what the favourite is really worth, or None to pass over this generation. It gets the search
+# as it was before the generation.
+Judge = Callable[[Favourite, Scores, Progress], Verdict | None]
 Observer = Callable[[Generation], None]
 
 
-def threshold_judge(threshold: float | None = None) -> Judge:
-    """For a fitness that is exact: it is taken at its word."""
-    return lambda candidates, index, fitness, progress: Verdict(
-        fitness, threshold is not None and fitness >= threshold
-    )
+def take_at_its_word(favourite: Favourite, scores: Scores, so_far: Progress) -> Verdict:
+    return Verdict(float(scores.fitness[favourite.index]))
 
 
 def search(
@@ -100,7 +149,7 @@ def search(
     evaluate: Evaluate,
     budget: Budget,
     *,
-    judge: Judge | None = None,
+    judge: Judge = take_at_its_word,
     observers: Sequence[Observer] = (),
     progress: Progress | None = None,
     interrupts: Interrupts | None = None,
@@ -108,37 +157,43 @@ def search(
 ) -> Progress:
     """If this is interrupted, or `evaluate` raises, `strategy` and `progress` are left as they were
     after the last whole generation. `until` is one more reason to stop."""
-    progress, judge = progress or Progress(), judge or threshold_judge()
-    interrupts = interrupts or Interrupts()
-    seconds = budget.seconds or (None if budget.generations else DEFAULT_SECONDS)
-    started, seconds_before = time.perf_counter(), progress.seconds
+    progress, interrupts = progress or Progress(), interrupts or Interrupts()
+    seconds, clock, seconds_before = budget.time_limit, Clock(), progress.seconds
     while not (
         until()
+        or progress.overdue
         or (progress.solved and not budget.keep_going)
         or (budget.generations and progress.generation >= budget.generations)
         or (seconds and progress.seconds - seconds_before >= seconds)
+        or (progress.generation and asked_to_finish())
     ):
         candidates, species = strategy.ask(), strategy.species()
-        fitness, frames, clues = evaluate(candidates, progress.generation + 1)
-        favourite = strategy.favourite(fitness)
-        verdict = judge(candidates, favourite, float(fitness[favourite]), progress)
+        scores = evaluate(candidates, progress.generation + 1)
+        fitness, index = scores.fitness, strategy.favourite(scores.fitness)
+        training = float(fitness[index]) if scores.in_returns else None
+        number = progress.generation + 1
+        favourite = Favourite(candidates, index, number, int(species[index]), training)
+        try:
+            verdict, overdue = judge(favourite, scores, progress), False
+        except OutOfTime:
+            verdict, overdue = None, True
         with interrupts.held():
-            strategy.tell(fitness, clues)
+            strategy.tell(fitness, scores.clues)
             progress.generation += 1
             progress.evaluations += len(fitness)
-            progress.frames += frames + (verdict.frames if verdict else 0)
+            progress.frames += scores.frames
+            progress.unvalidated, progress.overdue = favourite, overdue
             if verdict:
-                _crown(progress, verdict, candidates, favourite, int(species[favourite]))
-            progress.seconds = seconds_before + time.perf_counter() - started
-            finite = fitness[np.isfinite(fitness)]
+                progress.take_verdict(favourite, verdict)
+            progress.seconds = seconds_before + clock.seconds
             generation = Generation(
                 progress=progress,
                 candidates=candidates,
                 fitness=fitness,
                 species=Counter(species.tolist()),
                 best=float(fitness[best_of(fitness)]),
-                mean=float((finite / len(finite)).sum()) if len(finite) else np.nan,
-                favourite=favourite,
+                mean=finite_mean(fitness),
+                favourite=index,
                 verdict=verdict,
             )
             for observer in observers:
@@ -146,20 +201,6 @@ def search(
     return progress
 
 
-def _crown(progress: Progress, verdict: Verdict, candidates: Any, index: int, species: int) -> None:
-    """One that solves the task outranks any that does not."""
-    old = progress.champion
-    if old is None or _standing(verdict.solves, verdict.fitness) > _standing(
-        old.solves, old.fitness
-    ):
-        progress.champion = Champion(
-            candidates.select([index]) if hasattr(candidates, "select") else candidates[index],
-            verdict.fitness,
-            progress.generation,
-            species,
-            verdict.solves,
-        )
-
-
-def _standing(solves: bool, fitness: float) -> tuple[bool, bool, float]:
-    return solves, fitness == fitness, fitness
+def finite_mean(values: np.ndarray) -> float:
+    finite = values[np.isfinite(values)]
+    return float((finite / len(finite)).sum()) if len(finite) else np.nan

@@ -66,6 +66,9 @@ class Strategy(Protocol):
     def favourite(self, fitness: np.ndarray) -> int:
         """Which of this generation's candidates is likeliest to be the best."""
 
+    def forget_fitness(self) -> None:
+        """The task has changed, so no earlier fitness can be compared with those to come."""
+
     def state(self) -> dict[str, Any]:
         """All that a resumed run needs, as arrays and plain values."""
 
@@ -83,6 +86,9 @@ class OneSpecies:
 
     def favourite(self, fitness: np.ndarray) -> int:
         return best_of(fitness)
+
+    def forget_fitness(self) -> None:
+        pass
 
 
 def comparable(fitness: np.ndarray, count: int | None = None) -> np.ndarray:

@@ -20,8 +20,8 @@ def fitness_chart(run: Run) -> Any:
     _plot(axes, generations, best, "best")
     _plot(axes, generations, mean, "mean")
     if run.read_settings().algorithm != "es":  # a drill has another scale than the champion's
-        generations, champion = run.details.numbers("generation", "champion")
-        _plot(axes, generations, champion, "champion")
+        champion = champion_curve(run)
+        _plot(axes, 1 + np.arange(len(champion)), champion, "champion")
     return axes
 
 
@@ -72,10 +72,17 @@ def size_chart(run: Run) -> Any:
 def comparison_chart(runs: Sequence[Run], names: Sequence[str], across: str) -> Any:
     axes = new_chart(f"Champions by {across}", across, "fitness")
     for run, name in zip(runs, names, strict=True):
-        (spent,), (champion,) = run.history.numbers(across), run.details.numbers("champion")
+        (spent,), champion = run.history.numbers(across), champion_curve(run)
         both = min(len(spent), len(champion))  # a live run writes one table before the other
         _plot(axes, spent[:both], champion[:both], name[-48:])
     return axes
+
+
+def champion_curve(run: Run) -> np.ndarray:
+    """The champion's fitness after each generation. A run's last validation is in no table."""
+    (curve,) = run.details.numbers("champion")
+    curve[-1:] = run.agent().fitness
+    return curve
 
 
 def _plot(axes: Any, x: np.ndarray, y: np.ndarray, name: str, points: int = MOST_POINTS) -> None:

@@ -13,7 +13,7 @@ from neuroevo.classify.data.pictures import to_image
 from neuroevo.classify.fooling.trial import Fooled
 from neuroevo.classify.model import Model
 from neuroevo.classify.probes import Strangers
-from neuroevo.runs.archive import writing
+from neuroevo.runs.outputs import Output, check_folder
 from neuroevo.view import style
 from neuroevo.view.pages import new_chart
 
@@ -98,16 +98,25 @@ def _sheet(model: Model, fooled: Fooled) -> Figure:
     return figure
 
 
-def save_fooled(model: Model, fooled: Fooled, folder: Path) -> None:
+def fooled_files(folder: Path, force: bool) -> dict[str, Output]:
+    """All that `save_fooled` may write."""
+    check_folder(folder)
+    pairs = [f"{at + 1:02}-{name}" for at in range(SHOWN_PAIRS) for name in ("before", "after")]
+    return {
+        name: Output(folder / f"{name}.png", "fool", force=force)
+        for name in ("sheet", "patch", *pairs)
+    }
+
+
+def save_fooled(model: Model, fooled: Fooled, files: dict[str, Output]) -> None:
     """The sheet, and each of its pictures as a file that the model can be shown."""
-    files = {} if fooled.patch is None else {"patch": fooled.patch}
+    shown = {} if fooled.patch is None else {"patch": fooled.patch}
     for name, pictures in (("before", fooled.before), ("after", fooled.after)):
-        files |= {f"{at + 1:02}-{name}": one for at, one in enumerate(pictures[:SHOWN_PAIRS])}
-    folder.mkdir(parents=True, exist_ok=True)
-    with writing(folder / "sheet.png") as file:
+        shown |= {f"{at + 1:02}-{name}": one for at, one in enumerate(pictures[:SHOWN_PAIRS])}
+    with files["sheet"].open() as file:
         _sheet(model, fooled).savefig(file, format="png", dpi=110)
-    for name, picture in files.items():
-        with writing(folder / f"{name}.png", durable=False) as file:
+    for name, picture in shown.items():
+        with files[name].open() as file:
             to_image(picture).save(file, "png")
 
 

@@ -13,7 +13,8 @@ from neuroevo.classify.model import Model, load
 from neuroevo.classify.networks import Cuts, Grown, Layers, Trees
 from neuroevo.classify.scoring import confusion
 from neuroevo.classify.splits import split_for
-from neuroevo.runs.archive import PathLike, check_destination, writing
+from neuroevo.runs.archive import PathLike
+from neuroevo.runs.outputs import Output
 from neuroevo.view import classifier_charts as charts
 from neuroevo.view.pages import chart_url, data_url, render
 
@@ -25,9 +26,11 @@ def explain(
     data: PathLike | None = None,
     out: PathLike = "explain.html",
     seed: int = 0,
+    *,
+    force: bool = False,
 ) -> dict[str, Any]:
     """Writes the page, and returns its main figures."""
-    check_destination(Path(out), ".html", ".htm")
+    output = Output(out, "explain", ".html", ".htm", force=force)
     name, model = "The model" if isinstance(model, Model) else Path(model).name, load(model)
     split, rng = split_for(model, data), np.random.default_rng(seed)
     counts, shuffled = confusion(model, split.test), probes.shuffled(model, split.test, rng)
@@ -68,7 +71,7 @@ def explain(
         confidence=chart_url(charts.confidence_chart([known, *strangers[:5]])),
         threshold=probes.CONFIDENT,
     )
-    with writing(Path(out)) as file:
+    with output.open() as file:
         file.write(page.encode(errors="backslashreplace"))
     return figures
 

@@ -10,22 +10,24 @@ import numpy as np
 
 from neuroevo.network import DenseNetworks, controls, functions, layouts
 from neuroevo.runs.agent import Agent
-from neuroevo.runs.archive import FORMAT_VERSION, PathLike, check_destination, writing
+from neuroevo.runs.archive import PathLike
 from neuroevo.runs.folder import load
+from neuroevo.runs.outputs import Output
 from neuroevo.tasks import reopen
 from neuroevo.view.pages import render
 from neuroevo.view.svg import network_svg
 from neuroevo_envs import BUILT_IN
 
 LINE_LENGTH = 90
+JSON_FORMAT = 1
 
 
-def export(agent: Agent | PathLike, out: PathLike) -> None:
+def export(agent: Agent | PathLike, out: PathLike, *, force: bool = False) -> None:
     """The ending of `out` chooses the form: `.py`, `.json` or `.svg`."""
     path, writers = Path(out), {".py": _python, ".json": _json, ".svg": _svg}
-    check_destination(path, *writers)
+    output = Output(path, "export", *writers, force=force)
     text = writers[path.suffix.lower()](agent if isinstance(agent, Agent) else load(agent))
-    with writing(path) as file:
+    with output.open() as file:
         file.write(text.encode())
 
 
@@ -36,7 +38,7 @@ def _svg(agent: Agent) -> str:
 
 def _json(agent: Agent) -> str:
     described = {
-        "format": FORMAT_VERSION,
+        "format": JSON_FORMAT,
         "environment": agent.spec.name,
         "env_args": agent.spec.args,
         "rules_version": agent.rules_version,
@@ -44,6 +46,7 @@ def _json(agent: Agent) -> str:
         "observations": agent.observations,
         "shift": agent.shift.tolist(),
         "scale": agent.scale.tolist(),
+        "far": controls.FAR,
         "actions": agent.actions,
         "decoders": agent.controls.decoders.tolist(),
         "network": _network(agent),
@@ -86,7 +89,7 @@ def _python(agent: Agent) -> str:
     """It carries the source of the very functions that the agent was trained with."""
     dense = isinstance(agent.network, DenseNetworks)
     carried: list[Any] = [layouts.flatten, layouts.unflatten, controls.decode]
-    constants = {"CHOICE": controls.CHOICE, "SWITCH": controls.SWITCH}
+    constants = {"CHOICE": controls.CHOICE, "SWITCH": controls.SWITCH, "FAR": controls.FAR}
     if not dense:
         carried += [functions.activate, functions.activate_like_neat_python]
         carried += [functions.aggregate, functions.clip]

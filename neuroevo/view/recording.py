@@ -10,7 +10,8 @@ import numpy as np
 import pygame
 from PIL import GifImagePlugin, Image
 
-from neuroevo.runs.archive import PathLike, check_destination, writing
+from neuroevo.runs.archive import PathLike
+from neuroevo.runs.outputs import Output
 from neuroevo.view.viewer import LINGER_SECONDS, STAGE, Viewer
 from neuroevo_envs.errors import require_extra, require_number
 
@@ -22,14 +23,14 @@ PALETTE_SAMPLES = 5
 UNCHANGED = 255  # the palette entry that lets the last frame show through
 
 
-def record(viewer: Viewer, path: PathLike, seconds: float = 60.0) -> None:
+def record(viewer: Viewer, path: PathLike, seconds: float = 60.0, force: bool = False) -> None:
     """The episode, or its first `seconds`."""
     path = Path(path)
     require_number("seconds", seconds, 0.1, 10**6)
-    check_destination(path, ".gif", ".mp4")
+    output = Output(path, "watch", ".gif", ".mp4", force=force)
     if viewer.replay.length > seconds * viewer.ticks_per_second:
         log.warning("Recording the first %g s of the episode. --seconds allows more.", seconds)
-    with writing(path) as file:
+    with output.open() as file:
         (write_gif if path.suffix.lower() == ".gif" else _write_mp4)(viewer, file, seconds)
 
 

@@ -42,7 +42,7 @@ class GameReplay:
         self.length = int(self.outcomes["ticks"][self.leader])
         self.species = np.full(networks.size, agent.species) if species is None else species
         self.game, self.tick, self.total = game, 0, 0.0
-        self.episodes = Episodes(game, networks.size)
+        self.episodes = Episodes(game, networks.size, agent.max_ticks)
         self._policies = [
             Policy(networks.select([i]), agent.controls) for i in range(networks.size)
         ]
@@ -93,6 +93,9 @@ class GameReplay:
                 look.draw_ghost(surface, state, params, self.episodes.state(index), colour)
         return surface
 
+    def close(self) -> None:
+        pass
+
     def _decide(self) -> None:
         for index in self.alive:
             self.episodes.actions[index] = self._policies[index].act(
@@ -125,7 +128,8 @@ class EnvReplay:
     total: float
 
     def __init__(self, environment: Environment, agent: Agent, seed: int) -> None:
-        self._env, self._agent, self._seed = environment.make(render=True), agent, seed
+        self._env = environment.make(render=True, max_ticks=agent.max_ticks)
+        self._agent, self._seed = agent, seed
         self.policy = Policy(agent.network, agent.controls)
         self.length = agent.max_ticks
         self._restart()
@@ -150,6 +154,9 @@ class EnvReplay:
         surface = pygame.Surface(frame.shape[1::-1])
         pygame.surfarray.blit_array(surface, np.asarray(frame, np.uint8)[..., :3].swapaxes(0, 1))
         return surface
+
+    def close(self) -> None:
+        self._env.close()
 
     def _restart(self) -> None:
         self.tick, self.total = 0, 0.0

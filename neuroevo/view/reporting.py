@@ -3,14 +3,16 @@
 import io
 import os
 from collections.abc import Sequence
-from pathlib import Path
+from contextlib import closing
 from typing import Any
 
 from neuroevo.runs.agent import Agent
-from neuroevo.runs.archive import PathLike, check_destination, writing
+from neuroevo.runs.archive import PathLike
 from neuroevo.runs.folder import Run
+from neuroevo.runs.outputs import Output
+from neuroevo.search.manners import keeping_random_state
 from neuroevo.settings import dotted
-from neuroevo.tasks import check_fit, checkpointed_generation, reopen
+from neuroevo.tasks import checkpointed_generation, fitted_to, reopen
 from neuroevo.view import charts
 from neuroevo.view.deaths import death_picture
 from neuroevo.view.pages import chart_url, data_url, render
@@ -22,11 +24,14 @@ RECORDED_SECONDS = 15
 
 
 def report(
-    runs: PathLike | Sequence[PathLike], out: PathLike = "report.html", env: Any = None
+    runs: PathLike | Sequence[PathLike],
+    out: PathLike = "report.html",
+    env: Any = None,
+    *,
+    force: bool = False,
 ) -> None:
     """A run on a custom environment is shown without its recording, unless `env` names it."""
-    path = Path(out)
-    check_destination(path, ".html", ".htm")
+    output = Output(out, "report", ".html", ".htm", force=force)
     folders = [Run.open(run) for run in ([runs] if isinstance(runs, str | os.PathLike) else runs)]
     names = [run.path.resolve().name for run in folders]
     names = names if len(set(names)) == len(names) else [str(run.path) for run in folders]
@@ -44,7 +49,7 @@ def report(
         },
         differences=[row for row in rows if len(set(row[1:])) > 1],
     )
-    with writing(path) as file:
+    with output.open() as file:
         file.write(page.encode(errors="backslashreplace"))
 
 
@@ -85,9 +90,9 @@ def _pictures(run: Run, agent: Agent, env: Any) -> dict[str, Any]:
     pictures, look = dict.fromkeys(("recording", "map", "map_caption")), None
     if env is not None or not agent.spec.is_custom:
         environment = reopen(agent.spec, env if agent.spec.is_custom else None)
-        check_fit(agent, environment)
-        movie = io.BytesIO()
-        write_gif(Viewer(environment, agent, run, 0), movie, RECORDED_SECONDS)
+        agent, movie = fitted_to(agent, environment), io.BytesIO()
+        with keeping_random_state(), closing(Viewer(environment, agent, run, 0)) as viewer:
+            write_gif(viewer, movie, RECORDED_SECONDS)
         pictures["recording"] = data_url(movie.getvalue(), "gif")
         if environment.game:
             look = environment.game.look

@@ -7,7 +7,7 @@ from neuroevo.network import Networks
 from neuroevo.rollout.environment import Environment
 from neuroevo.runs.agent import Agent
 from neuroevo.runs.folder import Run
-from neuroevo.tasks import checkpointed_generation
+from neuroevo.tasks import checkpointed_generation, fitted_to
 from neuroevo.view import style
 from neuroevo.view.brain import BrainView
 from neuroevo.view.diagram import lay_out
@@ -105,7 +105,7 @@ class Viewer:
         else:
             write(canvas, "This environment draws no picture.", 16, style.DIM, center=GAME.center)
         seen = replay.observation
-        inputs = (seen - controls.shift) * controls.scale if len(controls.shift) else seen
+        inputs = controls.inputs(seen)
         nodes = replay.policy.networks.activity(replay.policy.memory)
         self._brain(replay.policy.networks.expert_for(seen)).draw(
             canvas.subsurface(BRAIN), inputs, nodes, replay.policy.action
@@ -113,6 +113,9 @@ class Viewer:
         if replay.tick == replay.length:
             style.write_banner(canvas, replay.ending.upper(), (GAME.centerx, GAME.top + 70))
         self._draw_footer()
+
+    def close(self) -> None:
+        self.replay.close()
 
     def _play(self, replay: Replay) -> None:
         self.replay, self.crowd_generation = replay, None
@@ -149,13 +152,14 @@ class Viewer:
         if crowd:
             self.show_crowd()
         else:
+            self.replay.close()
             self._play(open_replay(self.environment, self.agent, self.seed))
 
     def _step_generation(self, direction: int) -> None:
         kept = self.run.best.generations() if self.run else []
         beyond = [one for one in kept[::direction] if (one - self.agent.generation) * direction > 0]
         if self.run and beyond:
-            self.agent = self.run.agent(beyond[0])
+            self.agent = fitted_to(self.run.agent(beyond[0]), self.environment)
             self._reload(crowd=self.crowd_generation is not None)
 
     def _follow(self) -> bool:
@@ -165,7 +169,7 @@ class Viewer:
             return False
         if (champion := self.run.agent()).generation == self.agent.generation:
             return False
-        self.agent = champion
+        self.agent = fitted_to(champion, self.environment)
         self._reload(crowd=False)
         return True
 

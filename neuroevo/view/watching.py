@@ -3,13 +3,15 @@
 import os
 import time
 from collections.abc import Mapping
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 from neuroevo.runs.agent import Agent
 from neuroevo.runs.archive import PathLike
 from neuroevo.runs.folder import Run, load
-from neuroevo.tasks import check_fit, reopen
+from neuroevo.search.manners import keeping_random_state
+from neuroevo.tasks import fitted_to, reopen
 from neuroevo.view import recording, window
 from neuroevo.view.viewer import Viewer
 from neuroevo_envs.errors import InputError, require_number
@@ -27,6 +29,7 @@ def watch(
     follow: bool = False,
     record: PathLike | None = None,
     seconds: float = 60.0,
+    force: bool = False,
 ) -> None:
     """Replay an agent, or the newest run's champion, in a window or into the file `record`."""
     require_number("seed", seed, 0, 2**62)
@@ -36,17 +39,17 @@ def watch(
         _await_first_champion(run)
     player = source if isinstance(source, Agent) else load(source, generation)
     environment = reopen(player.spec, env, env_args, [level] if level else [])
-    check_fit(player, environment)
+    player = fitted_to(player, environment)
     if not record:
         window.require_display("Use --record FILE.gif to write the replay to a file.")
-    viewer = Viewer(environment, player, run, seed)
-    viewer.following = follow
-    if crowd:
-        viewer.show_crowd()
-    if record:
-        recording.record(viewer, record, seconds)
-    else:
-        window.show(viewer, f"neuroevo: {run.path.name if run else player.spec.name}")
+    with keeping_random_state(), closing(Viewer(environment, player, run, seed)) as viewer:
+        viewer.following = follow
+        if crowd:
+            viewer.show_crowd()
+        if record:
+            recording.record(viewer, record, seconds, force)
+        else:
+            window.show(viewer, f"neuroevo: {run.path.name if run else player.spec.name}")
 
 
 def _await_first_champion(run: Run | None) -> None:
@@ -54,6 +57,5 @@ def _await_first_champion(run: Run | None) -> None:
         raise InputError("--follow needs a run folder, not a single agent.")
     if hasattr(os, "nice"):
         os.nice(10)  # training comes first
-    parent = os.getppid()
-    while not run.champion_file.exists() and os.getppid() == parent:  # or training has failed
+    while not run.champion_file.exists() and run.is_training:
         time.sleep(0.2)

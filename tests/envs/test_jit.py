@@ -1,10 +1,19 @@
 """The cache of compiled code, across real processes."""
 
+import math
+import shutil
 import subprocess
 import sys
+from collections import namedtuple
 from pathlib import Path
 
+import numba
+import numpy as np
 import pytest
+from numba import njit
+
+from neuroevo_envs.digests import digest
+from tests.helpers import CASES
 
 MAIN = """
 import helpers
@@ -33,3 +42,60 @@ def test_a_kernel_is_reused_until_anything_that_it_reaches_changes(option):
     assert run() == ["12", "0"]
     Path("numbers_.py").write_text("N = 20")
     assert run() == ["22", "0"]
+
+
+def test_an_emptied_cache_file_is_compiled_again():
+    Path("main.py").write_text(MAIN)
+    Path("helpers.py").write_text("from numba import njit\n@njit\ndef value(): return 5")
+    for ending in ("nbc", "nbi"):
+        run()
+        for file in Path("__pycache__").glob(f"*.{ending}"):
+            file.write_bytes(b"")
+        assert [run(), run()] == [["5", "0"], ["5", "1"]]
+
+
+def test_twin_games_each_get_their_own_code():
+    shutil.copy(CASES / "twin_games.py", "twins.py")
+    for words in (["1", "11"], ["11", "1"]):
+        reward, *_, right = subprocess.check_output([sys.executable, "twins.py", *words]).split()
+        assert float(reward) == float(right)
+
+
+def closing_over(first, second):
+    return lambda: (first, second)
+
+
+def test_whatever_compiles_differently_has_another_digest():
+    a, b = njit(lambda: 1), njit(lambda: 2)
+    pairs = [
+        *((1, 11), (11, 1), (1.0, 11), (True, 11), ("1", 11), ((1,), 11), ((1, 11), ())),
+        *(((), (1, 11)), (np.float32(1), 11), (np.zeros(2), 0), (np.zeros((1, 2)), 0)),
+        *((np.sin, 0), (np.cos, 0), (math.sin, 0), (np, 0), (math, 0), (np.int8, 0), (np.uint8, 0)),
+        *((numba.int8, 0), (numba.uint8, 0), ((a, b), a), ((a, b), b), (min, 0), (max, 0)),
+        *((namedtuple("P", "x y")(1, 2), 0), (namedtuple("P", "y x")(1, 2), 0)),
+    ]
+    assert len({digest(closing_over(*pair)) for pair in pairs}) == len(pairs)
+    assert digest(closing_over(1, 11)) == digest(closing_over(1, 11))
+
+
+LARGE_TWINS = """
+import sys
+from numba import njit
+from neuroevo_envs.jit import bind
+def template(x): return value(x) + value(x + 1)
+def make(n):
+    scope = {"n": float(n), "__name__": "__main__"}
+    body = "".join(f"    x = x % (n + {line}) if x > {line} else x * n\\n" for line in range(60))
+    exec(f"def value(x):\\n{body}    return x", scope)
+    return scope["value"]
+for n in sys.argv[1:]:
+    plain = make(n)
+    assert bind(template, value=njit(plain))(7.5) == plain(7.5) + plain(8.5)
+"""
+
+
+def test_twins_that_were_compiled_apart_can_be_loaded_together():
+    """Their helpers are too large to be inlined, and have the same name."""
+    Path("main.py").write_text(LARGE_TWINS)
+    for words in (["2"], ["3"], ["2", "3"]):
+        subprocess.run([sys.executable, "main.py", *words], check=True)

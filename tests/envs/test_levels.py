@@ -11,6 +11,7 @@ from neuroevo_envs.platformer.generator import generate
 from neuroevo_envs.platformer.library import built_in_names, find_levels, load_levels
 from neuroevo_envs.platformer.reader import THEMES, build_level
 from neuroevo_envs.platformer.solver import solve
+from tests.helpers import CASES
 
 CLEAN = "------?-----\n-M------g--F\nXXXX--XXXXXX\n"
 
@@ -35,7 +36,7 @@ def test_a_file_as_people_save_it_is_the_same_level(saved):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (b"\n----\n--x-\nXXXX", "line 3, column 3: 'x'"),
+        (b"\n----\n--z-\nXXXX", "line 3, column 3: 'z'"),
         (b"World 1\n----\nXXXX", "line 1, column 1"),
         (b"-----\n----\nXXXXX", "line 2: the row has 4 tiles"),
         (b"----\n\nXXXX", "line 2"),
@@ -123,3 +124,11 @@ def test_every_original_level_is_solved(data):
 def test_endless_stands_alone():
     with pytest.raises(InputError, match="alone"):
         find_levels(["endless", "treetop-1"])
+
+
+def test_route_marks_are_empty():
+    text = (CASES / "path-marks.txt").read_text()
+    marked, plain = build_level(text), build_level(text.replace("x", "-"))
+    assert (marked.characters == plain.characters).all()
+    with pytest.raises(InputError, match="capital 'X'"):
+        build_level("M-----\nxxxxxx")

@@ -25,8 +25,8 @@ from neuroevo.classify.data import read_data
 from neuroevo.classify.settings import ClassifierSettings
 from neuroevo.meta import levels
 from neuroevo.runs import archive
+from neuroevo.runs.checkpoints import read_checkpoint
 from neuroevo.runs.folder import Run
-from neuroevo.runs.recorder import read_checkpoint
 from neuroevo.search.neat_python import config
 from neuroevo.settings import read_config
 from neuroevo.tasks import reopen, strategy_for

@@ -13,8 +13,8 @@ import neuroevo
 from neuroevo.rollout.compiled import CompiledPlayer
 from neuroevo.rollout.environment import Environment, make_spec
 from neuroevo.rollout.jobs import Play, new_cursor
-from neuroevo.rollout.referee import mean_return
 from neuroevo.rollout.relay import running_order
+from neuroevo.rollout.returns import mean_return
 from neuroevo.rollout.schedule import Schedule
 from neuroevo.rollout.stepping import SteppingPlayer
 from neuroevo_envs.catalogue import make_game

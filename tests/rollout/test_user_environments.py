@@ -45,6 +45,9 @@ def test_an_endless_environment_gets_a_limit(caplog):
     ).run
     assert neuroevo.load(run).max_ticks == 1000
     assert "no time limit" in caplog.text
+    assert "safety limit of 1,000 steps cut 5 of 5 episodes" in caplog.text
+    assert neuroevo.evaluate(run, GUESS, episodes=3).cut == 3
+    assert "cut 3 of 3 episodes" in caplog.text
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ from neuroevo.search.neat_python.config import DEFAULT_FILE, build_config, read_
 from neuroevo.search.neat_python.networks import compile_genomes, output_range
 from neuroevo.search.neat_python.strategy import NeatPython
 from neuroevo_envs.errors import InputError
-from tests.helpers import history
+from tests.helpers import CASES, cli, history
 from tests.search.test_neat import outputs_of
 
 TEXT = DEFAULT_FILE.read_text()
@@ -206,3 +206,19 @@ def test_ones_own_population_takes_our_evaluator_and_gives_an_agent():
     assert neuroevo.evaluate("winner.npz").mean_return > 200
     with pytest.raises(InputError, match="num_inputs = 4"):
         evaluator.agent(winner, real_config(num_inputs=5))
+
+
+def test_a_vague_initial_connection_is_mentioned_once():
+    words = ["--neat-config", CASES / "hidden-full.cfg", "--generations", 2]
+    assert cli("train", "cartpole", *words).stderr.count("initial_connection") == 1
+
+
+def test_time_constants_are_not_ignored():
+    with pytest.raises(InputError, match="continuous-time networks"):
+        neuroevo.train("cartpole", neat_config=CASES / "ctrnn.cfg")
+
+
+def test_a_population_of_many_species_is_shown_and_bounded():
+    words = ["--neat-config", CASES / "many-species.cfg", "--keep-going", "--generations", 12]
+    assert "population 90" in cli("train", "cartpole", *words, "--out", "run").stderr
+    assert max(int(row[4]) for row in history("run")[1:]) == 3 * 30

@@ -14,6 +14,7 @@ COIN = "o"
 PIPES = "<>[]tT"
 PLANT_PIPE = "T"
 CANNONS = "Bb*"
+PATH = "x"  # marks a route in the files of MarioGPT and the corpus; it is empty
 START = "M"
 GOAL = "F"
 SOLID = GROUND + BRICKS + PRIZE_BLOCKS + PIPES + CANNONS

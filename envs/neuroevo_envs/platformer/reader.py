@@ -41,7 +41,10 @@ _IS_PIPE = legend.table(legend.PIPES)
 
 def parse_grid(text: str, name: str) -> np.ndarray:
     """The level as uint8 (rows, columns), or an error that says what is wrong and where."""
-    lines = [(number, line.rstrip()) for number, line in enumerate(text.splitlines(), 1)]
+    if legend.PATH in text and not set(text) & set(legend.SOLID + legend.PLATFORM):
+        raise InputError(f"{name} has no floor: 'x' only marks a route. Ground is a capital 'X'.")
+    rows = text.replace(legend.PATH, "-").splitlines()
+    lines = [(number, line.rstrip()) for number, line in enumerate(rows, 1)]
     filled = [number for number, line in lines if line]
     if not filled:
         raise InputError(f"{name} is empty. A level has one character a tile, top row first.")

@@ -69,6 +69,7 @@ def runner(
         observation_space=spaces.Box(-1, 1, (senses.CELLS + len(senses.NAMES),), np.float32),
         action_space=spaces.Discrete(len(ACTIONS)),
         max_ticks=MAX_TICKS,
+        reward_threshold=float(rules.TOP_SCORE),
         input_scale=senses.GRID.emphasis(3.0, len(senses.NAMES)),
         look=Look(
             size=(20 * TILE, ROWS * TILE),

@@ -8,6 +8,7 @@ import numpy as np
 from neuroevo.classify.data.dataset import Examples
 from neuroevo.classify.distortions import Views
 from neuroevo.classify.fooling.trial import Fooled, Trial, wrongness
+from neuroevo.search.interrupts import asked_to_finish
 from neuroevo.search.local import HillClimbing, RandomSearch, Rng
 from neuroevo.search.loop import Budget, Scores, search
 from neuroevo.search.side_by_side import SideBySide
@@ -83,8 +84,10 @@ def change_each(trial: Trial, test: Examples) -> Fooled:
     return Fooled(
         success_rate=trial.success_rate(examples, after),
         median_queries=cost * _median_steps(evolved),
-        random_success_rate=trial.success_rate(examples, at_random),
-        random_median_queries=cost * _median_steps(drawn),
+        random_success_rate=math.nan
+        if asked_to_finish()
+        else trial.success_rate(examples, at_random),
+        random_median_queries=math.nan if asked_to_finish() else cost * _median_steps(drawn),
         before=examples.x,
         after=after,
     )

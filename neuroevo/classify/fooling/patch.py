@@ -16,6 +16,7 @@ from neuroevo.classify.distortions import Views
 from neuroevo.classify.fooling.trial import Fooled, Trial, wrongness
 from neuroevo.classify.splits import Split
 from neuroevo.search.es import EsSettings, EvolutionStrategy
+from neuroevo.search.interrupts import asked_to_finish
 from neuroevo.search.local import RandomSearch, Rng
 from neuroevo.search.loop import Budget, Scores, search
 from neuroevo_envs.errors import InputError, suggest
@@ -96,9 +97,9 @@ def evolve_patch(trial: Trial, split: Split) -> Fooled:
     return Fooled(
         success_rate=trial.success_rate(test, after, target),
         median_queries=queries,
-        random_success_rate=trial.success_rate(
-            test, stickers.stuck_on(test.x, at_random.candidate), target
-        ),
+        random_success_rate=math.nan
+        if asked_to_finish()
+        else trial.success_rate(test, stickers.stuck_on(test.x, at_random.candidate), target),
         random_median_queries=queries,
         before=test.x,
         after=after,

@@ -34,7 +34,9 @@ class FoolSettings(StrictSettings):
 class Fooled:
     success_rate: float
     median_queries: float  # for the pictures that were fooled, or all that went into the patch
-    random_success_rate: float  # of random changes of the same size, with the same budget
+    random_success_rate: (
+        float  # of random changes of the same size, with the same budget; NaN after Ctrl-C
+    )
     random_median_queries: float
     before: np.ndarray
     after: np.ndarray

@@ -27,5 +27,5 @@ def _rehearse(learner: Learner) -> None:
     """One generation on a few examples, so that compiling never counts as training time."""
     candidates = learner.strategy.ask()
     learner.network(candidates, 0).scores(learner.lesson.examples.x)
-    fitness, _, clues = learner.evaluate(candidates, 1)
-    learner.strategy.tell(fitness, clues)
+    scores = learner.evaluate(candidates, 1)
+    learner.strategy.tell(scores.fitness, scores.clues)

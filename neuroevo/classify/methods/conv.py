@@ -1,5 +1,7 @@
 """A small convolutional network. PyTorch trains it, and is not needed afterwards."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -35,7 +37,6 @@ class Conv(Stepwise):
     def __init__(self, lesson: Lesson) -> None:
         if not lesson.intake.is_image:
             raise InputError("--method conv needs pictures. For a table, use backprop or forest.")
-        torch.set_num_threads(lesson.workers)
         sample = lesson.examples.sample(2000).x
         self._shift = np.broadcast_to(sample.mean(axis=(0, 1, 2)), lesson.intake.shape).copy()
         self._scale = 1 / (float(sample.std()) or 1)
@@ -50,6 +51,15 @@ class Conv(Stepwise):
             for kind in ("moment", "square")
         }
         super().__init__(lesson, {name: array.astype(np.float32) for name, array in first.items()})
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        before = torch.get_num_threads()
+        torch.set_num_threads(self.lesson.workers)
+        try:
+            yield
+        finally:
+            torch.set_num_threads(before)
 
     def step(self) -> tuple[Any, float]:
         tensors = {name: torch.tensor(array) for name, array in self.arrays.items()}

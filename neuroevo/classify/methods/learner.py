@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from concurrent.futures import Executor
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -44,6 +45,10 @@ class Learner(ABC):
     @property
     def finished(self) -> bool:
         return False
+
+    def running(self) -> AbstractContextManager[None]:
+        """Entered while it learns, for settings of a library that must be put back afterwards."""
+        return nullcontext()
 
     def restore(self, state: Mapping[str, Any], network: Network) -> None:
         self.strategy.restore(state)

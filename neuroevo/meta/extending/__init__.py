@@ -18,7 +18,9 @@ from neuroevo.classify.scoring import score
 from neuroevo.meta.extending.new_class import ExtendSettings, NewClass
 from neuroevo.meta.extending.old_classes import OldClasses
 from neuroevo.meta.recombining import recombine
-from neuroevo.runs.archive import PathLike, claim
+from neuroevo.runs.archive import PathLike
+from neuroevo.runs.outputs import claim
+from neuroevo.search.interrupts import finishing_on_interrupt
 from neuroevo.search.loop import Observer
 from neuroevo.settings import given, validate
 from neuroevo_envs.errors import InputError
@@ -60,6 +62,7 @@ def extend(
     *,
     test: PathLike | None = None,
     out: PathLike | None = None,
+    force: bool = False,
     observers: Sequence[Observer] = (),
     **options: Any,
 ) -> Extended:
@@ -68,10 +71,13 @@ def extend(
     if not name or name in model.classes:
         raise InputError(f"The model cannot gain a class called '{name}'. Choose a new --name.")
     if out is not None:
-        claim(Path(out))
+        claim(Path(out), force)
     x, held_out = _pictures(model, examples), None if test is None else _pictures(model, test)
     old = OldClasses(model, data)
-    extended, recall = add_class(old, name, x, observers, **options)
+    with finishing_on_interrupt():
+        extended, recall = add_class(old, name, x, observers, **options)
+        if out is not None:
+            extended.save(out)
     source = (
         "the examples, each left out of the filter mixes in turn"
         if len(x) > 1
@@ -85,8 +91,6 @@ def extend(
         recall = extended.predict(held_out).count(name) / len(held_out)
         source = f"{len(held_out):,} held-out pictures"
     before, after = (score(one, old.test).accuracy for one in (model, extended))
-    if out is not None:
-        extended.save(out)
     return Extended(extended, before, after, before - after, recall, source)
 
 

@@ -15,6 +15,7 @@ from neuroevo_envs.randomness import random
 
 ENTRY = np.dtype([("place", "<i8"), ("fitness", "<f8"), ("tries", "<i8")])
 MAX_PLACES = 256
+MAX_VISITED = 2**16  # beyond so many, only a place that gets into the frontier counts as new
 
 
 class Frontier:
@@ -22,18 +23,23 @@ class Frontier:
         self.entries = np.zeros(0, ENTRY)  # fittest first, and of equals the smaller
         self._lengths = np.zeros(0, np.int64)
         self._genes: dict[int, np.ndarray] = {}  # by place
+        self._visited: set[int] = set()  # also those that a full frontier had no room for
 
     def update(self, genomes: Genomes, fitness: np.ndarray, places: np.ndarray) -> bool:
         """Returns whether any place is new."""
-        known = len(self.entries)
+        visited = len(self._visited)
+        if visited < MAX_VISITED:
+            self._visited.update(places.tolist())
+        is_new = len(self._visited) > visited
         self.entries, self._lengths, newcomers = _admit(
             self.entries, self._lengths, places, fitness, genomes.lengths()
         )
         for member in newcomers.tolist():
+            is_new |= int(places[member]) not in self._genes
             self._genes[int(places[member])] = genomes.genes_of(member).copy()
         if len(self._genes) > 2 * MAX_PLACES:
             self._genes = {place: self._genes[place] for place in self.entries["place"].tolist()}
-        return len(self.entries) > known
+        return is_new
 
     def choose(self, count: int, rng: np.ndarray) -> list[int]:
         """Places. It strongly favours the fittest, until they have been tried many times."""
@@ -45,6 +51,7 @@ class Frontier:
     def state(self) -> dict[str, Any]:
         return {
             "entries": self.entries,
+            "visited": np.array(sorted(self._visited), np.int64),
             "genomes": self.genomes_at(self.entries["place"])._asdict(),
         }
 
@@ -52,6 +59,7 @@ class Frontier:
         genomes = Genomes.from_stored(state["genomes"], ports)
         self.entries = stored_array(state, "entries", ENTRY, genomes.size)
         self._lengths = genomes.lengths()
+        self._visited = set(stored_array(state, "visited", np.int64).tolist())
         self._genes = {
             place: genomes.genes_of(at) for at, place in enumerate(self.entries["place"].tolist())
         }

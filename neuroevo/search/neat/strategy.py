@@ -77,6 +77,10 @@ class Neat:
         self.genomes = Genomes.join(bred, *explorers)
         self._speciation.regroup(self.genomes, plan.kept, plan.homes, self.settings)
 
+    def forget_fitness(self) -> None:
+        self._frontier, self._best, self._stalled = Frontier(), -np.inf, 0
+        self._speciation.table["best"], self._speciation.table["stale"] = -np.inf, 0
+
     def state(self) -> dict[str, Any]:
         return {
             "rng": self._rng.bit_generator.state,

@@ -62,6 +62,13 @@ _DIALECTS = {
     "genetic": "the format that neat-python had before 0.9",
     "gym": "the dialect of neat-gym",
     "substrate": "a HyperNEAT dialect",
+    "izgenome": "the form for spiking networks, which are not supported",
+}
+# What neat-python makes of these when there are hidden nodes, with a warning for every genome.
+_VAGUE_CONNECTIONS = {
+    "full": "full_nodirect",
+    "partial": "partial_nodirect",
+    "fs_neat": "fs_neat_nohidden",
 }
 
 
@@ -130,6 +137,12 @@ def announce_differences(sections: Sections, name: str, inputs: int, outputs: in
             "when the task is solved. Use --set threshold=N for that.",
             name,
         )
+    connection = sections[GENOME].get("initial_connection", "").partition(" ")[0]
+    if connection in _VAGUE_CONNECTIONS and int(sections[GENOME]["num_hidden"]):
+        log.warning(
+            "%s: with hidden nodes, initial_connection = %s means %s, as in neat-python.",
+            *(name, connection, _VAGUE_CONNECTIONS[connection]),
+        )
     if "seed" in sections["NEAT"]:
         log.warning("%s: its seed is not used. Use --seed.", name)
 
@@ -155,6 +168,8 @@ def build_config(sections: Sections, name: str, inputs: int, outputs: int, popul
     ):
         fix = suggest(connection[0], DefaultGenomeConfig.allowed_connectivity)
         raise InputError(f"{name}: initial_connection is wrong; 'partial' takes a share. {fix}")
+    connection[0] = _VAGUE_CONNECTIONS.get(connection[0], connection[0])
+    genome["initial_connection"] = " ".join(connection)
     try:
         genome_config = neat.DefaultGenome.parse_config(genome)
         parts = [part.parse_config(sections[section]) for section, part in _PARTS.items()]
@@ -182,6 +197,17 @@ def build_config(sections: Sections, name: str, inputs: int, outputs: int, popul
         stagnation_config=parts[1],
         reproduction_config=parts[2],
     )
+
+
+def refuse_continuous_time(config: Any, name: str) -> None:
+    """neat-python 2 gives every node a time constant, which only its CTRNN reads."""
+    unused = {"init_mean": 1, "init_stdev": 0, "mutate_rate": 0, "replace_rate": 0}
+    for key, value in unused.items():
+        if getattr(config.genome_config, f"time_constant_{key}") != value:
+            raise InputError(
+                f"{name} sets time_constant_{key}, but continuous-time networks (CTRNN) are not "
+                "supported. Remove the time_constant keys to evolve ordinary ones."
+            )
 
 
 def _check_numbers(part: Any, name: str) -> None:

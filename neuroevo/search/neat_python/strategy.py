@@ -19,11 +19,21 @@ from neuroevo.search.strategy import Clues, best_of, comparable, stored_count
 
 log = logging.getLogger(__name__)
 
+MOST_GROWTH = 3
+
 
 class GrowingReproduction(neat.DefaultReproduction):
-    """Lets the population grow where 2.0 gives up on an exact size, as 0.92 always did."""
+    """Lets the population grow where 2.0 gives up on an exact size, as 0.92 always did, but only
+    to `MOST_GROWTH` times its size. Beyond that, the weakest species are dropped."""
 
     has_grown = False
+
+    def reproduce(self, config: Any, species: Any, size: int, generation: int) -> dict[int, Any]:
+        least = max(self.reproduction_config.min_species_size, self.reproduction_config.elitism, 1)
+        ranked = sorted(species.species.values(), key=lambda one: -max(one.get_fitnesses()))
+        for one in ranked[max(MOST_GROWTH * size // least, 1) :]:
+            del species.species[one.key]
+        return super().reproduce(config, species, size, generation)
 
     def _adjust_spawn_exact(self, amounts: list[int], size: int, least: int) -> list[int]:
         floor = len(amounts) * least
@@ -31,8 +41,8 @@ class GrowingReproduction(neat.DefaultReproduction):
             self.has_grown = True
             log.warning(
                 "%d species of at least %d members do not fit into pop_size = %d, so the "
-                "population grows, as it did in neat-python 0.92.",
-                *(len(amounts), least, size),
+                "population grows, to at most %d. A higher compatibility_threshold makes fewer.",
+                *(len(amounts), least, size, MOST_GROWTH * size),
             )
         # Its trimming also stops after taking one from each species, and then raises an error.
         while sum(amounts) > max(size, floor):
@@ -81,6 +91,10 @@ class NeatPython:
             self._adopt(children)
         self._reproduction.ancestors.clear()  # nothing reads it, and it grows without end
         self._generation += 1
+
+    def forget_fitness(self) -> None:
+        for one in self._species.species.values():
+            one.fitness_history, one.last_improved = [], self._generation
 
     def state(self) -> dict[str, Any]:
         genome_config = self.config.genome_config

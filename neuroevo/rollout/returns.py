@@ -1,0 +1,28 @@
+"""Turns episodes' returns into fitness. An episode with no finite return has failed."""
+
+import math
+
+import numpy as np
+
+
+def mean_return(outcomes: np.ndarray) -> np.ndarray:
+    """Of each row. NaN, which ranks last, where any episode failed."""
+    with np.errstate(invalid="ignore", over="ignore"):
+        means = outcomes["reward"].sum(axis=-1) / outcomes.shape[-1]
+    return np.where(np.isfinite(means), means, np.nan)
+
+
+def fitness_on_a_draw(outcomes: np.ndarray) -> np.ndarray:
+    """As `mean_return`, for episodes that are one generation's draw of many. A seed on which all
+    failed ranks nobody and is left out; any other failure counts as worse than the worst return."""
+    finite = np.isfinite(outcomes["reward"])
+    if finite.all() or not finite.any():
+        return mean_return(outcomes)
+    counted = np.where(finite, outcomes["reward"], failure_value(outcomes["reward"]))
+    return np.where(finite.any(axis=1), counted[:, finite.any(axis=0)].mean(axis=1), np.nan)
+
+
+def failure_value(returns: np.ndarray) -> float:
+    """As far below the worst finite return as the best is above it."""
+    finite = returns[np.isfinite(returns)]
+    return float(finite.min() - (np.ptp(finite) or 1)) if len(finite) else math.nan

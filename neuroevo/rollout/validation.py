@@ -1,0 +1,229 @@
+"""Chooses the champion, on episodes that selection did not use.
+
+An episode with no finite return has failed. A fitness is the mean of the other episodes, and in
+ranking and in "solved" each failure counts as worse than anything that the first generation did.
+"""
+
+import math
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from neuroevo.network import Networks
+from neuroevo.rollout.evaluator import Evaluator
+from neuroevo.rollout.returns import failure_value, mean_return
+from neuroevo.rollout.schedule import Schedule
+from neuroevo.search.clock import Deadline, OutOfTime
+from neuroevo.search.loop import (
+    Champion,
+    Favourite,
+    Generation,
+    Progress,
+    Scores,
+    Verdict,
+    finite_mean,
+)
+from neuroevo.search.strategy import stored_count
+from neuroevo_envs.game import WON
+
+# Standard errors below the mean. It is more than the usual two because every generation may try.
+CONFIDENCE = 3.0
+FIRST_HEAT = 20  # episodes
+VALIDATION_SHARE = 0.15  # of the episodes played, once progress is slow
+FAST_GAIN = 0.3  # of all that the population had gained by the last validation
+RESCORING_SECONDS = 5.0  # after which a champion whose returns are as they were is believed
+
+
+class Landmarks(NamedTuple):
+    """What decides when to validate. The levels are means of a population's fitness."""
+
+    generation: int = 0  # of the last validation
+    first_level: float = math.nan
+    record_level: float = math.nan  # of the generations that were validated
+    failure: float = math.nan  # what a failed episode counts as
+
+
+class Validator:
+    def __init__(
+        self,
+        evaluator: Evaluator,
+        schedule: Schedule,
+        threshold: float | None,
+        win_solves: bool = False,
+        generation_cost: float = math.inf,
+    ) -> None:
+        """`generation_cost` is in whole episodes. Cheap generations are validated less often."""
+        self._evaluator, self._schedule = evaluator, schedule
+        self._threshold, self._win_solves = threshold, win_solves
+        # On levels it plays twice the episodes, each on another level, which costs more.
+        cost = len(schedule.validation) * (1 if schedule.training_levels is None else 4)
+        self._interval = max(1, int(cost / (VALIDATION_SHARE * generation_cost)))
+        self._landmarks = Landmarks()
+        self._played: tuple[Networks | None, np.ndarray] = None, np.zeros(0)
+
+    def judge(self, favourite: Favourite, scores: Scores, so_far: Progress) -> Verdict | None:
+        fitness = float(scores.fitness[favourite.index])
+        if self._schedule.fixed:
+            return self._exact(fitness, scores.won is not None and scores.won[favourite.index])
+        if not self._is_due(favourite.generation, finite_mean(scores.fitness)):
+            return None
+        return self.validate(favourite, so_far.champion, scores.fitness)
+
+    def note(self, generation: Generation) -> None:
+        """An observer, so that a generation which is abandoned leaves no trace."""
+        if not self._schedule.fixed and (generation.verdict or generation.progress.overdue):
+            old = self._landmarks
+            self._landmarks = Landmarks(
+                generation.progress.generation,
+                generation.mean if math.isnan(old.first_level) else old.first_level,
+                float(np.fmax(old.record_level, generation.mean)),
+                self._failure(generation.fitness),
+            )
+
+    def validate(
+        self, favourite: Favourite, champion: Champion | None, fitness: np.ndarray | None = None
+    ) -> Verdict:
+        """Stops after the first few episodes if they leave no hope of a record. `fitness` is that
+        of a generation that has not been noted yet."""
+        network, seeds, ticks = favourite.candidate, self._schedule.validation, self._ticks
+        failure = self._landmarks.failure if fitness is None else self._failure(fitness)
+        levels, count = self._schedule.training_levels, len(seeds)
+        if champion and count >= 2 * FIRST_HEAT and levels is None:
+            mean, error = _mean_and_error(self._returns(network, FIRST_HEAT), failure)
+            may_solve = self._threshold is not None and mean >= self._threshold
+            if mean + error < champion.fitness - champion.verdict.penalty and not may_solve:
+                count = FIRST_HEAT
+        verdict = self._verdict(self._returns(network, count), favourite, failure)
+        training = favourite.training
+        if levels is not None:  # these can be learnt by heart
+            known = self._evaluator.play(network, levels[: len(seeds)], activity="Validating")
+            training = float(mean_return(known)[0])
+        return verdict._replace(frames=self._ticks - ticks, training=training)
+
+    def conclude(self, progress: Progress) -> Progress:
+        """The run as it ends, with its newest candidate validated. `progress` itself stays as it
+        is, so that a run which is resumed goes on as if it had never stopped."""
+        final, favourite, ticks = replace(progress), progress.unvalidated, self._ticks
+        if favourite is None:
+            return final
+        failure, verdict = self._landmarks.failure, None
+        with suppress(OutOfTime):
+            returns = self._returns_in_heats(favourite.candidate, Deadline())
+            verdict = self._verdict(returns, favourite, failure)
+        if verdict is None and self._played[0] is favourite.candidate:
+            verdict = self._partial_verdict(self._played[1], progress.champion)
+        if verdict:
+            final.take_verdict(favourite, verdict)
+        final.frames += self._ticks - ticks
+        return final
+
+    def rescore(self, progress: Progress) -> bool:
+        """Scores the champion again, since the environment may have been edited. Returns whether
+        its fitness has changed."""
+        if (champion := progress.champion) is None:
+            return False
+        if self._schedule.fixed:
+            outcomes = self._evaluator.play(champion.candidate, self._schedule.validation)
+            won = self._win_solves and outcomes["status"][0, 0] == WON
+            verdict = self._exact(float(mean_return(outcomes)[0]), won)
+        else:
+            returns = self._returns_in_heats(champion.candidate, Deadline(RESCORING_SECONDS))
+            count, before = len(self._schedule.validation), champion.verdict.returns
+            if len(returns) < count and np.array_equal(returns, before[: len(returns)], True):
+                return False
+            returns = self._returns(champion.candidate, count)
+            verdict = self._verdict(returns, champion, self._landmarks.failure)
+        changed = not np.isclose(verdict.fitness, champion.fitness, 1e-9, 0, equal_nan=True)
+        if changed:
+            self._landmarks = Landmarks()
+        else:
+            verdict = verdict._replace(fitness=champion.fitness)
+        progress.champion = replace(champion, verdict=verdict)
+        since = progress.solved_generation or champion.generation
+        progress.solved_generation = since if verdict.solves else None
+        return changed
+
+    def state(self) -> dict[str, Any]:
+        return self._landmarks._asdict()
+
+    def restore(self, state: Mapping[str, Any]) -> None:
+        levels = (float(state[name]) for name in Landmarks._fields[1:])
+        self._landmarks = Landmarks(stored_count(state, "generation"), *levels)
+
+    @property
+    def _ticks(self) -> int:
+        return self._evaluator.tally.ticks
+
+    def _is_due(self, generation: int, level: float) -> bool:
+        """The gaps double up to the interval, and are short while the population gains fast."""
+        last, first_level, record, _ = self._landmarks
+        gap, interval = generation - last, self._interval
+        gains_fast = level - record > FAST_GAIN * (record - first_level)
+        usual = min(interval, max(interval // 4, last))
+        return not last or gap >= (interval // 8 if gains_fast else usual)
+
+    def _failure(self, fitness: np.ndarray) -> float:
+        known = self._landmarks.failure
+        return failure_value(fitness) if math.isnan(known) else known
+
+    def _exact(self, fitness: float, won: Any) -> Verdict:
+        reached = won if self._threshold is None else fitness >= self._threshold
+        return Verdict(fitness, bool(reached) and math.isfinite(fitness))
+
+    def _verdict(self, returns: np.ndarray, of: Favourite | Champion, failure: float) -> Verdict:
+        complete = len(returns) == len(self._schedule.validation)
+        solves = complete and self._is_above_threshold(returns, failure)
+        if solves:  # the best of many tries on the same episodes is a little lucky too
+            seeds = self._schedule.confirmation(of.generation - 1)
+            fresh = self._evaluator.play(of.candidate, seeds, activity="Confirming")
+            solves = self._is_above_threshold(fresh["reward"][0], failure)
+        return _summary(returns, failure)._replace(solves=solves, complete=complete)
+
+    def _partial_verdict(self, returns: np.ndarray, champion: Champion | None) -> Verdict | None:
+        """On only some of the episodes, a candidate has to lead by more than their noise."""
+        failure, complete = self._landmarks.failure, len(returns) == len(self._schedule.validation)
+        mean, error = _mean_and_error(returns, failure)
+        leads = champion is None or mean - 2 * error > champion.fitness - champion.verdict.penalty
+        return _summary(returns, failure)._replace(complete=complete) if complete or leads else None
+
+    def _returns(self, network: Networks, count: int) -> np.ndarray:
+        """Of the first `count` validation episodes. None is played twice in a row."""
+        known = self._played[1] if self._played[0] is network else np.zeros(0)
+        if len(known) < count:
+            seeds = self._schedule.validation[len(known) : count]
+            played = self._evaluator.play(network, seeds, activity="Validating")
+            self._played = network, (known := np.concatenate([known, played["reward"][0]]))
+        return known[:count]
+
+    def _returns_in_heats(self, network: Networks, enough: Deadline) -> np.ndarray:
+        """In heats that double, so that little is lost if the time runs out."""
+        total, count = len(self._schedule.validation), max(2, self._evaluator.pool.workers)
+        while len(returns := self._returns(network, min(count, total))) < total:
+            if enough.has_passed:
+                break
+            count *= 2
+        return returns
+
+    def _is_above_threshold(self, returns: np.ndarray, failure: float) -> bool:
+        mean, error = _mean_and_error(returns, failure)
+        return self._threshold is not None and mean - CONFIDENCE * error >= self._threshold
+
+
+def _summary(returns: np.ndarray, failure: float) -> Verdict:
+    finite = np.isfinite(returns)
+    with np.errstate(over="ignore"):
+        fitness = float(returns[finite].mean()) if finite.any() else math.nan
+    penalty = 0.0 if finite.all() else fitness - _mean_and_error(returns, failure)[0]
+    return Verdict(fitness, held_out=True, penalty=penalty, returns=returns)
+
+
+def _mean_and_error(returns: np.ndarray, failure: float) -> tuple[float, float]:
+    finite = np.isfinite(returns)
+    if not finite.any():
+        return -math.inf, 0.0
+    with np.errstate(invalid="ignore", over="ignore"):
+        counted = np.where(finite, returns, np.fmin(failure, failure_value(returns)))
+        return float(counted.mean()), float(counted.std(ddof=1) / np.sqrt(len(counted)))

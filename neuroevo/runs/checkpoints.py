@@ -1,0 +1,124 @@
+"""Writes the whole of a search into a run folder, and reads it back for resuming."""
+
+import logging
+import math
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from neuroevo.runs import archive
+from neuroevo.runs.agent import Agent
+from neuroevo.runs.folder import Run
+from neuroevo.search.loop import Champion, Favourite, Progress, Verdict
+from neuroevo.search.strategy import Strategy, stored_array, stored_count
+from neuroevo_envs.errors import InputError
+
+log = logging.getLogger(__name__)
+
+
+class Checkpoint(NamedTuple):
+    progress: Progress
+    blueprint: Agent | None = None  # an agent of the run's kind
+    validation: Mapping[str, Any] | None = None  # the validator's state
+
+
+def write_checkpoint(
+    run: Run, progress: Progress, blueprint: Agent, states: Mapping[str, Any]
+) -> None:
+    stored = vars(progress) | {"verdict": None}
+    if champion := progress.champion:
+        stored["champion"] = blueprint.crowned(champion).to_tree()
+        stored["verdict"] = {
+            name: getattr(champion.verdict, name) for name in ("solves", "penalty", "returns")
+        }
+    if favourite := progress.unvalidated:
+        agent = blueprint.crowned(Champion.of(favourite, Verdict(math.nan)))
+        stored["unvalidated"] = {"agent": agent.to_tree(), "training": favourite.training}
+    file = run.checkpoints.file(progress.generation)
+    archive.save(file, "checkpoint", {"progress": stored, **states})
+
+
+def read_checkpoint(run: Run, generation: int, strategy: Strategy) -> Checkpoint:
+    """Also restores `strategy`."""
+    file = run.checkpoints.file(generation)
+    with archive.reading(file, "a checkpoint", ""):
+        tree = archive.load(file, "checkpoint")
+        progress, agent = _read_progress(tree["progress"])
+        if progress.generation != generation:
+            raise ValueError(f"it holds generation {progress.generation}")
+        strategy.restore(tree["strategy"])
+        return Checkpoint(progress, agent.with_levels_of(run.task[0]), dict(tree["validation"]))
+
+
+def restore_latest(run: Run, strategy: Strategy) -> Checkpoint:
+    """From the newest sound checkpoint, or from the start if none was ever written."""
+    errors = []
+    for generation in reversed(run.checkpoints.generations()):
+        try:
+            restored = read_checkpoint(run, generation, strategy)
+        except InputError as error:
+            errors.append(str(error).strip())
+            continue
+        for message in errors:
+            log.warning("%s Going on from the checkpoint of generation %d.", message, generation)
+        return restored
+    if errors or run.champion_file.exists():
+        cause = errors[0] if errors else f"{run.checkpoints.folder} is empty."
+        raise InputError(f"{cause} No sound checkpoint is left. Restore the run from a copy.")
+    return Checkpoint(Progress())
+
+
+def rewind(run: Run, checkpoint: Checkpoint) -> None:
+    """Remove what was written after the checkpoint."""
+    generation, champion = checkpoint.progress.generation, checkpoint.progress.champion
+    for table in (run.history, run.details):
+        table.rows(generation)  # both are checked before either is changed
+    for table in (run.history, run.details):
+        table.rewind(generation)
+    for series, last in (
+        (run.best, champion.generation if champion else 0),
+        (run.checkpoints, generation),
+    ):
+        series.folder.mkdir(exist_ok=True)  # archives and version control drop empty folders
+        for later in series.generations():
+            if later > last:
+                archive.remove(series.file(later))
+        for partial in series.folder.glob(".*.partial"):
+            archive.remove(partial)
+    if champion and checkpoint.blueprint and not _holds_result(run, generation):
+        checkpoint.blueprint.crowned(champion).save(run.champion_file)
+
+
+def _holds_result(run: Run, generation: int) -> bool:
+    """Whether the run ended at `generation` with a new champion. That stays until the next save."""
+    try:
+        return Agent.read(run.champion_file).generation == generation
+    except InputError:
+        return False
+
+
+def _read_progress(stored: Mapping[str, Any]) -> tuple[Progress, Agent]:
+    generation, evaluations, frames = (
+        stored_count(stored, name) for name in ("generation", "evaluations", "frames")
+    )
+    progress, agents = Progress(generation, evaluations, frames, float(stored["seconds"])), []
+    if stored["solved_generation"] is not None:
+        progress.solved_generation = stored_count(stored, "solved_generation", 1)
+    if stored["champion"] is not None:
+        agents.append(agent := Agent.from_tree(stored["champion"]))
+        verdict = Verdict(
+            agent.fitness,
+            bool(stored["verdict"]["solves"]),
+            penalty=float(stored["verdict"]["penalty"]),
+            returns=stored_array(stored["verdict"], "returns", np.float64),
+        )
+        progress.champion = Champion(agent.network, agent.generation, agent.species, verdict)
+    if (newest := stored["unvalidated"]) is not None:
+        agents.append(agent := Agent.from_tree(newest["agent"]))
+        training = None if newest["training"] is None else float(newest["training"])
+        progress.unvalidated = Favourite(
+            agent.network, 0, progress.generation, agent.species, training
+        )
+        progress.overdue = bool(stored["overdue"])
+    return progress, agents[0]

@@ -1,0 +1,44 @@
+"""Brings the trees of files in older formats up to the current one."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+Tree = dict[str, Any]
+
+
+def upgrade(tree: Tree, current: int) -> Tree:
+    while tree["format"] < current:
+        if step := _STEPS.get((tree["kind"], tree["format"])):
+            step(tree)
+        tree["format"] += 1
+    return tree
+
+
+def _agent_1(agent: Tree) -> None:
+    """Format 1 recorded neither, and None stands for unknown."""
+    agent |= {"declared_ticks": None, "level_count": None}
+
+
+def _checkpoint_1(tree: Tree) -> None:
+    progress, strategy = tree["progress"], tree["strategy"]
+    champion, solved = progress["champion"], progress.pop("solved")
+    _agent_1(champion)
+    progress |= {
+        "verdict": {"solves": solved, "penalty": 0.0, "returns": np.zeros(0)},
+        "solved_generation": champion["generation"] if solved else None,
+        "unvalidated": None,
+        "overdue": False,
+    }
+    unknown = dict.fromkeys(("first_level", "record_level", "failure"), math.nan)
+    tree["validation"] = {"generation": 0, **unknown, "refuted": False}
+    if "frontier" in strategy:
+        strategy["frontier"]["visited"] = strategy["frontier"]["entries"]["place"]
+
+
+_STEPS: dict[tuple[str, int], Callable[[Tree], None]] = {
+    ("agent", 1): _agent_1,
+    ("checkpoint", 1): _checkpoint_1,
+}

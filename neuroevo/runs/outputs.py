@@ -1,0 +1,89 @@
+"""Files that the user asks for. None replaces work that could not be made again.
+
+A command may replace its own earlier output, if nobody has edited it. To know that, it leaves a
+digest of what it writes in the user's cache folder.
+"""
+
+import hashlib
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import IO
+
+from neuroevo.runs.archive import PathLike, writing
+from neuroevo_envs.errors import InputError
+
+
+class Output:
+    """Make it before any work goes into the file, since that is when it is checked."""
+
+    def __init__(self, path: PathLike, command: str, *suffixes: str, force: bool = False) -> None:
+        """Without `suffixes`, the name is the command's own, and its folder need not exist yet."""
+        self.path, self._command, self._force = Path(path), command, force
+        if suffixes:
+            check_destination(self.path, *suffixes)
+        self._check()
+
+    @contextmanager
+    def open(self) -> Iterator[IO[bytes]]:
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        with writing(self.path) as file:
+            yield file
+            replaced = self._check()  # again, as the work may have taken long
+        with suppress(OSError):  # the file then counts as someone else's
+            if replaced:
+                replaced.unlink(missing_ok=True)
+            record = self._record()
+            record.parent.mkdir(parents=True, exist_ok=True)
+            record.touch()
+
+    def _check(self) -> Path | None:
+        """Returns the record of the file that is there, if it is this command's."""
+        if not os.path.lexists(self.path):
+            return None
+        if self.path.is_file() and (record := self._record()).exists():
+            return record
+        if not self._force:
+            raise InputError(
+                f"{self.path} already exists, and `{self._command}` did not write it as it is. "
+                "Choose another name, or replace it with --force."
+            )
+        return None
+
+    def _record(self) -> Path:
+        import platformdirs
+
+        digest = hashlib.sha256(f"{self._command} {self.path.name}\0".encode(errors="replace"))
+        with self.path.open("rb") as file:
+            name = hashlib.file_digest(file, lambda: digest).hexdigest()
+        return platformdirs.user_cache_path("neuroevo") / "written" / name
+
+
+def check_destination(path: Path, *suffixes: str) -> None:
+    if path.suffix.lower() not in suffixes:
+        raise InputError(f"Cannot write {path}: the name must end in {' or '.join(suffixes)}.")
+    if path.is_dir() or not path.parent.is_dir():
+        raise InputError(f"Cannot write {path}: give a file in a folder that exists.")
+
+
+def check_folder(path: Path) -> None:
+    """For a folder that the user has asked for, which need not exist yet."""
+    nearest = next(one for one in (path, *path.absolute().parents) if one.exists())
+    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
+        raise InputError(
+            f"Cannot write into {path}: {nearest} is not a folder that can be written."
+        )
+
+
+def claim(path: Path, force: bool = False, alternative: str = "") -> None:
+    """For the result of long work, which must not replace that of other long work."""
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Give the name of a new file.")
+    if os.path.lexists(path) and not force:
+        raise InputError(
+            f"{path} already exists and is never overwritten without --force. "
+            f"Choose another name{alternative and f', or {alternative}'}."
+        )
+    check_folder(path.parent)
+    path.parent.mkdir(parents=True, exist_ok=True)

@@ -1,0 +1,21 @@
+"""Tells a display how far a long piece of work has got. Nothing is shown unless one listens."""
+
+import logging
+import time
+
+QUIET_SECONDS = 1.0  # work that is over sooner is never mentioned
+
+log = logging.getLogger(__name__)
+log.propagate = False  # these would flood a program's own log
+log.setLevel(logging.INFO)
+
+
+class Activity:
+    def __init__(self, name: str, total: int, unit: str) -> None:
+        self._name, self._total, self._unit = name, total, unit
+        self._shown_from = time.monotonic() + QUIET_SECONDS
+
+    def reached(self, count: int) -> None:
+        if time.monotonic() >= self._shown_from:
+            done = min(count, self._total)
+            log.info("%s: %s of %s %s", self._name, f"{done:,}", f"{self._total:,}", self._unit)

@@ -1,0 +1,64 @@
+"""The time that counts against a budget."""
+
+import threading
+import time
+from typing import Any
+
+from numba.core import event
+
+
+class OutOfTime(Exception):
+    """Work was abandoned because its time had run out."""
+
+
+class _CompileTimer(event.Listener):
+    """Adds up the time in which any thread compiles, or loads compiled code."""
+
+    def __init__(self) -> None:
+        self._lock, self._depth = threading.Lock(), 0
+        self._total = self._since = 0.0
+
+    def on_start(self, _: Any) -> None:
+        with self._lock:
+            self._since = self._since if self._depth else time.perf_counter()
+            self._depth += 1
+
+    def on_end(self, _: Any) -> None:
+        with self._lock:
+            self._depth -= 1
+            self._total += 0 if self._depth else time.perf_counter() - self._since
+
+    def now(self) -> float:
+        """A clock that stands still during that time."""
+        with self._lock:
+            return (self._since if self._depth else time.perf_counter()) - self._total
+
+
+_timer = _CompileTimer()
+event.register("numba:compiler_lock", _timer)
+
+
+class Clock:
+    """Counts seconds from its making, without those spent compiling."""
+
+    def __init__(self) -> None:
+        self._started = _timer.now()
+
+    @property
+    def seconds(self) -> float:
+        return _timer.now() - self._started
+
+
+class Deadline:
+    """So many seconds from now, on such a clock. With None it never comes."""
+
+    def __init__(self, seconds: float | None = None) -> None:
+        self._clock, self._seconds = Clock(), seconds
+
+    @property
+    def has_passed(self) -> bool:
+        return self._seconds is not None and self._clock.seconds >= self._seconds
+
+    def check(self) -> None:
+        if self.has_passed:
+            raise OutOfTime
