@@ -1,6 +1,10 @@
 """neat-python 2.0 as its users would drive it, on our Gymnasium platformer."""
 
-from functools import cache
+import json
+import os
+import sys
+import time
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +16,7 @@ from neuroevo_envs.platformer import SPECIALIST
 from neuroevo_envs.platformer.rules import GOAL_BONUS
 
 POPULATION = 300
+LIMIT_SECONDS = 300
 CONFIG = Path(__file__).with_name("platformer.cfg")
 INTERVAL = SPECIALIST["decision_interval"]
 
@@ -47,3 +52,20 @@ def play(level: str, genome: Any, config: Any) -> float:
             total += reward
             if terminated or truncated:
                 return total
+
+
+def train(level: str, seed: int) -> dict[str, Any]:
+    config = read_config()
+    config.fitness_threshold = winning_return(level)
+    population = neat.Population(config, seed=seed)
+    play(level, next(iter(population.population.values())), config)  # loads the game
+    with neat.ParallelEvaluator(len(os.sched_getaffinity(0)), partial(play, level)) as evaluator:
+        started, generations, won = time.perf_counter(), 0, False
+        while not won and time.perf_counter() - started < LIMIT_SECONDS:
+            won = population.run(evaluator.evaluate, 1).fitness >= config.fitness_threshold
+            generations += 1
+        return {"seconds": time.perf_counter() - started, "generations": generations, "solved": won}
+
+
+if __name__ == "__main__":
+    print(json.dumps(train(sys.argv[1], int(sys.argv[2]))))

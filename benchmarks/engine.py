@@ -1,6 +1,5 @@
 """The engine's parts against plain Python, side by side. Each ratio is a median over seeds."""
 
-import itertools
 import subprocess
 import sys
 import tempfile
@@ -8,7 +7,6 @@ import time
 from contextlib import closing
 from typing import Any
 
-import gymnasium
 import neat
 import numba
 import numpy as np
@@ -20,7 +18,7 @@ from neuroevo.network.layouts import make_decoders
 from neuroevo.rollout.environment import Environment, make_spec
 from neuroevo.rollout.evaluator import Evaluator
 from neuroevo.rollout.pools import open_pool
-from neuroevo.rollout.referee import mean_return
+from neuroevo.rollout.returns import mean_return
 from neuroevo.rollout.scaling import UNSCALED
 from neuroevo.search.neat.settings import NeatSettings
 from neuroevo.search.neat.strategy import Neat
@@ -36,7 +34,7 @@ def evaluator_for(
     environment: Environment, workers: int, interval: int = baseline.INTERVAL
 ) -> Evaluator:
     controls = Controls(*UNSCALED, make_decoders(environment.actions, (-1, 1)), interval)
-    return Evaluator(open_pool(environment, workers), controls, environment.max_ticks)
+    return Evaluator(open_pool(environment, workers), controls, environment.limit)
 
 
 def evolve(strategy: Any, evaluator: Evaluator, generations: int) -> float:
@@ -118,20 +116,6 @@ def cartpole(seed: int) -> tuple[float, float]:
         )
 
 
-def whole_training(seed: int) -> tuple[float, float]:
-    env = gymnasium.make("CartPole-v1").unwrapped
-    env.reset(seed=seed)
-
-    def step_cartpole() -> None:
-        for action in itertools.islice(itertools.cycle((0, 1)), 100_000):
-            if env.step(action)[2]:
-                env.reset()
-
-    before = seconds(step_cartpole)
-    result = train(levels=real_level("8-1"), workers=1, seed=seed, time=3)
-    return result.frames / result.seconds, 200_000 / (before + seconds(step_cartpole))
-
-
 def start_up() -> tuple[float, float]:
     """(until the first generation is reported, importing the two libraries)"""
     with tempfile.TemporaryDirectory() as folder:
@@ -167,10 +151,6 @@ def run() -> str:
         "Compiled CartPole, 1,000 genomes × 5 episodes, one core (steps/s)": (
             "a bare numba loop",
             [cartpole(seed) for seed in SEEDS],
-        ),
-        "Whole training on `mario-8-1`, one core (ticks/s)": (
-            "a Python loop stepping CartPole",
-            [whole_training(seed) for seed in SEEDS],
         ),
     }
     rows = []

@@ -15,7 +15,7 @@ from neuroevo.network.policy import Policy
 from neuroevo.rollout.compiled import CompiledPlayer
 from neuroevo.rollout.jobs import Play, new_cursor
 from neuroevo.rollout.scaling import UNSCALED
-from neuroevo.search.loop import Budget, Progress, Scores, Verdict, search
+from neuroevo.search.loop import Budget, Favourite, Progress, Scores, Verdict, search
 from neuroevo.search.neat.settings import NeatSettings
 from neuroevo.search.neat.strategy import Neat
 from neuroevo_envs.game import WON, Game
@@ -79,8 +79,8 @@ def attempt(trial: Trial, inputs: int, seed: int, **settings: Any) -> Progress:
         fitness, succeeded = trial(networks)
         return Scores(fitness)
 
-    def judge(networks: Networks, index: int, fitness: float, progress: Progress) -> Verdict:
-        return Verdict(fitness, bool(succeeded))
+    def judge(favourite: Favourite, scores: Scores, progress: Progress) -> Verdict:
+        return Verdict(scores.fitness[favourite.index], bool(succeeded))
 
     strategy = Neat(NeatSettings(**settings), inputs, 1, POPULATION, seed)
     return search(strategy, evaluate, Budget(GENERATIONS), judge=judge)

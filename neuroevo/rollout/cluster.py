@@ -121,10 +121,12 @@ class ClusterPool:
 
 
 def _are_done(futures: list[Any]) -> bool:
-    import distributed
-
+    """Waits for them for a while."""
+    deadline = time.monotonic() + PATROL_SECONDS
     with suppress(TimeoutError):
-        distributed.wait(futures, PATROL_SECONDS)
+        for future in futures:
+            if not future.done():
+                future.exception(max(deadline - time.monotonic(), 0.001))
         return True
     return False
 

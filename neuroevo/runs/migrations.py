@@ -23,7 +23,7 @@ def _agent_1(agent: Tree) -> None:
 
 
 def _checkpoint_1(tree: Tree) -> None:
-    progress, strategy = tree["progress"], tree["strategy"]
+    progress = tree["progress"]
     champion, solved = progress["champion"], progress.pop("solved")
     _agent_1(champion)
     progress |= {
@@ -34,6 +34,14 @@ def _checkpoint_1(tree: Tree) -> None:
     }
     unknown = dict.fromkeys(("first_level", "record_level", "failure"), math.nan)
     tree["validation"] = {"generation": 0, **unknown, "refuted": False}
+    _strategy_1(tree["strategy"])
+
+
+def _model_1(tree: Tree) -> None:
+    _strategy_1(tree["training"].get("strategy", {}))
+
+
+def _strategy_1(strategy: Tree) -> None:
     if "frontier" in strategy:
         strategy["frontier"]["visited"] = strategy["frontier"]["entries"]["place"]
 
@@ -41,4 +49,5 @@ def _checkpoint_1(tree: Tree) -> None:
 _STEPS: dict[tuple[str, int], Callable[[Tree], None]] = {
     ("agent", 1): _agent_1,
     ("checkpoint", 1): _checkpoint_1,
+    ("model", 1): _model_1,
 }

@@ -30,6 +30,6 @@ def step_alike_at_first(state, params, action, rng):
 
 def subtle_liar():
     """Only a player that catches ten fruit meets the dice."""
-    state = np.dtype([*starter.STATE.descr, ("seed", "u8"), ("caught", "f8")])
+    state = np.dtype([("seed", "u8"), ("caught", "f8"), *starter.STATE.descr])
     rules = {"reset": reset_alike, "step": step_alike_at_first}
     return replace(liar(), **rules, state=state, reward_threshold=21)

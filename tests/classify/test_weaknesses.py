@@ -7,7 +7,7 @@ from scipy import ndimage
 
 from neuroevo import classify
 from neuroevo.classify.distortions import Views, shuffle_patches
-from neuroevo.view.classifier_charts import save_fooled
+from neuroevo.view.classifier_charts import fooled_files, save_fooled
 from neuroevo.view.explaining import explain
 from tests.classify.brief import briefly_trained, digits
 
@@ -25,7 +25,7 @@ def test_noise_stays_within_epsilon_and_its_saved_pictures_fool_too(model):
     fooled = classify.fool(model, epsilon=0.2, images=20, queries=200)
     assert np.abs(fooled.after - fooled.before).max() == pytest.approx(0.2)
     assert changed_answers(model, fooled).mean() == fooled.success_rate > fooled.random_success_rate
-    save_fooled(model, fooled, Path("out"))
+    save_fooled(model, fooled, fooled_files(Path("out"), False))
     saved = model.predict_files(sorted(Path("out").glob("*-after.png")))
     assert [one.label for one in saved] == model.predict(fooled.after[:10])
 

@@ -233,12 +233,13 @@ def test_the_frontier_holds_the_best_genome_of_each_place(seed, most):
     for _ in range(4):
         genomes = first_genomes(200, Ports(30, 3), rng)
         places, fitness = rng.integers(most, size=200), rng.integers(50, size=200) + rng.random(200)
-        known = min(len(best), MAX_PLACES)
+        is_new = not best.keys() >= set(places)
         for member, place in enumerate(places):
             if place not in best or fitness[member] > best[place][0]:
                 best[place] = fitness[member], genomes.genes_of(member).tolist()
         expected = sorted(best, key=best.get, reverse=True)[:MAX_PLACES]
-        assert frontier.update(genomes, fitness, places) == (len(expected) > known)
+        assert frontier.update(genomes, fitness, places) == (not visited >= set(places))
+        visited |= set(places)
         assert frontier.entries["place"].tolist() == expected
         held = frontier.genomes_at(expected).genes.tolist()
         assert held == [gene for place in expected for gene in best[place][1]]
