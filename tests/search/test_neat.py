@@ -238,8 +238,7 @@ def test_the_frontier_holds_the_best_genome_of_each_place(seed, most):
             if place not in best or fitness[member] > best[place][0]:
                 best[place] = fitness[member], genomes.genes_of(member).tolist()
         expected = sorted(best, key=best.get, reverse=True)[:MAX_PLACES]
-        assert frontier.update(genomes, fitness, places) == (not visited >= set(places))
-        visited |= set(places)
+        assert frontier.update(genomes, fitness, places) == is_new
         assert frontier.entries["place"].tolist() == expected
         held = frontier.genomes_at(expected).genes.tolist()
         assert held == [gene for place in expected for gene in best[place][1]]
