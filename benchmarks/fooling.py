@@ -7,10 +7,11 @@ from benchmarks.models import trained
 from neuroevo.classify import fool
 
 CASES = {
-    "`noise`, ε = 0.3, 500 pictures": {"kind": "noise", "images": 500},
+    "`noise`, ε = 0.3, 500 pictures": {"kind": "noise", "images": 500, "epsilon": 0.3},
+    "`noise`, with the default ε of 0.15": {"kind": "noise"},
     "`pixels`, ten of them": {"kind": "pixels"},
     "`patch` of 10% of the area, to its default target": {"kind": "patch"},
-    "`noise --robust`": {"kind": "noise", "robust": True, "images": 50},
+    "`noise --robust`, ε = 0.3": {"kind": "noise", "epsilon": 0.3, "robust": True, "images": 50},
     "`patch --robust`": {"kind": "patch", "robust": True},
 }
 

@@ -20,7 +20,7 @@ from neuroevo.runs.folder import Run
 from neuroevo.search.clock import Deadline
 from neuroevo.search.dense_es import DenseEs
 from neuroevo.search.neat.strategy import Neat
-from neuroevo.search.strategy import Strategy
+from neuroevo.search.strategy import Strategy, species_of
 from neuroevo.settings import MAX_CONFIG_BYTES, Settings, given, merge, read_config, validate
 from neuroevo.spec import EnvSpec
 from neuroevo_envs.errors import InputError, read_text
@@ -202,8 +202,9 @@ def checkpointed_generation(
         raise InputError(f"{run.path} has no checkpoint. `neuroevo resume {run.path}` makes one.")
     generation = kept[-1] if near is None else min(kept, key=lambda one: abs(one - near))
     strategy, _ = strategy_for(environment, run.read_settings(), run.task[2])
-    read_checkpoint(run, generation, strategy)
-    return generation + 1, strategy.ask(), strategy.species()  # it holds the next to be played
+    read_checkpoint(run, generation, strategy)  # it holds the next generation to be played
+    networks, species = strategy.ask(), species_of(strategy)
+    return generation + 1, networks, species if len(species) else np.zeros(networks.size, np.int64)
 
 
 def reopen(

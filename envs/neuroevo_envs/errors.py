@@ -38,15 +38,20 @@ def require_extra(module: str, extra: str, purpose: str) -> None:
         ) from None
 
 
-def read_text(path: Path, limit_bytes: int) -> str:
-    """The text of a file that a person typed or saved."""
+def read_bytes(path: Path, limit_bytes: int) -> bytes:
     try:
         with path.open("rb") as file:
             data = file.read(limit_bytes + 1)
-        if len(data) > limit_bytes:
-            raise InputError(f"{path} is larger than the limit of {limit_bytes:,} bytes.")
-        return data.decode("utf-8-sig")
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+    if len(data) > limit_bytes:
+        raise InputError(f"{path} is larger than the limit of {limit_bytes:,} bytes.")
+    return data
+
+
+def read_text(path: Path, limit_bytes: int) -> str:
+    """The text of a file that a person typed or saved."""
+    try:
+        return read_bytes(path, limit_bytes).decode("utf-8-sig")
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None

@@ -52,7 +52,7 @@ class _Estimator(ClassifierMixin, BaseEstimator):
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
         check_is_fitted(self)
         x = validate_data(self, X, dtype=np.float32, order="C", allow_nd=True, reset=False)
-        return np.exp(self.model_.scores(x.reshape(len(x), *self.model_.intake.shape)))
+        return np.exp(self.model_.scores_of_inputs(x.reshape(len(x), *self.model_.intake.shape)))
 
     def predict(self, X: ArrayLike) -> np.ndarray:
         numbers = self.predict_proba(X).argmax(axis=1)
@@ -102,7 +102,7 @@ class BackpropClassifier(_Estimator):
 
 @dataclass(kw_only=True, repr=False, eq=False)
 class EsClassifier(NeatClassifier):
-    """A dense network trained by the evolution strategy."""
+    """A dense network trained by node perturbation."""
 
     method = "es"
     hidden: int | None = None

@@ -49,6 +49,7 @@ class Fit:
         self._settings = settings
         self._origin = origin
         training, self.validation = hold_out_validation(examples, settings)
+        self._is_held_out = self.validation is not training
         if settings.other:
             rng = np.random.default_rng([settings.seed, _NONSENSE])
             training = with_nonsense(training, len(classes) - 1, rng)
@@ -59,7 +60,7 @@ class Fit:
             self._learner = make_learner(
                 Lesson(training, len(classes), intake, settings, self._threads, workers)
             )
-        self.progress = Progress()
+        self.progress, self.unit = Progress(), self._learner.unit
         self._curve: list[tuple[float, float, float]] = []
         self._best: Any = None
         self._judged: Any = None
@@ -103,6 +104,7 @@ class Fit:
                     progress=self.progress,
                     interrupts=interrupts,
                     until=lambda: self.is_done,
+                    unit=self.unit,
                 )
             finally:
                 self._threads.shutdown(wait=False, cancel_futures=True)
@@ -150,7 +152,7 @@ class Fit:
         training, validation = (
             accuracy(self._judged, part) for part in (self._sample, self.validation)
         )
-        return Verdict(validation, held_out=True, training=training)
+        return Verdict(validation, held_out=self._is_held_out, training=training)
 
     def _note(self, generation: Generation) -> None:
         if verdict := generation.verdict:

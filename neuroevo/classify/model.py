@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from neuroevo.classify.data.dataset import MAX_CLASSES, Intake
 from neuroevo.classify.data.folders import picture_files, report_strays
 from neuroevo.classify.data.pictures import read_pictures
-from neuroevo.classify.data.tables import TABLE_SUFFIXES, read_rows
+from neuroevo.classify.data.tables import TABLE_SUFFIXES, encode_rows, read_rows
 from neuroevo.classify.networks import Network, read_network, store_network
 from neuroevo.classify.networks.arithmetic import log_softmax, stored_floats
 from neuroevo.classify.settings import ClassifierSettings
@@ -51,7 +51,12 @@ class Model:
     training: Mapping[str, Any] = field(default_factory=dict)  # all that resuming needs
 
     def scores(self, x: ArrayLike) -> np.ndarray:
-        """The logarithm of each class's probability. Pixels run from 0 to 1."""
+        """The logarithm of each class's probability, for pictures with pixels from 0 to 1, or for
+        rows with a number or a word for each of `intake.columns`."""
+        return self.scores_of_inputs(encode_rows(x, self.intake) if self.intake.encodings else x)
+
+    def scores_of_inputs(self, x: ArrayLike) -> np.ndarray:
+        """The same, for examples that are encoded already."""
         inputs, shape = np.asarray(x, np.float32), self.intake.shape
         if inputs.shape[1:] not in (shape, shape[:2] if shape[2:] == (1,) else shape):
             raise InputError(
@@ -69,7 +74,7 @@ class Model:
             raise InputError(f"{missing[0]} does not exist. Check the path.")
         if any(Path(one).suffix.lower() in TABLE_SUFFIXES for one in paths):
             for path in paths:
-                lines, x = read_rows(Path(path), self.intake)
+                lines, x = read_rows(Path(path), self.settings, self.intake)
                 found += self._named([f"{path}:{line}" for line in lines], x)
             return found
         files = find_pictures(paths)
@@ -93,7 +98,7 @@ class Model:
     def _named(self, names: Sequence[str], x: np.ndarray) -> list[Prediction]:
         return [
             Prediction(name, self.classes[row.argmax()], float(np.exp(row.max())))
-            for name, row in zip(names, self.scores(x), strict=True)
+            for name, row in zip(names, self.scores_of_inputs(x), strict=True)
         ]
 
     def __repr__(self) -> str:
@@ -123,10 +128,9 @@ def load(source: Model | PathLike) -> Model:
         tree = archive.load(path, "model")
         intake = Intake.model_validate(tree["intake"])
         classes = [str(one) for one in tree["classes"]]
-        if not 2 <= len(set(classes)) == len(classes) <= MAX_CLASSES + 1 or len(
-            intake.columns
-        ) not in (0, *intake.shape[:1]):
-            raise ValueError("its classes or columns are impossible")
+        intake.check()
+        if not 2 <= len(set(classes)) == len(classes) <= MAX_CLASSES + 1:
+            raise ValueError("its classes are impossible")
         return Model(
             network=read_network(tree["network"], intake.shape, len(classes)),
             classes=classes,

@@ -1,6 +1,6 @@
 """Measurements of what a model has really learnt."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,12 +11,14 @@ from neuroevo.classify.methods.simple import ranked_cuts
 from neuroevo.classify.model import OTHER, Model
 from neuroevo.classify.settings import ClassifierSettings
 from neuroevo.classify.splits import Split
+from neuroevo.search.activity import Activity
+from neuroevo.search.clock import Deadline
 
 CONFIDENT = 0.9
 MOST_PROBED, MOST_FITTED, GROWTH_EXAMPLES = 2000, 10_000, 1000
 PATCHES_ACROSS = (2, 4, 8)
-HIDDEN_SIZES, DEPTHS = (1, 2, 4, 8, 16, 32, 64, 128, 256), (1, 2, 4, 6, 8, 12, 16, 24)
-GROWTH_GENERATIONS, GROWTH_TREES = 10, 8
+HIDDEN_SIZES, DEPTHS = (1, 2, 4, 8, 16, 64, 256), (1, 2, 4, 6, 8, 12, 16, 24)
+GROWTH_STEPS, GROWTH_TREES = 6, 8
 
 
 class Strangers(NamedTuple):
@@ -32,11 +34,37 @@ class Strangers(NamedTuple):
         return float(np.mean(self.confidences >= CONFIDENT))
 
 
+class StandIns:
+    """Trains the small models that stand in for the real one, for as long as there is time."""
+
+    def __init__(self, model: Model, seconds: float | None, workers: int | None) -> None:
+        self._model, self._deadline, self._workers = model, Deadline(seconds), workers
+        self._sizes = DEPTHS if model.settings.method == "forest" else HIDDEN_SIZES
+        self._activity = Activity("Training small models", len(self._sizes) + 1, "done")
+        self._count, self.skipped = 0, 0
+
+    def train(self, examples: Examples, classes: list[str], **sizes: Any) -> Model | None:
+        self._activity.reached(self._count)
+        self._count += 1
+        if self._deadline.has_passed:
+            self.skipped += 1
+            return None
+        # A small dense network is slower on several threads, and far slower if the cores are busy.
+        workers = self._workers if sizes.get("method") == "forest" else 1
+        common = {
+            "generations": GROWTH_STEPS,
+            "seed": self._model.settings.seed,
+            "workers": workers,
+        }
+        settings = ClassifierSettings.model_validate(common | sizes)
+        return Fit(examples, classes, self._model.intake, settings).run()
+
+
 def shortcuts(model: Model, split: Split) -> dict[str, float]:
     """The test accuracy of trivial rules, chosen on examples that are not part of the test."""
     (train, test), classes = _two_parts(split), len(model.classes)
     ranked = [
-        cuts for cuts, _ in ranked_cuts(train.sample(MOST_FITTED), classes, model.intake.columns)
+        cuts for cuts, _ in ranked_cuts(train.sample(MOST_FITTED), classes, model.intake.features)
     ]
     shown = ranked[:3] + [cuts for cuts in ranked[3:] if cuts.name == "ink"]
     commonest = np.bincount(train.y).argmax()
@@ -53,7 +81,7 @@ def shuffled(
     (x, y), found = test.sample(MOST_PROBED), {}
     for across in (1, *PATCHES_ACROSS) if model.intake.is_image else ():
         mixed = shuffle_patches(x, across, rng)
-        found[across] = float(np.mean(model.scores(mixed).argmax(axis=1) == y)), mixed[0]
+        found[across] = float(np.mean(model.scores_of_inputs(mixed).argmax(axis=1) == y)), mixed[0]
     return found
 
 
@@ -66,20 +94,20 @@ def strangers(model: Model, split: Split, rng: np.random.Generator) -> list[Stra
     return found
 
 
-def left_out_class(model: Model, split: Split) -> list[Strangers]:
+def left_out_class(model: Model, split: Split, stand_ins: StandIns) -> list[Strangers]:
     """Where the data has no unseen class: a dense network learns all but the last, and meets it."""
     (train, test), last = _two_parts(split), len(model.classes) - 1 - bool(model.settings.other)
     rest = train.take(train.y < last).sample(MOST_FITTED)
     if last < 2 or len(np.unique(rest.y)) < last or not (test.y == last).any():
         return []
-    settings = ClassifierSettings(generations=GROWTH_GENERATIONS, seed=model.settings.seed)
-    stand_in = Fit(rest, model.classes[:last], model.intake, settings).run()
+    if (stand_in := stand_ins.train(rest, model.classes[:last])) is None:
+        return []
     name = f'"{model.classes[last]}", shown to a dense network that was trained without it'
     return [meet(stand_in, name, test.x[test.y == last][:MOST_PROBED])]
 
 
 def meet(model: Model, name: str, x: np.ndarray) -> Strangers:
-    scores = model.scores(x)
+    scores = model.scores_of_inputs(x)
     answers = scores.argmax(axis=1)
     is_other = (
         (answers == model.classes.index(OTHER)) if model.settings.other else np.zeros(len(x), bool)
@@ -94,12 +122,12 @@ def cost_of_other(model: Model, test: Examples) -> tuple[float, float]:
     """The accuracy on the known classes: (if "other" were not allowed, as it is)."""
     other = model.classes.index(OTHER)
     x, y = test.take(test.y != other)
-    scores = model.scores(x)
+    scores = model.scores_of_inputs(x)
     forced = np.where(np.arange(len(model.classes)) == other, -np.inf, scores)
     return float(np.mean(forced.argmax(axis=1) == y)), float(np.mean(scores.argmax(axis=1) == y))
 
 
-def growth(model: Model, split: Split) -> tuple[str, np.ndarray]:
+def growth(model: Model, split: Split, stand_ins: StandIns) -> tuple[str, np.ndarray]:
     """Small models of rising size on a part of the data: (what grows, rows of the size and the
     training and validation accuracy). All methods but the forest would take long, or have no size,
     so the dense network stands in for them."""
@@ -107,17 +135,13 @@ def growth(model: Model, split: Split) -> tuple[str, np.ndarray]:
     present, numbers = np.unique(y, return_inverse=True)
     is_forest, rows = model.settings.method == "forest", []
     for size in (DEPTHS if is_forest else HIDDEN_SIZES) if len(present) > 1 else ():
-        common = {"generations": GROWTH_GENERATIONS, "seed": model.settings.seed}
-        sized = (
+        sized: dict[str, Any] = (
             {"method": "forest", "depth": size, "trees": GROWTH_TREES}
             if is_forest
             else {"hidden": size}
         )
-        settings = ClassifierSettings.model_validate(common | sized)
-        small = Fit(
-            Examples(x, numbers), [str(one) for one in present], model.intake, settings
-        ).run()
-        rows.append((size, *small.curve[-1, 1:]))
+        if small := stand_ins.train(Examples(x, numbers), list(map(str, present)), **sized):
+            rows.append((size, *small.curve[-1, 1:]))
     return "a forest's depth" if is_forest else "a dense network's hidden units", np.reshape(
         rows, (-1, 3)
     )

@@ -37,13 +37,15 @@ def evaluate(model: Model | PathLike, data: PathLike | None = None) -> Score:
 def confusion(model: Model, examples: Examples) -> np.ndarray:
     """Counts, with a row for each true class and a column for each answer."""
     size = len(model.classes)
-    cells = examples.y * size + model.scores(examples.x).argmax(axis=1)
+    if not len(examples.y):
+        return np.zeros((size, size), np.int64)
+    cells = examples.y * size + model.scores_of_inputs(examples.x).argmax(axis=1)
     return np.bincount(cells, minlength=size * size).reshape(size, size)
 
 
 def score(model: Model, examples: Examples) -> Score:
     counts = confusion(model, examples)
     with np.errstate(invalid="ignore"):
-        recalls = counts.diagonal() / counts.sum(axis=1)
+        recalls, accuracy = counts.diagonal() / counts.sum(axis=1), counts.trace() / counts.sum()
     per_class = dict(zip(model.classes, recalls.tolist(), strict=True))
-    return Score(float(counts.trace() / counts.sum()), per_class, len(examples.y))
+    return Score(float(accuracy), per_class, len(examples.y))

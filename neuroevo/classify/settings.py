@@ -1,12 +1,29 @@
 """Every setting of a classifier's training."""
 
-from typing import Literal
+import re
+from typing import Annotated, Any, Literal
 
-from pydantic import Field, JsonValue
+from pydantic import BeforeValidator, Field, JsonValue, field_validator
 
 from neuroevo.search.strategy import RunSettings
 
 Method = Literal["threshold", "perceptron", "neat", "es", "backprop", "conv", "forest"]
+
+
+def _as_sides(value: Any) -> Any:
+    return re.split(r"\s*[x×, ]\s*", value.strip()) if isinstance(value, str) else value
+
+
+def _as_names(value: Any) -> Any:
+    """One name or several, as a list or with commas. A name may be a number."""
+    names = value.split(",") if isinstance(value, str) else value
+    return [str(one).strip() for one in (names if isinstance(names, list | tuple) else [names])]
+
+
+Sides = Annotated[
+    list[Annotated[int, Field(ge=1)]], BeforeValidator(_as_sides), Field(max_length=3)
+]
+Names = Annotated[list[str], BeforeValidator(_as_names)]
 
 
 class ClassifierSettings(RunSettings):
@@ -16,8 +33,26 @@ class ClassifierSettings(RunSettings):
     other_cost: float = Field(
         default=0.03, ge=0, le=0.5, description='The share of known examples that "other" may take'
     )
-    label: str | None = Field(default=None, description="A table's label column")
+    label: str | None = Field(
+        default=None, coerce_numbers_to_str=True, description="A table's label column"
+    )
     ignore: list[str] = Field(default=[], description="Columns of a table to leave out")
+    keep: Names = Field(
+        default=[], description="Columns to learn from, though they seem to number the rows"
+    )
+    categories: Names = Field(
+        default=[], description="Columns to read as categories, though they hold numbers"
+    )
+    header: bool | None = Field(
+        default=None,
+        description="Whether a table's first line names its columns; by default it is judged",
+    )
+    decimal: Literal["point", "comma"] | None = Field(
+        default=None, description="`point` or `comma`, for a table whose numbers leave that open"
+    )
+    image_shape: Sides = Field(
+        default=[], description="Rows are pictures of this height, width and perhaps channels"
+    )
     size: int = Field(default=32, ge=1, le=256, description="Larger pictures shrink to this side")
     test_share: float = Field(
         default=0.2, gt=0, le=0.9, description="Held out, if the data has no test split"
@@ -53,6 +88,13 @@ class ClassifierSettings(RunSettings):
     measure: str | None = Field(
         default=None, description="`threshold`: the property, such as `ink`; else the best one"
     )
+
+    @field_validator("image_shape")
+    @classmethod
+    def _is_a_picture(cls, shape: list[int]) -> list[int]:
+        if len(shape) == 1:
+            raise ValueError("give the height and the width, as in 28,28")
+        return shape
 
 
 CHANGEABLE_ON_RESUME = (

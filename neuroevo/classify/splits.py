@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from neuroevo.classify.data import read_data
-from neuroevo.classify.data.dataset import Dataset, Examples
+from neuroevo.classify.data.dataset import Dataset, Examples, join
+from neuroevo.classify.data.tables import fitted_on
 from neuroevo.classify.model import OTHER, Model
 from neuroevo.classify.other import NOISE
 from neuroevo.classify.settings import ClassifierSettings
@@ -51,11 +52,30 @@ def choose_classes(data: Dataset, settings: ClassifierSettings) -> tuple[list[st
 
 def split_data(data: Dataset, classes: list[str], settings: ClassifierSettings) -> Split:
     """By the data's own split, or else by a stratified one that the seed fixes."""
-    if data.test is None:
-        return _numbered(
-            data, *data.train.split(settings.test_share, settings.seed), classes, settings
+    if data.test is not None:
+        split = _numbered(data, data.train, data.test, classes, settings)
+        _report_overlap(split)
+        return split
+    held = data.held_out(settings.test_share, settings.seed)
+    if data.columns and not data.intake.encodings:
+        learnt = np.isin(data.classes, [*classes, *settings.other])[data.train.y]
+        data = fitted_on(data, ~held & learnt)
+    split = _numbered(data, data.train.take(~held), data.train.take(held), classes, settings)
+    if data.columns:  # rows that differed may be equal now that their gaps are filled
+        split = split._replace(test=split.test.take(~_are_among(split.test, split.train)))
+    return split
+
+
+def _are_among(examples: Examples, others: Examples) -> np.ndarray:
+    return join(others, examples).first_copies()[len(others.y) :] < len(others.y)
+
+
+def _report_overlap(split: Split) -> None:
+    if count := _are_among(split.test, split.train).sum():
+        log.warning(
+            f"{count:,} of the {len(split.test.y):,} test examples of {split.data.name} are "
+            "identical to training examples, which flatters the accuracy."
         )
-    return _numbered(data, data.train, data.test, classes, settings)
 
 
 def split_for(model: Model, source: PathLike | None) -> Split:
@@ -68,6 +88,11 @@ def split_for(model: Model, source: PathLike | None) -> Split:
     data = read_data(source, model.settings, model.intake)
     if origin and data.digest() == origin.digest:
         split = split_data(data, model.classes, model.settings)
+        if data.test is None and not np.isin(split.train.checksums(), origin.seen).all():
+            # A model of format 1 had copies of an example on both sides, and so another split.
+            split = split._replace(
+                test=split.test.take(~np.isin(split.test.checksums(), origin.seen))
+            )
     else:  # other data, which is a fair test but for what the model has learnt from
         test = data.train if data.test is None else data.test
         seen = np.isin(test.checksums(), origin.seen if origin else [])

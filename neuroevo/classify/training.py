@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from neuroevo.classify.data import read_data
+from neuroevo.classify.data.tables import announce_encodings
 from neuroevo.classify.fitting import Fit
 from neuroevo.classify.model import Model, Origin, load
 from neuroevo.classify.scoring import Score, score
@@ -28,6 +29,7 @@ class Trained(Score):
     model: Model
     generations: int
     seconds: float
+    unit: str  # what `generations` counts, for this method
     finished: bool  # false if the budget ran out first
 
 
@@ -47,10 +49,14 @@ def train(
     classes, others = choose_classes(dataset, settings)
     settings = settings.model_copy(update={"other": others})
     split = split_data(dataset, classes, settings)
-    if not len(split.test.y):
+    dataset = split.data
+    announce_encodings(dataset)
+    if not len(split.test.y) and len(split.train.y) < 2 * len(classes):
         raise InputError(
             f"{dataset.name} has too few examples to hold any out. Give two of a class."
         )
+    if not len(split.test.y):
+        log.warning("Each class is copies of one example, so none can be held out to test on.")
     log.info(
         "Learning %d classes from %d examples of %s, with %d more held out to test.",
         *(len(classes), len(split.train.y), dataset.intake, len(split.test.y)),
@@ -78,6 +84,7 @@ def resume(
             f"{split.data.name} is not the data that {model} was trained on. Give that."
         )
     origin = stored.origin._replace(path=str(Path(data).absolute())) if data else stored.origin
+    origin = origin._replace(seen=np.union1d(origin.seen, split.train.checksums()))
     fit = Fit(split.train, stored.classes, stored.intake, settings, origin)
     with reading(Path(model), "a classifier"):
         fit.restore(stored)
@@ -100,5 +107,6 @@ def _run(fit: Fit, split: Split, out: PathLike | None, observers: Sequence[Obser
         model=model,
         generations=fit.progress.generation,
         seconds=fit.progress.seconds,
+        unit=fit.unit,
         finished=fit.is_done,
     )

@@ -38,7 +38,7 @@ def train(
     data: Annotated[
         Path | None,
         typer.Argument(
-            help="A folder of classes or of IDX files, .npz or .csv; else small digits."
+            help="A folder of classes or of IDX files, .npz or a table; else small digits."
         ),
     ] = None,
     method: Annotated[
@@ -137,6 +137,11 @@ def explain(
     model: ModelFile,
     data: ItsData = None,
     out: Annotated[Path, typer.Option(metavar="FILE.html")] = Path("explain.html"),
+    time: Annotated[
+        float | None,
+        typer.Option(metavar="SECONDS", help="Train small models for at most so long."),
+    ] = None,
+    workers: Workers = None,
     seed: Seed = 0,
     force: Force = False,
     as_json: Json = False,
@@ -145,7 +150,9 @@ def explain(
     from neuroevo.view import explaining
 
     with working():
-        figures = explaining.explain(model, data, out, seed, force=force)
+        figures = explaining.explain(
+            model, data, out, seed, time=time, workers=workers, force=force
+        )
     emit(figures | {"report": out}) if as_json else print(f"Wrote {out}")
 
 
@@ -154,7 +161,12 @@ def fool(
     model: ModelFile,
     data: ItsData = None,
     kind: Annotated[str, typer.Option(help="noise, pixels or patch.")] = "noise",
-    epsilon: Annotated[float, typer.Option(help="noise: the most change, of 1.")] = 0.3,
+    epsilon: Annotated[
+        float | None,
+        typer.Option(
+            help="noise: the most change, of 1. [default: 0.03 for photographs, 0.15 for drawings]"
+        ),
+    ] = None,
     pixels: Annotated[int, typer.Option(help="pixels: how many may change.")] = 10,
     area: Annotated[float, typer.Option(help="patch: its share of the picture.")] = 0.1,
     target: Annotated[str | None, typer.Option(help="patch: the class; else an easy one.")] = None,
@@ -189,10 +201,11 @@ def _report_fooled(fooled: Any, robust: bool, out: Path, as_json: bool) -> None:
         emit({k: v for k, v in vars(fooled).items() if k not in pictures} | {"pictures": out})
         return
     what = f"pulled to '{fooled.target}'" if fooled.target else "fooled"
-    print(f"Of {len(fooled.before):,} pictures{', under new views' * robust}:")
+    size = f", changed by at most {fooled.epsilon:.2g}" if fooled.epsilon else ""
+    print(f"Of {len(fooled.before):,} pictures{size}{', under new views' * robust}:")
     for name, rate, spent in (
-        ("Evolved", fooled.success_rate, fooled.median_queries),
-        ("Random ", fooled.random_success_rate, fooled.random_median_queries),
+        ("Searched", fooled.success_rate, fooled.median_queries),
+        ("Random  ", fooled.random_success_rate, fooled.random_median_queries),
     ):
         cost = f", with {'' if fooled.target else 'a median of '}{spent:,.0f} queries"
         found = f"{rate:6.1%} {what}{cost if spent == spent else ''}"
@@ -258,8 +271,9 @@ def _learn(work: Callable[[Any], Any], file: Path, as_json: bool) -> None:
     except KeyboardInterrupt:
         notify("Stopped." + f" The model is saved. Go on with:\n  {go_on}" * file.is_file())
         raise
+    spent = f"{result.generations:,} {result.unit}{'s' * (result.generations != 1)}"
     notify(
-        f"{'Finished' if result.finished else 'Stopped'} after {result.generations:,} generations "
+        f"{'Finished' if result.finished else 'Stopped'} after {spent} "
         f"({result.seconds:.2f} s), and saved {file}."
         + f" Train on with:\n  {go_on} --time 60"
         * (not result.finished)
@@ -268,6 +282,9 @@ def _learn(work: Callable[[Any], Any], file: Path, as_json: bool) -> None:
 
 
 def _print_score(score: Any) -> None:
+    if not score.examples:
+        print("Accuracy: unknown, since no example could be held out")
+        return
     print(f"Accuracy: {score.accuracy:.2%} on {score.examples:,} held-out examples")
     width = max(map(len, score.per_class))
     for name, recall in score.per_class.items():

@@ -107,7 +107,7 @@ class ProgressDisplay(logging.Handler):
             (progress.frames, "ticks") if progress.frames else (progress.evaluations, "evaluations")
         )
         figures = {
-            "generation": f"{progress.generation:,}",
+            generation.unit: f"{progress.generation:,}",
             "best": _number(generation.best),
             "mean": _number(generation.mean),
             **self._judged,
@@ -116,8 +116,11 @@ class ProgressDisplay(logging.Handler):
             f"{unit}/s": f"{count / max(progress.seconds, 1e-9):,.0f}",
             "time": f"{progress.seconds:.2f} s",
         }
-        if population == 1:  # a method that does not evolve has no population to tell of
-            return {name: figures[name] for name in ("generation", *self._judged, "time")}
+        if generation.unit != "generation":  # what does not evolve has no population to tell of
+            shown = self._judged or ("best", "mean")
+            return {name: figures[name] for name in (generation.unit, *shown, "time")}
+        if not generation.species:
+            del figures["species"]
         return figures
 
     def _panel(self, figures: dict[str, str]) -> Any:
@@ -131,12 +134,13 @@ class ProgressDisplay(logging.Handler):
             return Group(*status)
         table = Table(*figures, box=None, header_style="dim", pad_edge=False)
         table.add_row(*figures.values(), style="bold")
+        title = "evolving" if "generation" in figures else "learning"
         body = Table.grid()
         body.add_row(table)
         for name, curve in self._curves.items():
             if bars := str(curve):
                 body.add_row(Text.assemble((f"{name:<12}", "dim"), (bars, "green")))
-        return Group(Panel.fit(body, title="evolving", border_style="dim"), *status)
+        return Group(Panel.fit(body, title=title, border_style="dim"), *status)
 
 
 @contextmanager

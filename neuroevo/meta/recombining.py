@@ -120,7 +120,8 @@ def recombine(
     budget = Budget(
         settings.generations or (None if settings.time else DEFAULT_GENERATIONS), settings.time
     )
-    progress = search(strategy, evaluate, budget, observers=[note, *observers])
+    unit = "generation" if settings.search == "genetic" else "step"
+    progress = search(strategy, evaluate, budget, observers=[note, *observers], unit=unit)
     assert progress.champion
     recipe = progress.champion.candidate
     return Found(

@@ -28,7 +28,7 @@ DETAILS = ("generation", "champion", "training", "validation", "nodes", "links",
 def history_row(generation: Generation) -> tuple[Any, ...]:
     progress = generation.progress
     return (
-        *(progress.generation, generation.best, generation.mean, len(generation.species)),
+        *(progress.generation, generation.best, generation.mean, len(generation.species) or 1),
         *(
             len(generation.fitness),
             progress.evaluations,

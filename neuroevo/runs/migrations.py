@@ -38,6 +38,12 @@ def _checkpoint_1(tree: Tree) -> None:
 
 
 def _model_1(tree: Tree) -> None:
+    intake = tree["intake"]
+    intake |= {
+        "ranges": {"whole": (0, 2**16), "float": (0, 256)},
+        "turns_emnist": False,
+        "encodings": [{"fill": None} for _ in intake["columns"]],
+    }
     _strategy_1(tree["training"].get("strategy", {}))
 
 

@@ -68,9 +68,6 @@ class DenseEs:
         if self._settings.restart_generations and self._has_stalled(fitness):
             self._start(self._attempt + 1)
 
-    def species(self) -> np.ndarray:
-        return self._searches[self._turn].species()
-
     def favourite(self, fitness: np.ndarray) -> int:
         return self._searches[self._turn].favourite(fitness)
 

@@ -10,9 +10,9 @@ from neuroevo.network.scratch import scratch
 from neuroevo.network.vectors import LANES
 from neuroevo.search.strategy import (
     Clues,
-    OneSpecies,
     Slope,
     StrictSettings,
+    TrustsFitness,
     best_of,
     comparable,
     ranks,
@@ -56,7 +56,7 @@ class EsSettings(StrictSettings):
     )
 
 
-class EvolutionStrategy(OneSpecies):
+class EvolutionStrategy(TrustsFitness):
     """Candidates are the running average of the centre, the centre itself if the population is
     even, and then pairs on opposite sides of the centre."""
 

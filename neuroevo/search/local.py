@@ -9,7 +9,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from neuroevo.search.strategy import Clues, OneSpecies, best_of, comparable
+from neuroevo.search.strategy import Clues, TrustsFitness, best_of, comparable
 
 Rng = np.random.Generator
 
@@ -26,7 +26,7 @@ class MatingSpace(Space, Protocol):
     def cross(self, mother: Any, father: Any, rng: Rng) -> Any: ...
 
 
-class RandomSearch(OneSpecies):
+class RandomSearch(TrustsFitness):
     """Every candidate is a fresh draw. The others start like this, and then breed from parents."""
 
     def __init__(self, space: Any, population: int, seed: Any) -> None:

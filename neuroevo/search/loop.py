@@ -10,7 +10,7 @@ import numpy as np
 
 from neuroevo.search.clock import Clock, OutOfTime
 from neuroevo.search.interrupts import Interrupts, asked_to_finish
-from neuroevo.search.strategy import Clues, Strategy, best_of
+from neuroevo.search.strategy import Clues, Strategy, best_of, species_of
 from neuroevo_envs.errors import require_number
 
 DEFAULT_SECONDS = 300.0
@@ -126,11 +126,12 @@ class Generation(NamedTuple):
     progress: Progress
     candidates: Any
     fitness: np.ndarray
-    species: dict[int, int]  # the size of each
+    species: dict[int, int]  # the size of each; empty for a strategy that has none
     best: float
     mean: float
     favourite: int
     verdict: Verdict | None  # on the favourite, if it was judged
+    unit: str  # what people call one of these: a generation, or a step of what does not evolve
 
 
 Evaluate = Callable[[Any, int], Scores]  # (candidates, generation)
@@ -154,6 +155,7 @@ def search(
     progress: Progress | None = None,
     interrupts: Interrupts | None = None,
     until: Callable[[], bool] = lambda: False,
+    unit: str = "generation",
 ) -> Progress:
     """If this is interrupted, or `evaluate` raises, `strategy` and `progress` are left as they were
     after the last whole generation. `until` is one more reason to stop."""
@@ -167,12 +169,14 @@ def search(
         or (seconds and progress.seconds - seconds_before >= seconds)
         or (progress.generation and asked_to_finish())
     ):
-        candidates, species = strategy.ask(), strategy.species()
+        candidates, species = strategy.ask(), species_of(strategy)
         scores = evaluate(candidates, progress.generation + 1)
         fitness, index = scores.fitness, strategy.favourite(scores.fitness)
         training = float(fitness[index]) if scores.in_returns else None
         number = progress.generation + 1
-        favourite = Favourite(candidates, index, number, int(species[index]), training)
+        favourite = Favourite(
+            candidates, index, number, int(species[index]) if len(species) else 0, training
+        )
         try:
             verdict, overdue = judge(favourite, scores, progress), False
         except OutOfTime:
@@ -195,6 +199,7 @@ def search(
                 mean=finite_mean(fitness),
                 favourite=index,
                 verdict=verdict,
+                unit=unit,
             )
             for observer in observers:
                 observer(generation)

@@ -60,9 +60,6 @@ class Strategy(Protocol):
     def tell(self, fitness: np.ndarray, clues: Clues | None = None) -> None:
         """Take one score for each candidate, and move on to the next generation."""
 
-    def species(self) -> np.ndarray:
-        """The species number of each of this generation's candidates."""
-
     def favourite(self, fitness: np.ndarray) -> int:
         """Which of this generation's candidates is likeliest to be the best."""
 
@@ -76,19 +73,21 @@ class Strategy(Protocol):
         """Take a stored `state`. Raises ValueError or KeyError if it is not sound."""
 
 
-class OneSpecies:
-    """For a strategy that has no species, and trusts fitness."""
+class TrustsFitness:
+    """For a strategy whose best candidate is the fittest, and that remembers no fitness."""
 
     population: int
-
-    def species(self) -> np.ndarray:
-        return np.ones(self.population, np.int64)
 
     def favourite(self, fitness: np.ndarray) -> int:
         return best_of(fitness)
 
     def forget_fitness(self) -> None:
         pass
+
+
+def species_of(strategy: Strategy) -> np.ndarray:
+    """The species number of each candidate of this generation, if the strategy has `species`."""
+    return strategy.species() if hasattr(strategy, "species") else np.zeros(0, np.int64)
 
 
 def comparable(fitness: np.ndarray, count: int | None = None) -> np.ndarray:

@@ -36,9 +36,12 @@ def validation_chart(run: Run) -> Any | None:
     return axes
 
 
-def species_chart(run: Run) -> Any:
-    axes = new_chart("Species", "generation", "genomes")
+def species_chart(run: Run) -> Any | None:
+    """None for a strategy that has no species."""
     rows = run.details.rows()
+    if not rows[-1][-1]:
+        return None
+    axes = new_chart("Species", "generation", "genomes")
     rows = rows[:: len(rows) // MOST_POINTS + 1]
     # Filled one species at a time over its own life, since a long run has thousands of them.
     bands: dict[int, list[tuple[int, int, int]]] = {}

@@ -1,6 +1,7 @@
 """One self-contained HTML page about what a classifier has really learnt."""
 
 import io
+import logging
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +13,15 @@ from neuroevo.classify.data.pictures import to_image
 from neuroevo.classify.model import Model, load
 from neuroevo.classify.networks import Cuts, Grown, Layers, Trees
 from neuroevo.classify.scoring import confusion
-from neuroevo.classify.splits import split_for
+from neuroevo.classify.splits import Split, split_for
 from neuroevo.runs.archive import PathLike
 from neuroevo.runs.outputs import Output
+from neuroevo.search.manners import limiting_threads
 from neuroevo.view import classifier_charts as charts
 from neuroevo.view.pages import chart_url, data_url, render
+from neuroevo_envs.errors import require_number
+
+log = logging.getLogger(__name__)
 
 MISTAKES, UNITS, LISTED_VALUES = 20, 40, 8
 
@@ -27,16 +32,38 @@ def explain(
     out: PathLike = "explain.html",
     seed: int = 0,
     *,
+    time: float | None = None,
+    workers: int | None = None,
     force: bool = False,
 ) -> dict[str, Any]:
-    """Writes the page, and returns its main figures."""
+    """Writes the page, and returns its main figures. Small models that have not been trained after
+    `time` seconds are left out."""
     output = Output(out, "explain", ".html", ".htm", force=force)
     name, model = "The model" if isinstance(model, Model) else Path(model).name, load(model)
-    split, rng = split_for(model, data), np.random.default_rng(seed)
+    for option, value in (("time", time), ("workers", workers)):
+        if value is not None:
+            require_number(option, value, 0.001, 10**9)
+    stand_ins = probes.StandIns(model, time, workers)
+    with limiting_threads(workers):
+        page, figures = _page(name, model, split_for(model, data), stand_ins, seed)
+    if stand_ins.skipped:
+        log.warning("The time ran out, so the page lacks %d small models.", stand_ins.skipped)
+    with output.open() as file:
+        file.write(page.encode(errors="backslashreplace"))
+    return figures
+
+
+def _page(
+    name: str, model: Model, split: Split, stand_ins: probes.StandIns, seed: int
+) -> tuple[str, dict[str, Any]]:
+    rng, unit = (
+        np.random.default_rng(seed),
+        "generation" if model.settings.method == "neat" else "step",
+    )
     counts, shuffled = confusion(model, split.test), probes.shuffled(model, split.test, rng)
     strangers = probes.strangers(model, split, rng)
-    strangers += [] if len(split.unknown.y) else probes.left_out_class(model, split)
-    grows, sizes = probes.growth(model, split)
+    strangers += [] if len(split.unknown.y) else probes.left_out_class(model, split, stand_ins)
+    grows, sizes = probes.growth(model, split, stand_ins)
     figures = {
         "accuracy": float(counts.trace() / counts.sum()),
         "shortcuts": probes.shortcuts(model, split),
@@ -57,7 +84,7 @@ def explain(
         weights=_weights(model, split.test),
         overfitting={
             "As training goes on": chart_url(
-                charts.overfitting_chart(model.curve, "As training goes on", "generation")
+                charts.overfitting_chart(model.curve, "As training goes on", unit)
             ),
             "As the model grows": chart_url(
                 charts.overfitting_chart(sizes, "As the model grows", grows, log=True)
@@ -71,24 +98,34 @@ def explain(
         confidence=chart_url(charts.confidence_chart([known, *strangers[:5]])),
         threshold=probes.CONFIDENT,
     )
-    with output.open() as file:
-        file.write(page.encode(errors="backslashreplace"))
-    return figures
+    return page, figures
 
 
 def _worst_mistakes(model: Model, test: Examples) -> list[dict[str, Any]]:
-    scores = model.scores(test.x)
+    scores = model.scores_of_inputs(test.x)
     wrong = np.flatnonzero(scores.argmax(axis=1) != test.y)
     return [
         {
             "picture": _url(test.x[one]) if model.intake.is_image else None,
-            "row": ", ".join(f"{value:g}" for value in test.x[one].ravel()[:LISTED_VALUES]),
+            "row": ", ".join(_cells(model, test.x[one].ravel())[:LISTED_VALUES]),
             "truth": model.classes[test.y[one]],
             "answer": model.classes[scores[one].argmax()],
             "confidence": np.exp(scores[one].max()),
         }
         for one in wrong[np.argsort(scores[wrong, test.y[wrong]])[:MISTAKES]]
     ]
+
+
+def _cells(model: Model, inputs: np.ndarray) -> list[str]:
+    """An example as a table had it, with its gaps filled."""
+    cells, at = [], 0
+    for one in model.intake.encodings:
+        own = inputs[at : (at := at + (len(one.categories) or 1))]
+        if one.categories:
+            cells.append(one.categories[own.argmax()] if own.any() else "?")
+        else:
+            cells.append(f"{float(own[0]) + one.offset:.{12 if one.offset else 6}g}")
+    return cells or [f"{value:g}" for value in inputs[:LISTED_VALUES]]
 
 
 def _weights(model: Model, test: Examples) -> dict[str, Any]:
@@ -109,7 +146,7 @@ def _weights(model: Model, test: Examples) -> dict[str, Any]:
         if isinstance(network, Grown) or (isinstance(network, Layers) and len(network.layers) == 1):
             names[: len(model.classes)] = model.classes
     if not model.intake.is_image:
-        columns = model.intake.columns or [f"column {index + 1}" for index in range(shape[0])]
+        columns = model.intake.features or [f"column {index + 1}" for index in range(shape[0])]
         return {
             "caption": caption,
             "chart": chart_url(charts.weights_chart(units[:UNITS], names[:UNITS], columns)),

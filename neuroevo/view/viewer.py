@@ -183,6 +183,8 @@ class Viewer:
                 "species": str(len(set(replay.species))),
             }
             figures["playing"] = f"{len(replay.alive)}/{len(replay.species)}"
+        if not agent.species:  # its strategy has none
+            del figures["species"]
         style.write_figures(
             self.canvas, figures | {"return": f"{replay.total:,.1f}"}, PANEL.right, 14
         )

@@ -1,5 +1,6 @@
 import gzip
 import struct
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -11,92 +12,19 @@ from PIL import ExifTags, Image
 from neuroevo import InputError, classify
 from neuroevo.classify.data import read_data
 from neuroevo.classify.data.dataset import Examples
+from neuroevo.classify.data.pictures import read_pictures
 from neuroevo.classify.settings import ClassifierSettings
 from tests.classify.brief import digits, save_pictures
-
-CLEAN = "width,height,label\n1.5,20,cat\n2.25,-3,café\n0.5,1e2,cat\n3,7.125,dog\n"
-SEMICOLONS = CLEAN.replace(",", ";").replace(".", ",")
 
 
 def read(path, **settings):
     return read_data(path, ClassifierSettings(**settings))
 
 
-def read_csv(text, **settings):
-    Path("täble 1.CSV").write_bytes(text.encode())
-    return read("täble 1.CSV", **settings)
-
-
 def idx(array):
     return (
         struct.pack(f">3sB{array.ndim}I", b"\0\0\x08", array.ndim, *array.shape) + array.tobytes()
     )
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        CLEAN,
-        "\ufeff" + SEMICOLONS.replace("\n", "\r\n"),
-        CLEAN.replace(",", "\t"),
-        CLEAN.replace("\n", "\r"),
-        "Pets of 2026;;\n;;\n" + SEMICOLONS + ";;\n;;\n",
-        "Pets of 2026\n\n" + CLEAN.replace("\n", "  \n\n"),
-        "sep=;\n" + SEMICOLONS,
-        CLEAN.replace("label", "Label").replace(",", " , "),
-        CLEAN.replace("\n", ",,\n"),
-        "," + CLEAN.replace("\n", "\n,"),
-        '"' + SEMICOLONS.strip().replace(";", '","').replace("\n", '"\n"') + '"',
-        CLEAN.replace("é", "e\u0301").replace("-3", "−3"),
-        CLEAN.replace("label", "species"),
-        "".join(f"{at or ''},{line}\n" for at, line in enumerate(CLEAN.splitlines())),
-        "".join(f"{at or 'Id'},{line}\n" for at, line in enumerate(CLEAN.splitlines())),
-    ],
-)
-def test_a_table_as_people_save_it_is_the_clean_one(text):
-    data = read_csv(text)
-    assert data.train.x.tolist() == [[1.5, 20], [2.25, -3], [0.5, 100], [3, 7.125]]
-    assert [data.classes[one] for one in data.train.y] == ["cat", "café", "cat", "dog"]
-    assert data.intake.columns == ["width", "height"]
-
-
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [
-        (CLEAN.replace("-3", ""), "line 3, column 'height': the cell is empty"),
-        (CLEAN.replace("-3", "n/a"), "line 3.*'n/a' is not a plain number"),
-        (CLEAN.replace("dog", ""), "line 5.*label is missing"),
-        (CLEAN.replace("dog", "Cat"), "'Cat' may or may not be the class 'cat'"),
-        (CLEAN.replace("café", '"café'), "a quote runs on"),
-        (CLEAN.replace("dog", "cat."), "may or may not be the class 'cat'"),
-        (CLEAN.replace("dog", "d\0g"), "NUL"),
-        (CLEAN.replace("dog", "dog,4"), "line 5: the row has 4 cells"),
-        (CLEAN.replace("20", '"1,200"'), "1,200 may part decimals or thousands"),
-        (SEMICOLONS.replace("20", "1.200"), "1.200 may part decimals or thousands"),
-        (CLEAN.replace("height", "width"), "two columns called 'width'"),
-        (CLEAN.partition("\n")[2], "line 1: this looks like data"),
-        ("a,b,c\n1,2,3\n4,5,6\n", "--label"),
-        ("a,label\n", "no rows"),
-        ("", "no columns"),
-    ],
-)
-def test_an_unclear_table_gets_a_message(text, message):
-    with pytest.raises(InputError, match=message):
-        read_csv(text)
-
-
-def test_a_table_model_finds_its_columns_by_name():
-    rows = "".join(
-        f"p{one},{one},{one % 3},{'big' if one > 20 else 'small'}\n" for one in range(40)
-    )
-    Path("data.csv").write_text("id,size,other,kind\n" + rows)
-    Path("new.csv").write_text("Other;Size\n1;2,5\n\n0;35\n")
-    model = classify.train("data.csv", method="threshold", label="kind", ignore="id").model
-    answers = [one[:2] for one in model.predict_files(["new.csv"])]
-    assert answers == [("new.csv:2", "small"), ("new.csv:4", "big")]
-    save_pictures("pictures", digits().train.x[:1])
-    with pytest.raises(InputError, match="rows of a table, not pictures"):
-        model.predict_files(["pictures"])
 
 
 def test_pictures_of_every_kind_come_out_alike(caplog):
@@ -122,6 +50,7 @@ def test_pictures_of_every_kind_come_out_alike(caplog):
     assert len(found) == 7
     assert np.abs(found - grey / 255).max() < 0.02
     assert "Left out 2" in caplog.text
+    assert "holds the folders deeper" in caplog.text
 
 
 def test_a_folders_own_split_is_used():
@@ -169,3 +98,115 @@ def test_a_split_loses_nothing_and_keeps_every_class(labels, share):
     for label in set(labels):
         assert label in rest.y
         assert abs((held.y == label).sum() - share * labels.count(label)) <= 1
+
+
+def two_classes(folder, convert, suffix):
+    rng = np.random.default_rng(0)
+    for name, left in (("left", 0), ("right", 8)):
+        Path(folder, name).mkdir(parents=True)
+        for number in range(6):
+            picture = rng.random((12, 16)) * 0.3
+            picture[2:10, left : left + 8] += 0.7 * (number + 1) / 6
+            Image.fromarray(convert(picture)).save(Path(folder, name, f"{number}{suffix}"))
+
+
+@pytest.mark.parametrize(
+    ("top", "dtype", "suffix"),
+    [
+        (255, "u2", ".png"),
+        (1023, "u2", ".png"),
+        (255, "i4", ".tif"),
+        (1, "f4", ".tif"),
+        (255, "f4", ".tif"),
+    ],
+)
+def test_deep_pictures_read_as_bytes_do_and_share_one_stored_range(top, dtype, suffix):
+    two_classes("bytes", lambda x: (x * 255).astype("u1"), ".png")
+    two_classes("deep", lambda x: (x * top).astype(dtype), suffix)
+    deep = read("deep")
+    assert np.abs(deep.train.x - read("bytes").train.x).max() < 1.01 / 255
+    classify.train("deep", method="threshold", out="model")
+    dimmest = Path(f"deep/left/0{suffix}")  # which a range of its own would brighten
+    assert np.array_equal(read_pictures([dimmest], classify.load("model").intake), deep.train.x[:1])
+
+
+@pytest.mark.parametrize(
+    ("low", "span", "dtype"), [(30_000, 200, "u2"), (-1000, 2000, "i4"), (0, 1e-5, "f4")]
+)
+def test_pictures_in_a_range_of_their_own_keep_their_contrast(low, span, dtype):
+    two_classes("bytes", lambda x: (x * 255).astype("u1"), ".png")
+    two_classes("deep", lambda x: (low + x * span).astype(dtype), ".tif")
+    plain = read("bytes").train
+    assert np.abs(read("deep").train.x - plain.x).max() < 0.02
+    np.savez("deep.npz", x=(low + plain.x.astype(float) * span).astype(dtype), y=plain.y)
+    assert np.abs(read("deep.npz").train.x - plain.x).max() < 0.02
+
+
+def test_deep_colour_keeps_its_low_bytes():
+    pixels = np.random.default_rng(0).integers(256, size=(4, 6, 3))
+
+    def chunk(kind, body):
+        return (
+            struct.pack(">I", len(body)) + kind + body + struct.pack(">I", zlib.crc32(kind + body))
+        )
+
+    rows = b"".join(b"\0" + row.astype(">u2").tobytes() for row in pixels)
+    parts = {
+        b"IHDR": struct.pack(">2I5B", 6, 4, 16, 2, 0, 0, 0),
+        b"IDAT": zlib.compress(rows),
+        b"IEND": b"",
+    }
+    Path("data/a").mkdir(parents=True)
+    Path("data/a/0.png").write_bytes(
+        b"\x89PNG\r\n\x1a\n" + b"".join(map(chunk, parts, parts.values()))
+    )
+    assert np.array_equal((read("data").train.x[0] * 255).round(), pixels)
+
+
+@pytest.mark.parametrize("compression", [None, "tiff_lzw"])
+@pytest.mark.parametrize("dtype", ["u1", "u2"])
+@pytest.mark.parametrize(("orientation", "turns"), [(6, 1), (8, -1), (3, 2)])
+def test_a_rotated_tiff_keeps_its_shape(orientation, turns, dtype, compression):
+    upright = np.arange(8 * 24).reshape(8, 24).astype(dtype)
+    Path("data/a").mkdir(parents=True)
+    tags = {ExifTags.Base.Orientation: orientation}
+    stored = Image.fromarray(np.rot90(upright, turns))
+    stored.save("data/a/0.tif", tiffinfo=tags, compression=compression)
+    assert np.array_equal((read("data").train.x[0, ..., 0] * 255).round(), upright)
+
+
+def test_emnist_stands_upright():
+    x = np.arange(4 * 6, dtype=np.uint8).reshape(4, 2, 3)
+    Path("idx").mkdir()
+    Path("idx/emnist-letters-train-images-idx3-ubyte").write_bytes(idx(x.swapaxes(1, 2)))
+    Path("idx/emnist-letters-train-labels-idx1-ubyte").write_bytes(idx(np.uint8([1, 2, 1, 2])))
+    assert np.array_equal((read("idx").train.x[..., 0] * 255).round(), x)
+
+
+def test_object_labels_get_advice():
+    np.savez("data.npz", x=np.zeros((2, 3)), y=np.array(["a", "b"], object))
+    with pytest.raises(InputError, match=r"y=numpy.asarray\(y, dtype=str\)"):
+        read("data.npz")
+
+
+def test_folders_of_class_folders_are_not_flattened_silently():
+    for name in ("seg_train/cat", "seg_train/dog", "seg_test/cat", "seg_test/dog"):
+        save_pictures(f"data/{name}", np.zeros((2, 4, 4, 1)))
+    with pytest.raises(InputError, match=r"cat, dog.*may be the real classes"):
+        read("data")
+    assert len(read("data", classes=["seg_train", "seg_test"]).classes) == 2
+
+
+def test_overlap_in_the_datas_own_split_is_reported(caplog):
+    x, y = digits().train.take(slice(60))
+    np.savez("data.npz", x_train=x[:50], y_train=y[:50], x_test=x[47:], y_test=y[47:])
+    classify.train("data.npz", method="threshold")
+    assert "3 of the 13 test examples" in caplog.text
+
+
+@given(st.lists(st.tuples(st.integers(0, 12), st.integers(0, 3)), min_size=1), st.floats(0.05, 0.9))
+def test_identical_examples_never_lie_on_both_sides(pairs, share):
+    x, y = np.array(pairs).T
+    rest, held = Examples(x, y).split(share, 0)
+    assert not set(rest.x) & set(held.x)
+    assert (set(rest.y), len(rest.y) + len(held.y)) == (set(y), len(y))

@@ -76,3 +76,15 @@ def test_the_report_stands_alone_and_shows_a_shortcut(method):
     assert list(figures["confident"]) == ["Uniform noise", 'Unseen class "unseen"']
     assert "<b>" not in page
     assert set(re.findall(r'src="(\w+)', page)) == {"data"}
+
+
+def test_the_default_noise_suits_the_kind_of_picture(model):
+    photos = (
+        np.random.default_rng(0).beta(4, 4, (40, 8, 8, 3))
+        * np.repeat([0.7, 1], 20)[:, None, None, None]
+    )
+    np.savez("photos.npz", x=photos, y=np.repeat([0, 1], 20))
+    other = classify.train("photos.npz", method="threshold").model
+    faint, bold = (classify.fool(one, images=3, queries=2) for one in (other, model))
+    assert np.abs(faint.after - faint.before).max() == pytest.approx(8 / 255, rel=1e-3)
+    assert bold.epsilon > 3 * faint.epsilon

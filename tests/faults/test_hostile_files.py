@@ -33,7 +33,8 @@ from neuroevo.tasks import reopen, strategy_for
 from neuroevo_envs.errors import InputError
 from neuroevo_envs.platformer import legend
 from neuroevo_envs.platformer.reader import build_level
-from tests.classify.test_data import SEMICOLONS, idx
+from tests.classify.test_data import idx
+from tests.classify.test_tables import SEMICOLONS, encoded
 from tests.faults.test_stored import RUNS, STORED
 from tests.helpers import COMMAND
 
@@ -181,7 +182,7 @@ def test_a_spoilt_level_model_is_refused_or_gives_a_level(data):
 
 def reads_or_is_refused(path):
     with suppress(InputError):
-        found = read_data(path, ClassifierSettings())
+        found = encoded(read_data(path, ClassifierSettings()))
         assert found.train.x.shape == (len(found.train.y), *found.intake.shape)
         assert np.isfinite(found.train.x).all()
 

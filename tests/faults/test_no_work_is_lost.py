@@ -68,7 +68,7 @@ def test_ctrl_c_writes_the_best_so_far(command):
         "patch": [*fool, "--kind", "patch"],
     }[command]
     process = start(*words, "--out", "out")
-    next(line for line in process.stderr if line.startswith("generation"))
+    next(line for line in process.stderr if line.startswith(("generation", "step")))
     process.send_signal(signal.SIGINT)
     said = process.communicate(timeout=200)[0]
     assert process.returncode == 130
@@ -77,7 +77,7 @@ def test_ctrl_c_writes_the_best_so_far(command):
         assert len(list(Path("out").iterdir())) == 4
     else:
         assert Path("out/sheet.png").exists()
-        assert "Random   not measured" in said
+        assert "Random    not measured" in said
 
 
 def test_ctrl_c_saves_an_extended_model():

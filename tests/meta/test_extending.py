@@ -43,3 +43,9 @@ def test_a_model_without_filters_or_a_taken_name_is_refused():
         extend(briefly_trained("perceptron").model, "new", "zeros")
     with pytest.raises(InputError, match="new --name"):
         extend(briefly_trained("backprop").model, "0", "zeros")
+
+
+def test_a_class_that_is_hardly_recognised_is_called_so(caplog):
+    save_pictures("more", digits().train.x[digits().train.y == 0][10:60])
+    extend(briefly_trained("backprop").model, "nought", "zeros", test="more")
+    assert "hardly recognises 'nought'" in caplog.text

@@ -80,5 +80,5 @@ def test_a_report_stands_alone_compares_runs_and_escapes_names(monkeypatch):
         "Where the players die",
         "A recording of the champion",
     ):
-        assert pictures.count(title) == 2
+        assert pictures.count(title) == 2 - (title == "Species")  # which only NEAT has
     assert pictures.count("Training against validation") == 1

@@ -41,14 +41,18 @@ def _read(path: Path, settings: ClassifierSettings, like: Intake | None) -> Data
         raise InputError(f"There is no data at {path}. Check the path.")
     if path.is_dir():
         idx_files = find_idx_files(path)
-        return read_idx_folder(path, idx_files) if idx_files else read_folder(path, settings, like)
+        return (
+            read_idx_folder(path, idx_files, like)
+            if idx_files
+            else read_folder(path, settings, like)
+        )
     if path.suffix.lower() == ".npz":
-        return read_npz(path)
+        return read_npz(path, settings.image_shape, like)
     if path.suffix.lower() in TABLE_SUFFIXES:
         return read_table(path, settings, like)
     raise InputError(
         f"Cannot read {path} as data. Give a folder with a subfolder for each class, a folder of "
-        "IDX files, an .npz file or a .csv table."
+        "IDX files, an .npz file or a table that ends in .csv, .tsv, .txt or .data."
     )
 
 

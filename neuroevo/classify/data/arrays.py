@@ -4,6 +4,8 @@ import gzip
 import math
 import re
 import struct
+import zipfile
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +20,7 @@ from neuroevo.classify.data.dataset import (
     tidy,
 )
 from neuroevo.classify.data.pictures import usual_background
+from neuroevo.classify.data.ranges import FULL_RANGES, WHOLE, Range, choose_range, kind_of
 from neuroevo.runs.archive import open_zip, read_array, reading
 from neuroevo_envs.errors import InputError
 
@@ -33,7 +36,7 @@ def find_idx_files(folder: Path) -> list[Path]:
     )
 
 
-def read_idx_folder(folder: Path, files: list[Path]) -> Dataset:
+def read_idx_folder(folder: Path, files: list[Path], like: Intake | None) -> Dataset:
     parts = []
     for split in ("training", "test"):
         ours = [
@@ -43,8 +46,34 @@ def read_idx_folder(folder: Path, files: list[Path]) -> Dataset:
         ]
         if ours or split == "training":
             images, labels = (_only(folder, ours, split, kind) for kind in ("images", "labels"))
-            parts.append((read_idx(images), read_idx(labels)))
-    return _from_arrays(folder, parts)
+            parts.append((_upright(images, read_idx(images), like), read_idx(labels)))
+    return _from_arrays(folder, parts, like)
+
+
+def _upright(path: Path, x: np.ndarray, like: Intake | None) -> np.ndarray:
+    """EMNIST stores its pictures column by column."""
+    is_turned = "emnist" in path.name.lower() and x.ndim > 2 and (like is None or like.turns_emnist)
+    return x.swapaxes(1, 2) if is_turned else x
+
+
+def as_pictures(
+    path: Path, rows: np.ndarray, shape: Sequence[int], intake: Intake, like: Intake | None
+) -> tuple[np.ndarray, Intake]:
+    """A table's rows of pixels, and its intake with all that pictures need."""
+    whole = rows.astype(np.int64) if (np.abs(rows) < 2**53).all() and not (rows % 1).any() else rows
+    (x,), ranges = _as_inputs(path, [_upright(path, _reshaped(path, whole, shape), like)], like)
+    changes = {"shape": x.shape[1:], "background": usual_background(x), "ranges": ranges}
+    return x, like or intake.model_copy(update=changes)
+
+
+def _reshaped(path: Path, x: np.ndarray, shape: Sequence[int]) -> np.ndarray:
+    if not shape or x.ndim != 2:
+        return x
+    if math.prod(shape) != x.shape[1]:
+        raise InputError(
+            f"{path}: image_shape is {list(shape)}, but a row has {x.shape[1]:,} values."
+        )
+    return x.reshape(len(x), *shape)
 
 
 def _only(folder: Path, files: list[Path], split: str, kind: str) -> Path:
@@ -72,7 +101,7 @@ def read_idx(path: Path) -> np.ndarray:
         return np.frombuffer(body, np.uint8).reshape(shape)
 
 
-def read_npz(path: Path) -> Dataset:
+def read_npz(path: Path, image_shape: Sequence[int], like: Intake | None) -> Dataset:
     with reading(path, "an .npz file", AGAIN), open_zip(path, 4 * MAX_VALUES) as archive:
         members = {name.lower().removesuffix(".npy"): name for name in archive.namelist()}
         pairs = [pair for pair in _TRAINING_KEYS if pair[0] in members][:1]
@@ -84,21 +113,38 @@ def read_npz(path: Path) -> Dataset:
             pairs.append(("x_test", "y_test"))
         parts = [
             (
-                read_array(archive, members[x], MAX_VALUES),
-                read_array(archive, members[y], MAX_VALUES),
+                _reshaped(path, _plain_array(archive, members[x], MAX_VALUES), image_shape),
+                _plain_array(archive, members[y], MAX_VALUES),
             )
             for x, y in pairs
         ]
         names = (
-            read_array(archive, members["class_names"], MAX_CLASSES)
+            _plain_array(archive, members["class_names"], MAX_CLASSES)
             if "class_names" in members
             else None
         )
-        return _from_arrays(path, parts, names)
+        return _from_arrays(path, parts, like, names)
+
+
+def _plain_array(archive: zipfile.ZipFile, member: str, most_values: int) -> np.ndarray:
+    try:
+        return read_array(archive, member, most_values)
+    except ValueError as error:
+        if "allow_pickle" not in str(error):
+            raise
+    name = member.removesuffix(".npy")
+    kind = "float" if name.lower().startswith(("x", "images")) else "str"
+    raise InputError(
+        f"{archive.filename}: {name} holds Python objects, which are pickled and so never opened. "
+        f"Save it as a plain array: numpy.savez(..., {name}=numpy.asarray({name}, dtype={kind}))."
+    )
 
 
 def _from_arrays(
-    path: Path, parts: list[tuple[np.ndarray, np.ndarray]], names: np.ndarray | None = None
+    path: Path,
+    parts: list[tuple[np.ndarray, np.ndarray]],
+    like: Intake | None,
+    names: np.ndarray | None = None,
 ) -> Dataset:
     for x, y in parts:
         if (
@@ -117,37 +163,50 @@ def _from_arrays(
     order = [] if names is None else [tidy(name) for name in names.astype(str)]
     if len(set(order)) != len(order):
         raise InputError(f"{path}: class_names must all differ.")
-    white = _white(path, [x for x, _ in parts])
-    ready = [(_as_inputs(path, x, white), _as_labels(path, y.ravel(), order)) for x, y in parts]
-    first = ready[0][0]
-    background = usual_background(first) if first.ndim == 4 else 255
-    return labelled(str(path), Intake(shape=first.shape[1:], background=background), ready, order)
+    inputs, ranges = _as_inputs(path, [x for x, _ in parts], like)
+    labels = [_as_labels(path, y.ravel(), order) for _, y in parts]
+    background = usual_background(inputs[0]) if inputs[0].ndim == 4 else 255
+    intake = Intake(shape=inputs[0].shape[1:], background=background, ranges=ranges)
+    return labelled(str(path), intake, list(zip(inputs, labels, strict=True)), order)
 
 
-def _white(path: Path, arrays: list[np.ndarray]) -> int:
-    """What stands for full brightness."""
+def _as_inputs(
+    path: Path, arrays: list[np.ndarray], like: Intake | None
+) -> tuple[list[np.ndarray], dict[str, Range]]:
+    """float32, with pictures from 0 to 1; and their range, unless that is a usual one of bytes."""
+    for x in (one for one in arrays if one.dtype.kind == "f"):
+        sound = (np.abs(x) <= np.finfo(np.float32).max).reshape(len(x), -1).all(axis=1)
+        if not sound.all():
+            raise InputError(
+                f"{path}: example {sound.argmin() + 1} has a value that is missing or too large."
+            )
     if arrays[0].ndim == 2:
-        return 1
-    low, high = min(x.min() for x in arrays), max(x.max() for x in arrays)
-    if arrays[0].dtype == np.uint16 and high > 255:
-        return 65535
-    if low < 0 or high > 255:
-        raise InputError(f"{path} has pixels from {low} to {high}. Scale them to 0..1 or 0..255.")
-    return 255 if high > 1 else 1
+        return [x.astype(np.float32, order="C") for x in arrays], {}
+    low, high = float(min(x.min() for x in arrays)), float(max(x.max() for x in arrays))
+    kind = kind_of(arrays[0])
+    within = (like and like.ranges.get(kind)) or choose_range(kind, low, high)
+    is_plain = within in (*FULL_RANGES.values(), (0, 1)) or arrays[0].dtype.itemsize == 1
+    if low >= 0 and high <= 255 and (is_plain or (kind == WHOLE and within[1] <= 256)):
+        black, white, ranges = 0.0, 255.0 if high > 1 else 1.0, {}
+    else:
+        black, white, ranges = within[0], within[1] - (kind == WHOLE), {kind: within}
+    return [_scaled(_channels_last(path, x), black, white) for x in arrays], ranges
 
 
-def _as_inputs(path: Path, x: np.ndarray, white: int) -> np.ndarray:
-    x = x[..., None] if x.ndim == 3 else x
-    if x.ndim == 4 and x.shape[3] not in (1, 3):
-        if x.shape[1] not in (1, 3):
-            raise InputError(f"{path} has pictures of shape {x.shape[1:]}. Give 1 or 3 channels.")
-        x = x.transpose(0, 2, 3, 1)
-    with np.errstate(over="ignore"):
-        x = x.astype(np.float32, order="C")
-    if len(bad := np.flatnonzero(~np.isfinite(x).reshape(len(x), -1).all(axis=1))):
-        raise InputError(f"{path}: example {bad[0]} has a value that is missing or too large.")
-    x /= white
-    return x
+def _scaled(x: np.ndarray, black: float, white: float) -> np.ndarray:
+    x = (x - black if black else x).astype(np.float32, order="C")
+    x /= (white - black) or 1
+    return x.clip(0, 1, out=x)
+
+
+def _channels_last(path: Path, x: np.ndarray) -> np.ndarray:
+    if x.ndim == 3:
+        return x[..., None]
+    if x.shape[3] in (1, 3):
+        return x
+    if x.shape[1] not in (1, 3):
+        raise InputError(f"{path} has pictures of shape {x.shape[1:]}. Give 1 or 3 channels.")
+    return x.transpose(0, 2, 3, 1)
 
 
 def _as_labels(path: Path, y: np.ndarray, names: list[str]) -> np.ndarray:

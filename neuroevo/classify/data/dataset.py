@@ -11,6 +11,7 @@ from typing import Annotated, Any, NamedTuple
 import numpy as np
 from pydantic import Field, field_validator
 
+from neuroevo.classify.data.ranges import Range
 from neuroevo.search.strategy import StrictSettings
 from neuroevo_envs.errors import InputError, suggest
 
@@ -19,13 +20,26 @@ MAX_FEATURES = 2**18
 MAX_CLASSES = 1000
 
 
+class Encoding(StrictSettings):
+    """How one column of a table becomes inputs."""
+
+    fill: float | str | None  # for a gap; models of format 1 have none
+    offset: float = 0  # subtracted from a number
+    categories: list[str] = Field(default=[])  # an input each; none for a column of numbers
+
+
 class Intake(StrictSettings):
     """How a file becomes one of a model's inputs."""
 
     shape: tuple[Annotated[int, Field(ge=1)], ...]  # (rows, columns, 1 or 3), or (features,)
     background: int = Field(default=255, ge=0, le=255)  # the grey behind a transparent picture
-    columns: list[str] = Field(default=[])  # of a table
+    ranges: dict[str, Range] = Field(default={})  # of pictures that are not bytes, by their kind
+    turns_emnist: bool = True  # whose pictures are stored on their side
+    # Of a table: the columns that are read, each one's encoding, and all that the file had.
+    columns: list[str] = Field(default=[])
+    encodings: list[Encoding] = Field(default=[])
     label: str | None = None
+    header: list[str] = Field(default=[])
 
     @field_validator("shape")
     @classmethod
@@ -33,6 +47,29 @@ class Intake(StrictSettings):
         if (len(shape) != 1 and shape[2:] not in ((1,), (3,))) or math.prod(shape) > MAX_FEATURES:
             raise ValueError(f"an example cannot have the shape {shape}")
         return shape
+
+    @property
+    def features(self) -> list[str]:
+        """The name of each input of a table."""
+        return [
+            f"{name} = {category}" if one.categories else name
+            for name, one in zip(self.columns, self.encodings, strict=False)
+            for category in one.categories or [""]
+        ]
+
+    def check(self) -> None:
+        """For one that was stored. Raises ValueError."""
+        inputs = len(self.columns if self.is_image else self.features)
+        paired = len(self.encodings) == (0 if self.is_image else len(self.columns))
+        if not paired or inputs not in (0, math.prod(self.shape)):
+            raise ValueError("its columns do not fit its inputs")
+        for one in self.encodings:
+            if len(set(one.categories)) < len(one.categories) or bool(one.categories) != isinstance(
+                one.fill, str
+            ):
+                raise ValueError("a column's encoding is impossible")
+        if any(low >= high for low, high in self.ranges.values()):
+            raise ValueError("its range from black to white is empty")
 
     @property
     def is_image(self) -> bool:
@@ -60,12 +97,29 @@ class Examples(NamedTuple):
         return renamed if min(numbers) >= 0 else renamed.take(renamed.y >= 0)
 
     def split(self, share: float, seed: Any) -> tuple["Examples", "Examples"]:
-        """(the rest, `share` of each class). A class with two examples has one on each side."""
-        rng, held = np.random.default_rng(seed), np.zeros(len(self.y), bool)
-        for label in np.unique(self.y):
-            members = rng.permutation(np.flatnonzero(self.y == label))
-            held[members[: min(max(round(share * len(members)), 1), len(members) - 1)]] = True
+        """(the rest, about `share` of each class)"""
+        held = self.held_out(share, seed)
         return self.take(~held), self.take(held)
+
+    def held_out(self, share: float, seed: Any) -> np.ndarray:
+        """A mask. Identical examples stay together, and every class keeps some in the rest."""
+        rng, firsts = np.random.default_rng(seed), self.first_copies()
+        sizes = np.bincount(firsts, minlength=len(self.y))
+        held = np.zeros(len(self.y), bool)  # of each first copy
+        for label in np.unique(self.y):
+            members = rng.permutation(np.flatnonzero((self.y == label) & (sizes > 0)))
+            wanted = max(round(share * sizes[members].sum()), 1)
+            count = np.searchsorted(sizes[members].cumsum(), wanted) + 1
+            held[members[: max(min(count, len(members) - 1), 0)]] = True
+        for label in np.setdiff1d(self.y, self.y[~held[firsts]]):  # copies with other labels
+            held[firsts[np.argmax(self.y == label)]] = False
+        return held[firsts]
+
+    def first_copies(self) -> np.ndarray:
+        """For each example, the index of the first that is identical to it."""
+        seen: dict[bytes, int] = {}
+        digests = (hashlib.sha1((one + 0).tobytes()).digest() for one in self.x)  # -0.0 + 0 is 0.0
+        return np.array([seen.setdefault(one, at) for at, one in enumerate(digests)], np.int64)
 
     def checksums(self) -> np.ndarray:
         return np.array([zlib.crc32(one.tobytes()) for one in self.x], np.uint32)
@@ -77,12 +131,24 @@ class Dataset(NamedTuple):
     intake: Intake
     train: Examples
     test: Examples | None  # if the data has a split of its own
+    columns: Sequence[np.ndarray] = ()  # a table's values, before they were encoded
 
     def digest(self) -> str:
         digest = hashlib.sha256(repr(self.classes).encode())
         for array in self.train:
             digest.update(np.ascontiguousarray(array).data)
         return digest.hexdigest()
+
+    def held_out(self, share: float, seed: Any) -> np.ndarray:
+        """Which of `train` to test on. A table's rows are compared as they were written, since
+        their encoding depends on this very split."""
+        if not self.columns:
+            return self.train.held_out(share, seed)
+        codes = [
+            np.unique(one.astype(str) if one.dtype == object else one, return_inverse=True)[1]
+            for one in self.columns
+        ]
+        return Examples(np.column_stack(codes), self.train.y).held_out(share, seed)
 
     def find_classes(self, names: Sequence[str]) -> list[str]:
         """The classes that a person means, in whatever letter case they were typed."""

@@ -19,10 +19,10 @@ LISTED_STRAYS = 5
 
 def read_folder(path: Path, settings: ClassifierSettings, like: Intake | None) -> Dataset:
     strays: list[Path] = []
-    parts = [
-        [pair for root in roots for pair in _labelled_files(root, strays)]
-        for roots in _split_roots(path)
-    ]
+    splits = _split_roots(path)
+    parts = [[pair for root in roots for pair in _labelled_files(root, strays)] for roots in splits]
+    if not like:
+        _check_nesting(splits[0][0], parts[0], confirmed=bool(settings.classes))
     report_strays(strays)
     files = [file for part in parts for file, _ in part]
     if like:
@@ -30,8 +30,9 @@ def read_folder(path: Path, settings: ClassifierSettings, like: Intake | None) -
     else:
         rows, columns = _common_size(files[: len(parts[0])], settings.size)
         check_size(path, len(files), 3 * rows * columns)
-        layers = pictures.read_layers(files, rows, columns)
-        intake = _suitable_intake(layers[: len(parts[0])])
+        ranges = pictures.find_ranges(files)
+        layers = pictures.read_layers(files, rows, columns, ranges)
+        intake = _suitable_intake(layers[: len(parts[0])]).model_copy(update={"ranges": ranges})
         x = pictures.flatten_layers(layers, intake)
     labels = [[label for _, label in part] for part in parts]
     return labelled(
@@ -92,6 +93,29 @@ def _labelled_files(root: Path, strays: list[Path]) -> list[tuple[Path, str]]:
     if not found:
         raise InputError(f"{root} has no subfolders. Put each class's pictures in one of its own.")
     return found
+
+
+def _check_nesting(root: Path, files: list[tuple[Path, str]], confirmed: bool) -> None:
+    """The folders of the real classes may lie one level further down."""
+    inner: dict[str, set[str]] = {}  # of each class; "" stands for pictures that lie in it directly
+    for file, label in files:
+        if file.is_relative_to(root):
+            *folders, _ = file.relative_to(root / label).parts
+            inner.setdefault(label, set()).add(folders[0] if folders else "")
+    if not (
+        nested := {label: sorted(names - {""}) for label, names in inner.items() if names != {""}}
+    ):
+        return
+    label, names = next(iter(nested.items()))
+    example = f"{root / label} holds the folders {', '.join(names):.100}"
+    shared = set.intersection(*inner.values()) - {""}
+    if len(shared) > 1 and not confirmed:
+        others = ", and so do its neighbours" * (len(inner) > 1)
+        raise InputError(
+            f"{example}{others}, so those may be the real classes. Give the folder above them, "
+            f"or name the outer ones with --classes {','.join(inner):.100}."
+        )
+    log.warning("%s. Pictures in such folders count as the class above them.", example)
 
 
 def _common_size(files: list[Path], longest: int) -> list[int]:

@@ -1,14 +1,18 @@
 """Turns picture files, and pictures of another size, into a model's inputs."""
 
+import re
+import sys
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PIL import ExifTags, Image, ImageOps
 
 from neuroevo.classify.data.dataset import Intake
+from neuroevo.classify.data.ranges import Range, choose_range, kind_of, to_bytes
 from neuroevo.runs.archive import reading
 from neuroevo_envs.errors import InputError
 
@@ -23,7 +27,8 @@ def _opened(path: Path) -> Iterator[Image.Image]:
     with reading(path, "a picture", "Replace it, or move it away."), warnings.catch_warnings():
         warnings.simplefilter("ignore", Image.DecompressionBombWarning)  # large photos are usual
         try:
-            with Image.open(path, formats=FORMATS) as image:
+            # Given a name, Pillow maps a plain TIFF into memory, and garbles one that is rotated.
+            with path.open("rb") as file, Image.open(file, formats=FORMATS) as image:
                 yield image
         except Image.DecompressionBombError as error:
             raise InputError(f"{path} is too large. {error} Shrink it.") from None
@@ -32,21 +37,67 @@ def _opened(path: Path) -> Iterator[Image.Image]:
 def upright_size(path: Path) -> tuple[int, int]:
     """(rows, columns)"""
     with _opened(path) as image:
+        if image.format == "TIFF":  # Pillow turns these itself, as it loads them
+            image.load()
         turned = image.getexif().get(ExifTags.Base.Orientation) in QUARTER_TURNS
         return image.size if turned else image.size[::-1]
 
 
-def read_layers(paths: Sequence[Path], rows: int, columns: int) -> np.ndarray:
+def read_layers(
+    paths: Sequence[Path], rows: int, columns: int, ranges: Mapping[str, Range]
+) -> np.ndarray:
     """uint8 (pictures, rows, columns, RGBA), upright, and stretched to that size."""
     layers = np.empty((len(paths), rows, columns, 4), np.uint8)
     for index, path in enumerate(paths):
         with _opened(path) as image:
             image.draft(None, (8 * max(rows, columns),) * 2)  # decodes a large JPEG much faster
-            upright = ImageOps.exif_transpose(image)
-            if upright.mode.startswith("I"):  # Pillow would clip 16 bits to 8, not scale them
-                upright = Image.fromarray((np.asarray(upright) >> 8).astype(np.uint8))
+            if (deep := _deep_values(path, image)) is None:
+                upright = ImageOps.exif_transpose(image)
+            else:  # Pillow would clip these to a byte, not scale them
+                within = ranges.get(kind_of(deep)) or choose_range(kind_of(deep), *_ends(deep))
+                channels = to_bytes(deep, within)
+                if deep.shape[2:] == (4,):
+                    channels[..., 3] = deep[..., 3] >> 8
+                upright = Image.fromarray(channels)
             layers[index] = _stretched(upright, rows, columns)
     return layers
+
+
+def find_ranges(paths: Sequence[Path]) -> dict[str, Range]:
+    """One for all pictures of whole numbers deeper than a byte, and one for all of floats."""
+    ends: dict[str, list[float]] = {}
+    for path in paths:
+        with _opened(path) as image:
+            if (deep := _deep_values(path, image)) is not None:
+                ends.setdefault(kind_of(deep), []).extend(_ends(deep))
+    return {kind: choose_range(kind, min(found), max(found)) for kind, found in ends.items()}
+
+
+def _ends(values: np.ndarray) -> tuple[float, float]:
+    colours = values[..., :3] if values.ndim == 3 else values
+    finite = colours[np.isfinite(colours)]
+    return (float(finite.min()), float(finite.max())) if len(finite) else (0.0, 0.0)
+
+
+def _deep_values(path: Path, image: Image.Image) -> np.ndarray | None:
+    """Upright, if the picture has more than a byte for each channel."""
+    if image.mode[0] in "IF":
+        return np.asarray(ImageOps.exif_transpose(image))
+    if not re.search("RGBA?;16[BLN]", str([tile[3] for tile in getattr(image, "tile", [])])):
+        return None
+    # Pillow keeps only the high bytes of colour. Told the other byte order, it keeps the low ones.
+    again: Any
+    with _opened(path) as again:
+        again.tile = [tile._replace(args=_other_byte_order(tile.args)) for tile in again.tile]
+        high, low = (np.asarray(ImageOps.exif_transpose(one), np.uint16) for one in (image, again))
+    return high << 8 | low
+
+
+def _other_byte_order(arguments: Any) -> Any:
+    if not isinstance(arguments, str):
+        return _other_byte_order(arguments[0]), *arguments[1:]
+    order = sys.byteorder[0].upper() if arguments[-1] == "N" else arguments[-1]
+    return arguments[:-1] + ("L" if order == "B" else "B")
 
 
 def _stretched(image: Image.Image, rows: int, columns: int) -> np.ndarray:
@@ -66,7 +117,9 @@ def flatten_layers(layers: np.ndarray, intake: Intake) -> np.ndarray:
 def read_pictures(paths: Sequence[Path], intake: Intake) -> np.ndarray:
     if not intake.is_image:
         raise InputError(f"The model takes rows of a table, not pictures such as {paths[0]}.")
-    return flatten_layers(read_layers(paths, *intake.shape[:2]), intake)
+    return flatten_layers(
+        read_layers(paths, intake.shape[0], intake.shape[1], intake.ranges), intake
+    )
 
 
 def conform(x: np.ndarray, intake: Intake) -> np.ndarray:

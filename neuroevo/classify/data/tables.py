@@ -1,235 +1,195 @@
-"""CSV tables as spreadsheets save them: a row an example, with one column of labels."""
+"""Tables as people have them: a row an example, with one column of labels."""
 
-import csv
-import io
-import itertools
 import logging
-import re
-import statistics
-import unicodedata
-from collections.abc import Iterator
+import math
+from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any
 
-import clevercsv
 import numpy as np
 
-from neuroevo.classify.data.dataset import Dataset, Intake, check_size, labelled, tidy
+from neuroevo.classify.data.arrays import as_pictures
+from neuroevo.classify.data.cells import is_gap
+from neuroevo.classify.data.dataset import Dataset, Intake, labelled
+from neuroevo.classify.data.encoding import as_categories, encode, fit_encoding
+from neuroevo.classify.data.roles import check_labels, find_label, only_names_rows
+from neuroevo.classify.data.sheets import Sheet, name_lines, read_sheet
+from neuroevo.classify.data.values import holds_words, read_numbers, read_words
 from neuroevo.classify.settings import ClassifierSettings
-from neuroevo.runs.archive import reading
-from neuroevo_envs.errors import InputError, read_text, suggest
+from neuroevo_envs.errors import InputError
 
 log = logging.getLogger(__name__)
 
-TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
-MAX_TABLE_BYTES = 512 * 1024**2
-SAMPLE_LINES = 30
-LABEL_NAMES = ("label", "labels", "class", "target", "category", "y")
-ROW_NAMES = ("id", "index", "#")  # in a sorted table these give the label away
-
-_NUMBER = re.compile(r"[-+−]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][-+]?[0-9]+)?")
-_GROUPED = re.compile(r"[-+−]?[1-9][0-9]{0,2}[.,][0-9]{3}")  # 1,234 may be 1234
-
-
-class Table(NamedTuple):
-    path: Path
-    delimiter: str
-    header: list[str]
-    lines: list[int]  # of each row, in the file
-    rows: list[list[str]]
-
-    def find(self, name: str) -> int:
-        names = [one.casefold() for one in self.header]
-        if tidy(name) not in self.header and names.count(tidy(name).casefold()) != 1:
-            raise InputError(f"{self.path} has no column '{name}'. {suggest(name, self.header)}")
-        return (
-            self.header.index(tidy(name))
-            if tidy(name) in self.header
-            else names.index(tidy(name).casefold())
-        )
-
-    def cells(self, column: int) -> list[str]:
-        return [row[column] for row in self.rows]
-
-    def fault(self, column: int, cell: str, cause: str) -> InputError:
-        line = self.lines[self.cells(column).index(cell)]
-        return InputError(f"{self.path}, line {line}, column '{self.header[column]}': {cause}")
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".data", ".dat", ".tab", ".test")
+_MARKS = {None: None, "point": ".", "comma": ","}
 
 
 def read_table(path: Path, settings: ClassifierSettings, like: Intake | None) -> Dataset:
-    table = _parse(path)
+    """Without `like`, the examples have no inputs until `fitted_on` encodes the columns."""
+    like = like if like and like.label else None
+    sheet = read_sheet(path, settings.header, like)
     if like and like.label:
-        label, columns = table.find(like.label), [table.find(name) for name in like.columns]
+        label, values = sheet.find(like.label), _known_values(sheet, settings, like)
     else:
-        ignored = {table.find(name) for name in settings.ignore}
-        for column, name in enumerate(table.header):
-            if name.casefold() in ROW_NAMES and len(set(table.cells(column))) == len(table.rows):
-                log.info("%s: left out the column '%s', which only names the rows.", path, name)
-                ignored.add(column)
-        label = table.find(settings.label) if settings.label else _label_column(table, ignored)
-        columns = sorted(set(range(len(table.header))) - ignored - {label})
-    x, names = _numbers(table, columns), [table.header[column] for column in columns]
-    intake = Intake(shape=(len(columns),), columns=names, label=table.header[label])
-    return labelled(str(path), intake, [(x, _labels(table, label))])
+        label, columns = _choose_columns(sheet, settings)
+        forced = _found(sheet, settings.categories)
+        words = {one for one in columns if one in forced or holds_words(sheet.columns[one])}
+        values = _values(sheet, columns, set() if settings.image_shape else words, settings)
+    if label is not None:
+        check_labels(sheet, label)
+    sheet.raise_problems()
+    assert label is not None
+    labels, kept = np.array(sheet.columns[label]), _labelled_rows(sheet, label)
+    values = [one[kept] for one in values]
+    intake = like or Intake(
+        shape=(len(values),),
+        columns=[sheet.header[one] for one in columns],
+        label=sheet.header[label],
+        header=sheet.header,
+    )
+    if settings.image_shape and not (like and not like.is_image):
+        x, intake = as_pictures(path, np.column_stack(values), settings.image_shape, intake, like)
+        return labelled(str(path), intake, [(x, labels[kept])])
+    data = labelled(str(path), intake, [(np.zeros((len(values[0]), 0)), labels[kept])])
+    data = data._replace(columns=values)
+    if like:
+        return data._replace(train=data.train._replace(x=_encoded(path, values, like)))
+    return data
 
 
-def read_rows(path: Path, intake: Intake) -> tuple[list[int], np.ndarray]:
-    """The line and the values of each row of a table that needs no labels."""
+def fitted_on(data: Dataset, rows: np.ndarray) -> Dataset:
+    """With the categories, and the values that fill gaps, taken from these rows alone."""
+    encodings = [fit_encoding(values[rows]) for values in data.columns]
+    x = encode(data.name, data.columns, encodings)
+    intake = data.intake.model_copy(update={"encodings": encodings, "shape": x.shape[1:]})
+    return data._replace(train=data.train._replace(x=x), intake=intake)
+
+
+def announce_encodings(data: Dataset) -> None:
+    named = list(zip(data.intake.columns, data.intake.encodings, strict=False))
+    if wordy := [f"'{name}' ({len(one.categories)})" for name, one in named if one.categories]:
+        log.info("Words are categories in: %.400s.", ", ".join(wordy))
+    _announce_gaps(data.name, data.columns, data.intake)
+
+
+def read_rows(
+    path: Path, settings: ClassifierSettings, intake: Intake
+) -> tuple[list[int], np.ndarray]:
+    """The line and the inputs of each row of a table that needs no labels."""
     if not intake.columns:
         raise InputError(f"The model was not trained on a table, so it cannot read {path}.")
-    table = _parse(path)
-    return table.lines, _numbers(table, [table.find(name) for name in intake.columns])
+    sheet = read_sheet(path, None, intake)
+    values = _known_values(sheet, settings, intake)
+    sheet.raise_problems()
+    if intake.is_image:
+        return sheet.lines, as_pictures(
+            path, np.column_stack(values), intake.shape, intake, intake
+        )[0]
+    return sheet.lines, _encoded(path, values, intake)
 
 
-def _parse(path: Path) -> Table:
-    text = read_text(path, MAX_TABLE_BYTES)
-    if "\0" in text:
-        raise InputError(f"{path} holds a NUL character, so it is not plain text. Save it as CSV.")
-    with reading(path, "a table", "Save it as CSV again."):
-        lines = (line for line in io.StringIO(text, None) if line.strip(",;|\t\n "))
-        sample = "".join(
-            line[:500].rstrip() + "\n" for line in itertools.islice(lines, SAMPLE_LINES)
-        )
-        dialect = clevercsv.Detector().detect(sample, delimiters=",;\t|") if sample else None
-        if dialect is None or not dialect.delimiter:
-            raise InputError(f"{path} has no columns. Part them by commas, semicolons or tabs.")
-        records = list(_records(path, text, dialect.delimiter))
-    # A title fills fewer cells than the table does. A header may leave one corner empty.
-    widths = [sum(map(bool, row)) for _, row in records[:SAMPLE_LINES]]
-    usual = max(statistics.multimode(widths[len(widths) // 2 :]))
-    first = next(at for at, width in enumerate(widths) if width >= min(usual, max(2, usual - 1)))
-    (line, header), *body = records[first:]
-    if first:
-        log.info("%s: the table begins at line %d, below a title.", path, line)
-    if not body:
-        raise InputError(f"{path} has no rows below its header, line {line}.")
-    numbers = [name for name in header if _NUMBER.fullmatch(name)]
-    is_numbered = len(numbers) > 2 and all(
-        _value(b) - _value(a) == 1 for a, b in itertools.pairwise(numbers)
-    )
-    is_named = is_numbered or any(name.casefold() in LABEL_NAMES for name in header)
-    if len(numbers) >= max(1, len(header) - 1) and not is_named:
-        raise InputError(f"{path}, line {line}: this looks like data. Add a line of column names.")
-    return _without_nameless_columns(_filled(Table(path, dialect.delimiter, header, [], []), body))
-
-
-def _records(path: Path, text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    """Rows that hold anything, without the empty cells at their ends."""
-    reader = csv.reader(io.StringIO(text, None), delimiter=delimiter, skipinitialspace=True)
-    known: dict[str, str] = {}  # cells repeat, and one string for each saves much memory
-    for row in reader:
-        cells = [known.setdefault(cell, cell.strip()) for cell in row]
-        while cells and not cells[-1]:
-            cells.pop()
-        if cells:
-            yield reader.line_num, cells
-
-
-def _without_nameless_columns(table: Table) -> Table:
-    """The first may hold row names, as pandas and R write them. Any other must be empty."""
-    if all(table.header):
-        return table
-    for column, name in enumerate(table.header):
-        if not name and any(table.cells(column)):
-            if column or len(set(table.cells(0))) < len(table.rows):
-                raise InputError(
-                    f"{table.path}: column {column + 1} has no name. Name it, or remove it."
-                )
-            log.info("%s: left out the first column, which only names the rows.", table.path)
-    named = [column for column, name in enumerate(table.header) if name]
-    header, *rows = ([row[column] for column in named] for row in (table.header, *table.rows))
-    return table._replace(header=header, rows=rows)
-
-
-def _filled(table: Table, body: list[tuple[int, list[str]]]) -> Table:
-    header = [tidy(name) for name in table.header]
-    names = [name for name in header if name]
-    if len(set(names)) < len(names):
-        twice = next(a for a, b in itertools.pairwise(sorted(names)) if a == b)
-        raise InputError(f"{table.path} has two columns called '{twice}'. Rename one.")
-    check_size(table.path, len(body), len(header))
-    for line, row in body:
-        if len(row) > len(header):
-            raise InputError(
-                f"{table.path}, line {line}: the row has {len(row)} cells, but the header has "
-                f"{len(header)}. Put quotes round a cell that holds a '{table.delimiter}'."
-            )
-        row += [""] * (len(header) - len(row))
-    return table._replace(
-        header=header, lines=[line for line, _ in body], rows=[row for _, row in body]
-    )
-
-
-def _label_column(table: Table, ignored: set[int]) -> int:
-    columns = [column for column in range(len(table.header)) if column not in ignored]
-    named = [one for one in columns if table.header[one].casefold() in LABEL_NAMES[:-1]]
-    wordy = [one for one in columns if not _NUMBER.fullmatch(table.rows[0][one] or "0")]
-    last = [one for one in columns[-1:] if table.header[one].casefold() == LABEL_NAMES[-1]]
-    if len(found := named or wordy or last) != 1:
+def encode_rows(rows: Any, intake: Intake) -> np.ndarray:
+    """From an array with a value for each of the model's columns."""
+    cells = np.asarray(rows, object)
+    if cells.shape[1:] != (len(intake.columns),):
         raise InputError(
-            f"{table.path}: cannot tell which column holds the labels. Name it with --label. "
-            + suggest("", [table.header[one] for one in found or columns])
+            f"The model takes rows of {', '.join(intake.columns):.300}, not {cells.shape}."
         )
-    if not named:
-        log.info("%s: the labels are in the column '%s'.", table.path, table.header[found[0]])
-    return found[0]
+    values = [
+        read_words(["" if cell is None else str(cell) for cell in column])
+        if one.categories
+        else column.astype(float)
+        for column, one in zip(cells.T, intake.encodings, strict=True)
+    ]
+    return encode("The array", values, intake.encodings)
 
 
-def _labels(table: Table, column: int) -> list[str]:
-    cells, spellings = table.cells(column), dict[object, str]()
-    for cell in dict.fromkeys(cells):
-        if not cell:
-            raise table.fault(column, cell, "the label is missing. Fill it in, or remove the row.")
-        if "\n" in cell:
-            raise table.fault(column, cell, "a quote runs on over several rows. Close it.")
-        meaning = _meaning(cell)
-        if tidy(spellings.setdefault(meaning, cell)) != tidy(cell):
-            cause = (
-                f"'{cell}' may or may not be the class '{spellings[meaning]}'. Spell them alike."
+def _choose_columns(sheet: Sheet, settings: ClassifierSettings) -> tuple[int | None, list[int]]:
+    """(the labels, the features)"""
+    ignored, kept = _found(sheet, settings.ignore), _found(sheet, settings.keep)
+    columns = [one for one in range(len(sheet.header)) if one not in ignored]
+    label = sheet.find(settings.label) if settings.label else find_label(sheet, columns)
+    labels, features = () if label is None else sheet.columns[label], []
+    if label is not None:
+        log.info("%s: the labels are in the column '%s'.", sheet.path, sheet.header[label])
+    for column in (one for one in columns if one != label):
+        name = sheet.header[column]
+        if column not in kept and only_names_rows(name, sheet.columns[column], labels):
+            log.info(
+                "%s: left out the column '%s', which only numbers or names the rows.%s",
+                *(sheet.path, name, name and f" To learn from it, give --set 'keep={name}'."),
             )
-            raise table.fault(column, cell, cause)
-    return cells
+        elif name:
+            features.append(column)
+        else:
+            sheet.problems.append(f"Column {column + 1} has no name. Name it, or remove it.")
+    if not features:
+        sheet.problems.append("There is no column to learn from beside the labels.")
+    if (
+        settings.image_shape
+        and math.prod(settings.image_shape) != len(features)
+        and label is not None
+    ):
+        sheet.problems.append(
+            f"image_shape is {settings.image_shape}, but a row has {len(features):,} values."
+        )
+    return label, features
 
 
-def _meaning(label: str) -> object:
-    """What is left of a label without the slips of typing."""
-    if _NUMBER.fullmatch(label):
-        return _value(label)
-    plain = unicodedata.normalize("NFKC", label)
-    # Single letters of either case are classes of their own in handwriting.
-    return plain.casefold().rstrip(".") if plain[1:] else plain
+def _found(sheet: Sheet, names: Sequence[str]) -> set[int | None]:
+    return set(map(sheet.find, names))
 
 
-def _numbers(table: Table, columns: list[int]) -> np.ndarray:
-    check_size(table.path, len(table.rows), len(columns))
-    x = np.empty((len(table.rows), len(columns)), np.float32)
-    marked: dict[str, dict[str, int]] = {".": {}, ",": {}}  # the cells with each mark, and where
-    for place, column in enumerate(columns):
-        cells, values = table.cells(column), {}
-        for cell in dict.fromkeys(cells):
-            if not _NUMBER.fullmatch(cell) or not abs(_value(cell)) < 1e30:
-                cause = f"'{cell:.40}' is not a plain number." if cell else "the cell is empty."
-                fix = f"Correct it, or leave the column out with --ignore '{table.header[column]}'."
-                raise table.fault(column, cell, f"{cause} {fix}")
-            values[cell] = _value(cell)
-            for mark in marked.keys() & set(cell):
-                marked[mark][cell] = column
-        x[:, place] = [values[cell] for cell in cells]
-    _check_marks(table, marked)
-    return x
+def _values(
+    sheet: Sheet, columns: Sequence[int], words: set[int], settings: ClassifierSettings
+) -> list[np.ndarray]:
+    numeric = [one for one in columns if one not in words]
+    numbers = read_numbers(sheet, numeric, _MARKS[settings.decimal])
+    return [numbers[one] if one in numbers else read_words(sheet.columns[one]) for one in columns]
 
 
-def _check_marks(table: Table, marked: dict[str, dict[str, int]]) -> None:
-    """Every point or comma was read as a decimal mark. Refuse if some may part thousands."""
-    sure = {mark for mark, cells in marked.items() if not all(map(_GROUPED.fullmatch, cells))}
-    for mark in marked.keys() - (sure or {"," if table.delimiter == ";" else "."}):
-        for cell, column in marked[mark].items():
-            cause = f"the '{mark}' in {cell} may part decimals or thousands."
-            raise table.fault(column, cell, f"{cause} Save numbers without thousands separators.")
-    if len(sure) > 1:
-        cell, column = next(iter(min(marked.values(), key=len).items()))
-        raise table.fault(column, cell, "the table has both decimal points and commas. Use one.")
+def _known_values(sheet: Sheet, settings: ClassifierSettings, like: Intake) -> list[np.ndarray]:
+    found = [sheet.find(name) for name in like.columns]
+    pairs = zip(found, like.encodings, strict=False)
+    words = {column for column, one in pairs if one.categories and column is not None}
+    return _values(sheet, [one for one in found if one is not None], words, settings)
 
 
-def _value(cell: str) -> float:
-    return float(cell.replace(",", ".").replace("−", "-"))
+def _labelled_rows(sheet: Sheet, label: int) -> np.ndarray:
+    gaps = set(filter(is_gap, set(sheet.columns[label])))
+    kept = np.array([cell not in gaps for cell in sheet.columns[label]])
+    if not kept.any():
+        raise InputError(f"{sheet.path}: the column '{sheet.header[label]}' has no labels.")
+    if gaps:
+        lines = name_lines(np.array(sheet.lines)[~kept].tolist())
+        log.warning("%s: left out the rows with no label: %s.", sheet.path, lines)
+    return kept
+
+
+def _encoded(path: Path, values: Sequence[np.ndarray], intake: Intake) -> np.ndarray:
+    unseen = [
+        f"'{word:.30}' in '{name}'"
+        for name, column, one in zip(intake.columns, values, intake.encodings, strict=True)
+        if one.categories
+        for word in sorted(set(as_categories(column, one)) - set(one.categories))[:3]
+    ]
+    if unseen:
+        log.info("%s: the model does not know, and so ignores, %.300s.", path, ", ".join(unseen))
+    _announce_gaps(path, values, intake)
+    return encode(path, values, intake.encodings)
+
+
+def _announce_gaps(source: object, values: Sequence[np.ndarray], intake: Intake) -> None:
+    filled = []
+    for name, column, one in zip(intake.columns, values, intake.encodings, strict=False):
+        count = np.sum(column == "" if one.categories else np.isnan(column))
+        if count and one.fill is None:
+            raise InputError(
+                f"{source}: the column '{name}' has gaps, and this model stores nothing to fill "
+                "them with. Fill them in, or train again."
+            )
+        if count:
+            fill = f"'{one.fill}'" if one.categories else f"{one.fill:g}"
+            filled.append(f"{count:,} in '{name}' with {fill}")
+    if filled:
+        log.info("%s: filled gaps from the training split: %.400s.", source, ", ".join(filled))

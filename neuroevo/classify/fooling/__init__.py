@@ -25,7 +25,10 @@ def fool(
     settings = validate(FoolSettings, given(options))
     model = load(model)
     if not model.intake.is_image:
-        raise InputError("Only a model of pictures can be fooled, and this one reads a table.")
+        raise InputError(
+            "Only a model of pictures can be fooled, and this one reads a table. "
+            "If its rows are pictures, train with --set image_shape=HEIGHT,WIDTH."
+        )
     if settings.target is not None and settings.kind != "patch":
         raise InputError("--target is for --kind patch. The other kinds aim at any wrong class.")
     trial, split = Trial(model, settings, observers), split_for(model, data)

@@ -14,6 +14,7 @@ from neuroevo.search.loop import Budget, Scores, search
 from neuroevo.search.side_by_side import SideBySide
 
 IMAGES, QUERIES, ROBUST_QUERIES = 100, 2000, 8000
+PHOTO_EPSILON, DRAWING_EPSILON, PLAIN_SHARE = 8 / 255, 0.15, 0.4
 SEARCHED_VIEWS = 16
 ROBUST_MARGIN = 3.0  # in log odds, under every searched view, so that it holds under others too
 FIRST_SQUARE, HALVING_GENERATIONS = 0.2, 25  # of the area; until it is half of that
@@ -41,7 +42,7 @@ class Noise(NamedTuple):
 
     def apply(self, picture: np.ndarray, signs: np.ndarray) -> np.ndarray:
         # Whole steps of a byte, so that the saved picture fools the model just as well.
-        return (picture + signs * np.float32(int(self.epsilon * 255) / 255)).clip(0, 1)
+        return (picture + signs * np.float32(int(self.epsilon * 255 + 1e-6) / 255)).clip(0, 1)
 
 
 class Pixels(NamedTuple):
@@ -66,14 +67,18 @@ class Pixels(NamedTuple):
         return changed
 
 
+def usual_epsilon(x: np.ndarray) -> float:
+    """A change that is hard to see. In a drawing, most pixels are nearly the background's shade."""
+    background = np.median(x, axis=(1, 2), keepdims=True)
+    plain = np.maximum(np.mean(np.abs(x - background) < 0.02), np.mean((x < 0.02) | (x > 0.98)))
+    return DRAWING_EPSILON if plain > PLAIN_SHARE else PHOTO_EPSILON
+
+
 def change_each(trial: Trial, test: Examples) -> Fooled:
     settings, shape = trial.settings, trial.model.intake.shape
     examples = trial.known(test, settings.images or IMAGES)
-    space = (
-        Noise(shape, settings.epsilon)
-        if settings.kind == "noise"
-        else Pixels(shape, settings.pixels)
-    )
+    epsilon = settings.epsilon or usual_epsilon(examples.x)
+    space = Noise(shape, epsilon) if settings.kind == "noise" else Pixels(shape, settings.pixels)
     cost = SEARCHED_VIEWS if settings.robust else 1  # queries for one candidate
     steps = max(1, (settings.queries or (ROBUST_QUERIES if settings.robust else QUERIES)) // cost)
     after, evolved = _search(trial, examples, space, HillClimbing, Budget(steps, settings.time / 2))
@@ -90,6 +95,7 @@ def change_each(trial: Trial, test: Examples) -> Fooled:
         random_median_queries=math.nan if asked_to_finish() else cost * _median_steps(drawn),
         before=examples.x,
         after=after,
+        epsilon=epsilon if settings.kind == "noise" else None,
     )
 
 
@@ -115,7 +121,14 @@ def _search(
         return Scores(np.minimum(margins, ROBUST_MARGIN).mean(axis=1))
 
     observers = trial.observers if kind is HillClimbing else ()
-    search(searches, evaluate, budget, observers=observers, until=lambda: not searches.running)
+    search(
+        searches,
+        evaluate,
+        budget,
+        observers=observers,
+        until=lambda: not searches.running,
+        unit="step",
+    )
     return np.stack(
         [space.apply(*pair) for pair in zip(examples.x, searches.best, strict=True)]
     ), searches

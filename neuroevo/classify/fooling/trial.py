@@ -19,7 +19,7 @@ NEW_VIEWS = 16
 
 class FoolSettings(StrictSettings):
     kind: Literal["noise", "pixels", "patch"] = "noise"
-    epsilon: float = Field(default=0.3, ge=1 / 255, le=1)
+    epsilon: float | None = Field(default=None, ge=1 / 255, le=1)  # by default, by the pictures
     pixels: int = Field(default=10, ge=1, le=10_000)
     area: float = Field(default=0.1, gt=0, le=1)
     target: str | None = Field(default=None, coerce_numbers_to_str=True)
@@ -40,6 +40,7 @@ class Fooled:
     random_median_queries: float
     before: np.ndarray
     after: np.ndarray
+    epsilon: float | None = None  # of noise
     target: str | None = None
     patch: np.ndarray | None = None  # a whole picture, with its opacity as one more channel
 

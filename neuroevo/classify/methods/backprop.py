@@ -1,4 +1,4 @@
-"""The evolution strategy's dense network, trained by scikit-learn's gradients."""
+"""A dense network, trained by scikit-learn's gradients."""
 
 import warnings
 from typing import Any

@@ -36,7 +36,10 @@ class Conv(Stepwise):
 
     def __init__(self, lesson: Lesson) -> None:
         if not lesson.intake.is_image:
-            raise InputError("--method conv needs pictures. For a table, use backprop or forest.")
+            raise InputError(
+                "--method conv needs pictures. For a table, use backprop or forest, "
+                "or --set image_shape=HEIGHT,WIDTH if its rows are pictures."
+            )
         sample = lesson.examples.sample(2000).x
         self._shift = np.broadcast_to(sample.mean(axis=(0, 1, 2)), lesson.intake.shape).copy()
         self._scale = 1 / (float(sample.std()) or 1)

@@ -1,4 +1,4 @@
-"""Scores the evolution strategy's dense networks, and estimates the gradient from their losses.
+"""Node perturbation: estimates a dense network's gradient from the losses of perturbed copies.
 
 As with a generalist's retakes, a perturbation acts on an example only through that example's own
 activity. Each example's pull is projected onto it, which leaves out most of the noise. Nothing

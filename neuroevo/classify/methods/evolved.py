@@ -1,4 +1,4 @@
-"""The games' two strategies, with minus the cross-entropy of a mini-batch as fitness."""
+"""The methods that perturb networks and score them on mini-batches: NEAT, and node perturbation."""
 
 from collections.abc import Callable, Collection
 from typing import Any
@@ -74,6 +74,9 @@ class _Evolved(Learner):
 
 
 class EsLearner(_Evolved):
+    """Node perturbation. It borrows the evolution strategy's mirrored samples and its Adam step,
+    but no candidate is selected: the step follows a gradient that `dense_pairs` estimates."""
+
     default_batch, default_population = 512, 42
 
     def __init__(self, lesson: Lesson) -> None:
@@ -103,7 +106,7 @@ class EsLearner(_Evolved):
 
 
 class NeatLearner(_Evolved):
-    default_batch, default_population = 1024, 200
+    default_batch, default_population, unit = 1024, 200, "generation"
 
     def __init__(self, lesson: Lesson) -> None:
         super().__init__(lesson, NEAT_INPUT_SCALE)

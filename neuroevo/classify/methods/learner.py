@@ -12,7 +12,7 @@ from neuroevo.classify.data.dataset import Examples, Intake
 from neuroevo.classify.networks import Network
 from neuroevo.classify.settings import ClassifierSettings
 from neuroevo.search.loop import Scores
-from neuroevo.search.strategy import Clues, OneSpecies, Strategy, stored_count
+from neuroevo.search.strategy import Clues, Strategy, TrustsFitness, stored_count
 
 
 class Lesson(NamedTuple):
@@ -31,6 +31,7 @@ class Learner(ABC):
     strategy: Strategy
     check_every = 1  # generations between validations
     compiles = False
+    unit = "step"  # of the loop, as people see it; only a method that evolves has generations
     cumulative = False  # if so, the latest network is always the one to keep, and it has an end
 
     def __init__(self, lesson: Lesson) -> None:
@@ -74,7 +75,7 @@ class Stepwise(Learner):
         return Scores(np.array([candidates[0][1]], float))
 
 
-class _Steps(OneSpecies):
+class _Steps(TrustsFitness):
     population = 1
 
     def __init__(self, learner: Stepwise) -> None:

@@ -41,7 +41,7 @@ class Threshold(Stepwise):
 
     def step(self) -> tuple[Any, float]:
         examples, classes, intake, *_ = self.lesson
-        return ranked_cuts(examples, classes, intake.columns, self.settings.measure)[0]
+        return ranked_cuts(examples, classes, intake.features, self.settings.measure)[0]
 
     def take(self, candidate: Any) -> None:
         pass

@@ -4,6 +4,7 @@ The new class's output is a conceptual expansion: a weighted sum of the old clas
 the network's own filters. Its bias is then set as high as the old classes can afford.
 """
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -25,7 +26,10 @@ from neuroevo.search.loop import Observer
 from neuroevo.settings import given, validate
 from neuroevo_envs.errors import InputError
 
+log = logging.getLogger(__name__)
+
 MAX_EXAMPLES = 1000
+USEFUL_RECALL = 0.5
 SEARCH = {"search": "hill", "population": 8, "novelty": 0, "surprise": 0, "steps": 1}
 
 
@@ -39,10 +43,10 @@ class Extended:
     new_recall_on: str  # which pictures that was measured on
 
 
-def add_class(
-    old: OldClasses, name: str, x: np.ndarray, observers: Sequence[Observer] = (), **options: Any
-) -> tuple[Model, float]:
-    """The model with one more class, and its recall on the examples, each left out in turn.
+def search_output(
+    old: OldClasses, x: np.ndarray, observers: Sequence[Observer] = (), **options: Any
+) -> tuple[np.ndarray, float, float]:
+    """A new output's weights and bias, and its recall on the examples, each left out in turn.
     `options` are `value` and `max_loss`, and the search's `search`, `time` and `seed`."""
     chosen = given(options)
     ours = {key: chosen.pop(key) for key in ExtendSettings.model_fields if key in chosen}
@@ -50,8 +54,7 @@ def add_class(
     domain = NewClass(old, x, settings)
     arguments: dict[str, Any] = SEARCH | {"operators": ["expansion"]} | chosen
     found = recombine(domain, domain.models, start=domain.start, observers=observers, **arguments)
-    weights, bias, recall = domain.finish(found.model)
-    return old.with_output(name, weights, bias), recall
+    return domain.finish(found.model)
 
 
 def extend(
@@ -75,7 +78,8 @@ def extend(
     x, held_out = _pictures(model, examples), None if test is None else _pictures(model, test)
     old = OldClasses(model, data)
     with finishing_on_interrupt():
-        extended, recall = add_class(old, name, x, observers, **options)
+        weights, bias, recall = search_output(old, x, observers, **options)
+        extended = old.with_output(name, weights, bias)
         if out is not None:
             extended.save(out)
     source = (
@@ -91,6 +95,11 @@ def extend(
         recall = extended.predict(held_out).count(name) / len(held_out)
         source = f"{len(held_out):,} held-out pictures"
     before, after = (score(one, old.test).accuracy for one in (model, extended))
+    if recall < USEFUL_RECALL:
+        log.warning(
+            f"The model hardly recognises '{name}': it misses {1 - recall:.0%} of {source}. "
+            "It may be too like an old class. Give more examples or more --max-loss, or train anew."
+        )
     return Extended(extended, before, after, before - after, recall, source)
 
 

@@ -24,7 +24,7 @@ class Filters:
                 "Train one with --method backprop, es or conv."
             )
         self._network, (self._hidden, self._last) = network, network.layers[-2:]
-        self._bias = self._last.bias + model.offsets
+        self.bias = self._last.bias + model.offsets
         feeder = network.layers[-3].weights if len(network.layers) > 2 else np.zeros(0)
         self._channels = feeder.shape[3] if feeder.ndim == 4 else 0
         self.rows = np.pad(self._last.weights.astype(float), ((0, self._channels), (0, 0)))
@@ -40,7 +40,7 @@ class Filters:
         return len(self._hidden.bias)
 
     def outputs(self, activity: np.ndarray) -> np.ndarray:
-        return activity @ self.rows + self._bias
+        return activity @ self.rows + self.bias
 
     def with_output(self, weights: np.ndarray, bias: float) -> Layers:
         """The convolution's filters are summed by two new hidden units, one for each sign."""

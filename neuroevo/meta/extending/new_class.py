@@ -5,6 +5,7 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import Field
 
+from neuroevo.classify.networks.arithmetic import log_softmax
 from neuroevo.meta.extending.old_classes import OldClasses
 from neuroevo.meta.graphs import Domain, Graph, Pairs, Part
 from neuroevo.meta.recipes import Recipe
@@ -12,9 +13,16 @@ from neuroevo.search.strategy import StrictSettings
 
 SINGLE_FILTERS = 16  # the most excited ones are terms of their own
 SHRINKAGES = {"sharp": 0.02, "middling": 0.15, "broad": 1.5}
-FIRST_WEIGHT = 0.3  # of the middling mix, in deviations of the old outputs
+FIRST_WEIGHTS = {"sharp": 0.2, "contrast": 0.12}  # in deviations of the old outputs
+# The first sum is spread over the old classes. Built on the nearest alone, it would rise with that
+# class's output, and could hardly ever beat it.
+TEMPERATURE = 4.0
+LOOK_ALIKES = 0.1  # the share of the old examples that the contrast is drawn against
+CONTRAST_SHRINKAGE, CONTRAST_POOLING = 0.08, 0.3  # the second, toward all examples' covariance
 SOFTNESS = 0.3  # of the recall estimate, in deviations of the new class's lead
 CAUTION = 0.7  # what leaving the start altogether costs, over the number of examples
+# If so many examples all win with room to spare, this share of that room goes to the old classes.
+ENOUGH_EXAMPLES, SPARED_LEAD = 10, 0.3
 LONE_TRUST = 0.1  # a lone example has no others to be judged by, and flatters its own mix
 
 
@@ -37,14 +45,20 @@ class NewClass(Domain):
             name: self._part(row)
             for name, row in zip(old.model.classes, old.filters.rows.T, strict=True)
         }
-        self.models = [Graph(rows), Graph(self._excited_filters())]
-        shares = np.exp(old.model.scores(x)).mean(axis=0)
+        shares, mixes = (
+            np.exp(log_softmax(scores / TEMPERATURE)).mean(axis=0),
+            self._excited_filters(),
+        )
+        sharp = FIRST_WEIGHTS["sharp"] * self._split(mixes["sharp"].attributes)[0]
+        mixes["contrast"] = self._contrast(old.filters.rows @ shares + sharp)
+        self.models = [Graph(rows), Graph(mixes)]
         terms = [
             (0, name, float(share))
             for name, share in zip(rows, shares, strict=True)
-            if share >= shares.max() / 10
+            if share >= shares.max() / 100
         ]
-        self.start = Recipe("expansion", 0, 1, {"new": [*terms, (1, "middling", FIRST_WEIGHT)]})
+        terms += [(1, name, weight) for name, weight in FIRST_WEIGHTS.items()]
+        self.start = Recipe("expansion", 0, 1, {"new": terms})
         self._first = sum(
             weight * self.models[side].parts[name].attributes
             for side, name, weight in self.start.sums["new"]
@@ -64,6 +78,8 @@ class NewClass(Domain):
         centring = float(self._old.centre @ weights)  # responses are measured from their mean
         highest = self._old.highest_bias(weights, self._settings.max_loss)
         bias = min(self._best_bias(model)[0] - centring, highest)
+        if self._count >= ENOUGH_EXAMPLES and self._settings.value != "new":
+            bias -= SPARED_LEAD * max(float(np.min(new + centring + bias - self._tops)), 0)
         return weights, bias, float(np.mean(new + centring + bias > self._tops))
 
     def _best_bias(self, model: Graph) -> tuple[float, float]:
@@ -88,19 +104,34 @@ class NewClass(Domain):
         The sharper a mix, the more it discounts what filters have in common. An example's response
         is to the mix of the other examples, or it would vouch for itself."""
         old, parts = self._old, {}
-        excitement = (self._activity - old.centre) / old.spread
-        mean = excitement.mean(axis=0)
-        others = (
-            (mean * self._count - excitement) / (self._count - 1)
-            if self._count > 1
-            else LONE_TRUST * excitement
-        )
+        mean, others = self._excitement(old.centre)
         for name, shrinkage in SHRINKAGES.items():
             discount = (old.axes / (old.variances + shrinkage)) @ old.axes.T / old.spread
             parts[name] = self._part(mean @ discount, others @ discount, standardise=True)
         for index in np.argsort(-mean)[:SINGLE_FILTERS]:
             parts[f"filter {index}"] = self._part(np.eye(1, len(mean), index)[0], standardise=True)
         return parts
+
+    def _contrast(self, weights: np.ndarray) -> Part:
+        """The mix that best tells the examples from the old pictures which an output with these
+        weights would mistake for them: Fisher's discriminant against those look-alikes."""
+        old, sample = self._old, self._old.sample
+        order = np.argsort(sample.tops - sample.activity @ weights)
+        alike = sample.activity[order[: max(2, int(LOOK_ALIKES * len(order)))]]
+        own = np.atleast_2d(np.cov((alike / old.spread).T))
+        pooled = (old.axes * old.variances) @ old.axes.T
+        covariance = own + CONTRAST_POOLING * (pooled - own) + CONTRAST_SHRINKAGE * np.eye(len(own))
+        mean, others = self._excitement(alike.mean(axis=0))
+        discount = np.linalg.inv(covariance) / old.spread
+        return self._part(mean @ discount, others @ discount, standardise=True)
+
+    def _excitement(self, usual: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """How far the examples are above `usual`: (their mean, for each the mean of the others)."""
+        excitement = (self._activity - usual) / self._old.spread
+        mean = excitement.mean(axis=0)
+        if self._count == 1:
+            return mean, LONE_TRUST * excitement
+        return mean, (mean * self._count - excitement) / (self._count - 1)
 
     def _part(
         self, weights: np.ndarray, left_out: np.ndarray | None = None, standardise: bool = False

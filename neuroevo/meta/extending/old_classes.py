@@ -15,6 +15,8 @@ from neuroevo.runs.archive import PathLike
 
 STATISTICS_SAMPLE = 4000
 BIASES = 12
+# A network is surer of its training examples than of new ones, so they need the wider margin.
+VALIDATION_MARGIN, TRAINING_MARGIN = 2.0, 4.0
 
 
 class Witnesses(NamedTuple):
@@ -24,18 +26,20 @@ class Witnesses(NamedTuple):
     labels: np.ndarray
     tops: np.ndarray  # the winning output, which a new one must not beat
     right: np.ndarray
+    margin: float  # in standard errors, by which a loss has to stay below what is allowed
 
     @classmethod
-    def of(cls, filters: Filters, examples: Examples) -> "Witnesses":
+    def of(cls, filters: Filters, examples: Examples, margin: float) -> "Witnesses":
         activity = filters.activity(examples.x)
         scores = filters.outputs(activity)
-        return cls(activity, examples.y, scores.max(axis=1), scores.argmax(axis=1) == examples.y)
+        right = scores.argmax(axis=1) == examples.y
+        return cls(activity, examples.y, scores.max(axis=1), right, margin)
 
     def biases(self, responses: np.ndarray, max_loss: float) -> tuple[np.ndarray, np.ndarray]:
         """Rising biases for an output with these `responses`, and the accuracy that each loses.
-        The last is two standard errors within `max_loss` points."""
+        The last is `margin` within `max_loss` points."""
         count = len(self.right)
-        allowed = (math.sqrt(1 + max_loss / 100 * count) - 1) ** 2
+        allowed = (math.sqrt(self.margin**2 / 4 + max_loss / 100 * count) - self.margin / 2) ** 2
         room = np.sort((self.tops - responses)[self.right]) if self.right.any() else np.zeros(1)
         lost = np.unique(np.linspace(0, min(allowed, len(room) - 1), BIASES).astype(int))
         return room[lost] - 1e-3, lost / count
@@ -59,8 +63,8 @@ class OldClasses:
                 else (self.test, self.test)
             )
             train = validation
-        self.sample = Witnesses.of(self.filters, train.sample(STATISTICS_SAMPLE))
-        self.validation = Witnesses.of(self.filters, validation)
+        self.sample = Witnesses.of(self.filters, train.sample(STATISTICS_SAMPLE), TRAINING_MARGIN)
+        self.validation = Witnesses.of(self.filters, validation, VALIDATION_MARGIN)
         self.centre, spread = self.sample.activity.mean(axis=0), self.sample.activity.std(axis=0)
         self.spread = spread + 0.1 * spread.mean() + 1e-9
         standard = (self.sample.activity - self.centre) / self.spread

@@ -1,0 +1,51 @@
+"""What one cell of a table says: a number, a word, or nothing."""
+
+import math
+import re
+from functools import lru_cache
+
+MARKS = (".", ",")  # either may part decimals, and the other then parts thousands
+GAPS = {"", "?", "na", "n/a", "#n/a", "nan", "null", "<na>"}
+# These are categories among words, and gaps among numbers.
+GAPS_AMONG_NUMBERS = GAPS | {
+    "none",
+    "missing",
+    "unknown",
+    "-",
+    "--",
+    "\N{EN DASH}",
+    ".",
+    "#div/0!",
+    "#value!",
+}
+LARGEST = 1e30
+
+_CURRENCY = r"(?:[$€£¥]\s?)?"
+_NUMBER = {
+    decimal: re.compile(
+        rf"{_CURRENCY}(?P<sign>[-+−]?){_CURRENCY}(?=[{decimal}]?[0-9])"
+        rf"(?P<whole>[0-9]*|[1-9][0-9]{{0,2}}(?:[{thousands}'’\s][0-9]{{3}})+)"  # noqa: RUF001
+        rf"(?:[{decimal}](?P<fraction>[0-9]*))?(?P<exponent>[eE][-+]?[0-9]+)?\s?(?P<unit>[%$€£¥]?)"
+    )
+    for decimal, thousands in (MARKS, MARKS[::-1])
+}
+
+
+def is_gap(cell: str) -> bool:
+    return cell.casefold() in GAPS
+
+
+def is_number(cell: str) -> bool:
+    return any(pattern.fullmatch(cell) for pattern in _NUMBER.values())
+
+
+@lru_cache(2**16)
+def readings(cell: str) -> dict[str, float]:
+    """Its value for each decimal mark with which it is a number. `1,250` has two."""
+    found = {}
+    for mark, pattern in _NUMBER.items():
+        if match := pattern.fullmatch(cell):
+            digits = f"{re.sub('[^0-9]', '', match['whole'])}.{match['fraction'] or 0}"
+            value = float(digits + (match["exponent"] or "")) / (100 if match["unit"] == "%" else 1)
+            found[mark] = math.copysign(value, -1 if match["sign"] in ("-", "−") else 1)
+    return {mark: value for mark, value in found.items() if abs(value) < LARGEST}

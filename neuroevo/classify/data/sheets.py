@@ -1,0 +1,207 @@
+"""A text file as a grid of cells, below its title and header, with a list of its problems."""
+
+import csv
+import io
+import itertools
+import logging
+import statistics
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from neuroevo.classify.data.cells import is_gap, is_number
+from neuroevo.classify.data.dataset import Intake, check_size, tidy
+from neuroevo.runs.archive import reading
+from neuroevo_envs.errors import InputError, read_bytes, suggest
+
+log = logging.getLogger(__name__)
+
+MAX_TABLE_BYTES = 512 * 1024**2
+SAMPLE_LINES, SAMPLE_ROWS = 30, 2000
+LABEL_NAMES = ("label", "labels", "target", "y", "class", "category")
+LISTED_LINES, LISTED_PROBLEMS = 5, 30
+
+Record = tuple[int, list[str]]  # (its line in the file, its cells)
+
+
+@dataclass
+class Sheet:
+    path: Path
+    delimiter: str
+    header: list[str]
+    lines: list[int] = field(default_factory=list)  # of each row, in the file
+    columns: list[Sequence[str]] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+
+    def find(self, name: str) -> int | None:
+        """A column by its name in any letter case, or by its number from 1."""
+        name, folded = tidy(name), [one.casefold() for one in self.header]
+        if name in self.header:
+            return self.header.index(name)
+        if folded.count(name.casefold()) == 1:
+            return folded.index(name.casefold())
+        if f"column {name}" in self.header:
+            return self.header.index(f"column {name}")
+        self.problems.append(f"There is no column '{name}'. {suggest(name, self.header)}")
+        return None
+
+    def lines_of(self, column: int, cells: set[str]) -> str:
+        pairs = zip(self.lines, self.columns[column], strict=True)
+        return name_lines([line for line, cell in pairs if cell in cells])
+
+    def fault(self, column: int, cells: Sequence[str], cause: str) -> None:
+        where = self.lines_of(column, set(cells))
+        self.problems.append(f"{where}, column '{self.header[column]}': {cause}")
+
+    def raise_problems(self) -> None:
+        if len(self.problems) == 1:
+            raise InputError(f"{self.path}: {self.problems[0]}")
+        if self.problems:
+            listed = "".join(f"\n  {one}" for one in self.problems[:LISTED_PROBLEMS])
+            more = "\n  ..." * (len(self.problems) > LISTED_PROBLEMS)
+            raise InputError(f"{self.path} has {len(self.problems)} problems:{listed}{more}")
+
+
+def name_lines(lines: Sequence[int]) -> str:
+    more = f" and {len(lines) - LISTED_LINES:,} more" * (len(lines) > LISTED_LINES)
+    return f"line{'s' * (len(lines) > 1)} {', '.join(map(str, lines[:LISTED_LINES]))}{more}"
+
+
+def read_sheet(path: Path, has_header: bool | None, like: Intake | None) -> Sheet:
+    """A file with no header gets the names of the model `like`, or else `column 1` and so on."""
+    delimiter, records = _read_records(path)
+    records = _without_notes(path, records)
+    (line, first), body = records[0], [row for _, row in records[1:SAMPLE_ROWS]]
+    width = statistics.mode(len(row) for _, row in records[:SAMPLE_ROWS])
+    if like:
+        known = {name.casefold() for name in (*like.header, *like.columns, like.label or "")} - {""}
+        has_header = 2 * sum(tidy(cell).casefold() in known for cell in first) >= _filled(first)
+    elif has_header is None and not (has_header := _is_header(first, body)):
+        log.info(
+            "%s: line %d looks like data, so the columns are numbered. "
+            "If it holds their names, give --set header=true.",
+            *(path, line),
+        )
+    if not has_header:
+        return _fill(Sheet(path, delimiter, _stand_in_header(path, width, records, like)), records)
+    if not body:
+        raise InputError(f"{path} has no rows below its header, line {line}.")
+    if all(
+        len(row) == len(first) + 1 and row[-1] for row in body
+    ):  # R names no column of row names
+        first = ["", *first]
+    return _fill(Sheet(path, delimiter, [tidy(name) for name in first]), records[1:])
+
+
+def _read_records(path: Path) -> tuple[str, list[Record]]:
+    import clevercsv
+    from bs4.dammit import UnicodeDammit
+
+    content = read_bytes(path, MAX_TABLE_BYTES)
+    text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    if "\0" in text:
+        raise InputError(f"{path} holds a NUL character, so it is not plain text. Save it as CSV.")
+    with reading(path, "a table", "Save it as CSV again."):
+        lines = (line for line in io.StringIO(text, None) if line.strip(",;|\t\n "))
+        sample = "".join(
+            line[:500].rstrip() + "\n" for line in itertools.islice(lines, SAMPLE_LINES)
+        )
+        dialect = clevercsv.Detector().detect(sample, delimiters=",;\t|") if sample else None
+        delimiter = (dialect and dialect.delimiter) or " "
+        if records := list(_records(text, delimiter)):
+            return delimiter, records
+    raise InputError(f"{path} has no columns. Part them by commas, semicolons, tabs or spaces.")
+
+
+def _records(text: str, delimiter: str) -> Iterator[Record]:
+    reader = csv.reader(io.StringIO(text, None), delimiter=delimiter, skipinitialspace=True)
+    known: dict[str, str] = {}  # cells repeat, and one string for each saves much memory
+    for row in reader:
+        if any(cells := [known.setdefault(cell, cell.strip()) for cell in row]):
+            yield reader.line_num, cells
+
+
+def _filled(row: list[str]) -> int:
+    return sum(map(bool, row))
+
+
+def _without_notes(path: Path, records: list[Record]) -> list[Record]:
+    """A title fills fewer cells than the table does, and a header may leave one corner empty. A
+    footnote is one cell of several words."""
+    sample = [row for _, row in records[:SAMPLE_LINES]]
+    usual = max(statistics.multimode(map(_filled, sample[len(sample) // 2 :])))
+
+    def begins_the_table(row: list[str]) -> bool:
+        has_gaps = 2 * _filled(row) > usual and any(map(is_number, row))
+        return has_gaps or _filled(row) >= min(usual, max(2, usual - 1))
+
+    first, end = next(at for at, row in enumerate(sample) if begins_the_table(row)), len(records)
+    while usual > 1 and _filled(last := records[end - 1][1]) == 1 and " " in last[0]:
+        end -= 1
+    if first:
+        log.info("%s: the table begins at line %d, below a title.", path, records[first][0])
+    if end < len(records):
+        log.info("%s: the table ends at line %d, above a note.", path, records[end - 1][0])
+    return records[first:end]
+
+
+def _is_header(first: list[str], body: list[list[str]]) -> bool:
+    """Unless each of its cells could be one more value of its column."""
+    numbers = [cell for cell in first if cell.isdecimal() and len(cell) < 10]
+    counts_up = len(numbers) > max(2, len(first) - 2) and all(
+        int(b) - int(a) == 1 for a, b in itertools.pairwise(numbers)
+    )
+    if counts_up or not body or any(cell.casefold() in LABEL_NAMES for cell in first if cell[1:]):
+        return True
+    strangers = wordy = 0
+    for cell, column in zip(first, itertools.zip_longest(*body, fillvalue=""), strict=False):
+        values = Counter(one for one in column if not is_gap(one))
+        if is_gap(cell) or not values:
+            continue
+        if 2 * sum(count for one, count in values.items() if is_number(one)) > values.total():
+            if not is_number(cell) and cell not in values:
+                return True
+        elif 4 * len(values) <= values.total() or not any(map(is_number, first)):
+            wordy, strangers = wordy + 1, strangers + (cell not in values)
+    return 2 * strangers > wordy
+
+
+def _stand_in_header(
+    path: Path, width: int, records: list[Record], like: Intake | None
+) -> list[str]:
+    if like is None:
+        return [f"column {number + 1}" for number in range(width)]
+    unlabelled = [name for name in like.header if name != like.label]
+    for count in (width, max(len("\0".join(row).rstrip("\0").split("\0")) for _, row in records)):
+        for names in (like.header, unlabelled, like.columns):
+            if len(names) == count:
+                return list(names)
+    raise InputError(
+        f"{path} has neither the names nor the number of the model's columns, which are "
+        f"{', '.join(like.columns):.300}."
+    )
+
+
+def _fill(sheet: Sheet, body: list[Record]) -> Sheet:
+    """Columns with no name and no content are dropped."""
+    header = sheet.header
+    while not header[-1]:
+        header.pop()
+    check_size(sheet.path, len(body), len(header))
+    for name, count in Counter(filter(None, header)).items():
+        if count > 1:
+            sheet.problems.append(f"There are two columns called '{name}'. Rename one.")
+    ragged = {line for line, row in body if len(row) < len(header) or any(row[len(header) :])}
+    if ragged:
+        sheet.problems.append(
+            f"{name_lines(sorted(ragged))}: the number of cells is not the table's {len(header)}. "
+            f"Name every column, and put quotes round a cell that holds a '{sheet.delimiter}'."
+        )
+    if not (body := [record for record in body if record[0] not in ragged]):
+        sheet.raise_problems()
+    columns = zip(header, zip(*(row for _, row in body), strict=False), strict=False)
+    kept = [(name, cells) for name, cells in columns if name or any(cells)]
+    sheet.header, sheet.columns = [name for name, _ in kept], [cells for _, cells in kept]
+    sheet.lines = [line for line, _ in body]
+    return sheet
