@@ -12,13 +12,12 @@ import gymnasium
 import neat
 
 import neuroevo_envs  # noqa: F401  (registers the id)
-from neuroevo_envs.platformer import SPECIALIST
 from neuroevo_envs.platformer.rules import GOAL_BONUS
 
 POPULATION = 300
 LIMIT_SECONDS = 300
 CONFIG = Path(__file__).with_name("platformer.cfg")
-INTERVAL = SPECIALIST["decision_interval"]
+INTERVAL = 4  # ticks for which a decision holds, as in our own preset
 
 
 def read_config() -> Any:

@@ -17,9 +17,9 @@ from neuroevo.network.controls import Controls
 from neuroevo.network.layouts import make_decoders
 from neuroevo.rollout.environment import Environment, make_spec
 from neuroevo.rollout.evaluator import Evaluator
-from neuroevo.rollout.pools import open_pool
+from neuroevo.rollout.executors import open_pool
+from neuroevo.rollout.measuring import UNSCALED
 from neuroevo.rollout.returns import mean_return
-from neuroevo.rollout.scaling import UNSCALED
 from neuroevo.search.neat.settings import NeatSettings
 from neuroevo.search.neat.strategy import Neat
 from neuroevo.search.neat_python.networks import compile_genomes

@@ -12,12 +12,13 @@ from neuroevo.network import Networks
 from neuroevo.network.controls import Controls
 from neuroevo.network.layouts import describe_actions, make_decoders
 from neuroevo.network.policy import Policy
-from neuroevo.rollout.compiled import CompiledPlayer
+from neuroevo.rollout.compiled import CompiledBackEnd
 from neuroevo.rollout.jobs import Play, new_cursor
-from neuroevo.rollout.scaling import UNSCALED
-from neuroevo.search.loop import Budget, Favourite, Progress, Scores, Verdict, search
+from neuroevo.rollout.measuring import UNSCALED
+from neuroevo.search.loop import Budget, Scores, search
 from neuroevo.search.neat.settings import NeatSettings
 from neuroevo.search.neat.strategy import Neat
+from neuroevo.search.progress import BestCandidate, Progress, Validation
 from neuroevo_envs.game import WON, Game
 from neuroevo_envs.poles.double_pole import double_pole
 
@@ -50,7 +51,7 @@ def xor(networks: Networks) -> tuple[np.ndarray, bool]:
 
 def balance(game: Game, networks: Networks) -> np.ndarray:
     job = Play(networks, np.arange(networks.size), np.zeros(1, np.int64), CONTROLS, game.max_ticks)
-    return CompiledPlayer(game).play(job, new_cursor())[:, 0]
+    return CompiledBackEnd(game).rollout(job, new_cursor())[:, 0]
 
 
 def with_velocities(networks: Networks) -> tuple[np.ndarray, bool]:
@@ -79,11 +80,11 @@ def attempt(trial: Trial, inputs: int, seed: int, **settings: Any) -> Progress:
         fitness, succeeded = trial(networks)
         return Scores(fitness)
 
-    def judge(favourite: Favourite, scores: Scores, progress: Progress) -> Verdict:
-        return Verdict(scores.fitness[favourite.index], bool(succeeded))
+    def validate(best: BestCandidate, scores: Scores, progress: Progress) -> Validation:
+        return Validation(scores.fitness[best.index], bool(succeeded))
 
     strategy = Neat(NeatSettings(**settings), inputs, 1, POPULATION, seed)
-    return search(strategy, evaluate, Budget(GENERATIONS), judge=judge)
+    return search(strategy, evaluate, Budget(GENERATIONS), validate=validate)
 
 
 TASKS = {

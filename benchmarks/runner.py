@@ -41,9 +41,9 @@ def run() -> str:
     curve = []
 
     def note(generation: Any) -> None:
-        curve.append((generation.progress.seconds, generation.progress.champion.fitness))
+        curve.append((generation.seconds, generation.champion.fitness))
 
-    with trained("runner", time=300, observers=[note]) as result:
+    with trained("runner", time=300, callbacks=[note]) as result:
         agent = neuroevo.load(result.run)
     axes = new_chart("The runner's champion", "seconds", "mean validation score")
     axes.plot(*np.array(curve).T)

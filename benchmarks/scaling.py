@@ -12,7 +12,7 @@ import numpy as np
 
 import neuroevo
 from benchmarks.common import own_peak_megabytes, real_level, save_chart, table
-from neuroevo.rollout.referee import Referee
+from neuroevo.rollout.objectives.fixed import FixedEpisodes
 from neuroevo.search.neat.strategy import Neat
 from neuroevo.view.pages import new_chart
 
@@ -33,26 +33,26 @@ def measure(options: dict[str, Any]) -> dict[str, Any]:
         return call
 
     def note(generation: Any) -> None:
-        progress = generation.progress
         genes = len(generation.candidates.links) + len(generation.candidates.nodes)
-        memory = own_peak_megabytes() if progress.generation % 5 == 0 or not rows else rows[-1][4]
+        memory = own_peak_megabytes() if generation.number % 5 == 0 or not rows else rows[-1][4]
         links = generation.candidates.links.size / generation.candidates.size
         rows.append(
             (
-                progress.seconds,
+                generation.seconds,
                 breeding[0],
-                progress.frames,
+                generation.steps,
                 genes,
                 memory,
                 links,
-                progress.champion.fitness,
+                generation.champion.fitness,
             )
         )
 
     Neat.tell, Neat.ask = timed(Neat.tell), timed(Neat.ask)
-    Referee._trace = timed(Referee._trace, -1)  # breeding replays its parents, and those are ticks
+    # Breeding replays its parents, and those are ticks.
+    FixedEpisodes._trace = timed(FixedEpisodes._trace, -1)
     with tempfile.TemporaryDirectory() as folder:
-        run = neuroevo.train(out=folder, keep_going=True, observers=[note], **options).run
+        run = neuroevo.train(out=folder, keep_going=True, callbacks=[note], **options).run
         disk = sum(file.stat().st_size for file in run.rglob("*")) / 1e6
     seconds, bred, frames, genes, memory, links, fitness = np.array(rows).T
     bred -= bred[0]

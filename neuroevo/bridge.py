@@ -10,14 +10,14 @@ import numpy as np
 from neuroevo.network import Networks
 from neuroevo.rollout.determinism import refute_determinism
 from neuroevo.rollout.evaluator import Evaluator
-from neuroevo.rollout.pools import open_pool
+from neuroevo.rollout.executors import open_pool
+from neuroevo.rollout.measuring import Measurer
 from neuroevo.rollout.returns import fitness_on_a_draw
 from neuroevo.rollout.schedule import Schedule
 from neuroevo.runs.agent import Agent
-from neuroevo.search.clock import Deadline
 from neuroevo.search.neat_python.networks import compile_genomes, output_range
-from neuroevo.search.neat_python.strategy import finite
-from neuroevo.tasks import first_agent, new_task
+from neuroevo.search.strategy import finite
+from neuroevo.tasks import new_task
 from neuroevo_envs.errors import InputError
 
 
@@ -29,7 +29,8 @@ class NeatEvaluator:
     """
 
     def __init__(self, env: Any = None, **options: Any) -> None:
-        self._environment, settings, _ = new_task(env, None, options | {"algorithm": "neat-python"})
+        self._task = new_task(env, None, options | {"algorithm": "neat-python"})
+        self._environment, settings = self._task.environment, self._task.settings
         self.inputs, self.outputs = self._environment.inputs, self._environment.outputs
         self._settings, self._generation = settings, 0
         self._pool = open_pool(
@@ -58,8 +59,8 @@ class NeatEvaluator:
                 f"set num_inputs = {self.inputs} and num_outputs = {self.outputs}."
             )
         network = compile_genomes([genome], config)
-        self._blueprint = self._blueprint or first_agent(
-            self._environment, self._settings, self._pool, network, output_range(config), Deadline()
+        self._blueprint = self._blueprint or self._task.first_agent(
+            Measurer(self._pool), network, output_range(config)
         )
         fitness = np.nan if genome.fitness is None else genome.fitness
         return replace(

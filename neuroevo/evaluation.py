@@ -9,17 +9,17 @@ from typing import Any
 
 import numpy as np
 
+from neuroevo.reopening import fitted_to, level_identity, reopen
 from neuroevo.rollout.determinism import refute_determinism
 from neuroevo.rollout.environment import Environment
 from neuroevo.rollout.evaluator import Evaluator
+from neuroevo.rollout.executors import open_pool
 from neuroevo.rollout.jobs import CUT
-from neuroevo.rollout.pools import open_pool
 from neuroevo.rollout.schedule import MOST_LISTED_LEVELS
 from neuroevo.runs.agent import MAX_STORED_LEVELS, Agent
 from neuroevo.runs.archive import PathLike
 from neuroevo.runs.folder import load
 from neuroevo.search.manners import limiting_threads
-from neuroevo.tasks import fitted_to, level_identity, reopen
 from neuroevo_envs.errors import require_number
 from neuroevo_envs.game import MANY_LEVELS, MOST_TICKS, WON
 

@@ -13,16 +13,19 @@ from neuroevo.network.layouts import MAX_INPUTS, MAX_OUTPUTS, describe_actions, 
 from neuroevo.rollout.determinism import find_randomness
 from neuroevo.rollout.evaluator import Evaluator
 from neuroevo.rollout.function_pool import FunctionPool, Network
+from neuroevo.rollout.measuring import UNSCALED
 from neuroevo.rollout.returns import fitness_on_a_draw, mean_return
-from neuroevo.rollout.scaling import UNSCALED
 from neuroevo.rollout.schedule import Schedule
 from neuroevo.rollout.validation import Validator
-from neuroevo.search.loop import Budget, Observer, Progress, Scores, search
+from neuroevo.search.algorithms import SIGNED_OUTPUTS, Brief
+from neuroevo.search.checkpointing import Checkpointer
+from neuroevo.search.loop import Budget, Callback, Scores, search
 from neuroevo.search.manners import keeping_random_state, limiting_threads
+from neuroevo.search.progress import Progress
 from neuroevo.search.strategy import Strategy
-from neuroevo.settings import Settings, merge, validate
-from neuroevo.tasks import SIGNED_OUTPUTS, make_strategy, plain_options, with_neat_config
-from neuroevo_envs.errors import require_number
+from neuroevo.settings import Settings, merge, plain_options, validate
+from neuroevo.tasks import Algorithm, choose_algorithm
+from neuroevo_envs.errors import InputError, require_number
 
 log = logging.getLogger(__name__)
 
@@ -40,7 +43,7 @@ def evolve(
     inputs: int,
     outputs: int,
     *,
-    observers: Sequence[Observer] = (),
+    callbacks: Sequence[Callback] = (),
     **options: Any,
 ) -> Evolved:
     """Find a network with a high `fitness(network)`.
@@ -53,19 +56,23 @@ def evolve(
     require_number("inputs", inputs, 1, MAX_INPUTS)
     require_number("outputs", outputs, 1, MAX_OUTPUTS)
     chosen = merge(plain_options(options))
-    settings, neat_config = with_neat_config(validate(Settings, chosen), chosen, inputs, outputs)
+    algorithm, brief = choose_algorithm(chosen) or Algorithm("neat"), Brief(inputs, outputs)
+    if unusable := chosen.keys() & {"steps", "init", "tensorboard"}:
+        raise InputError(f"`evolve` has no environment and no run, and so no '{min(unusable)}'.")
+    settings = validate(Settings, merge(algorithm.kind.defaults, chosen))
+    settings = algorithm.prepared(settings, chosen, brief)
     actions = describe_actions(spaces.Box(-1, 1, (outputs,)))
     controls = Controls(*UNSCALED, make_decoders(actions, SIGNED_OUTPUTS), 1)
     evaluator = Evaluator(FunctionPool(fitness, inputs, settings.workers or 1), controls, 1)
     with keeping_random_state(), limiting_threads(settings.workers):
-        strategy, _ = make_strategy(settings, inputs, outputs, True, neat_config)
+        strategy = algorithm.make(brief, settings)
         exact = not _is_noisy(evaluator, strategy.ask())
         if not exact:
-            strategy, _ = make_strategy(settings, inputs, outputs, False, neat_config)
-        final = _search(strategy, evaluator, settings, exact, observers, Progress())
+            strategy = algorithm.make(brief._replace(exact_fitness=False), settings)
+        final = _search(strategy, evaluator, settings, exact, callbacks, Progress())
         assert final.champion
         if exact and _is_noisy(evaluator, final.champion.candidate):  # only good networks are
-            final = _search(strategy, evaluator, settings, False, observers, final)
+            final = _search(strategy, evaluator, settings, False, callbacks, final)
     assert final.champion
     best = Network(final.champion.candidate, controls, inputs)
     return Evolved(best, final.champion.fitness, final.solved, final.generation, final.evaluations)
@@ -82,7 +89,7 @@ def _search(
     evaluator: Evaluator,
     settings: Settings,
     exact: bool,
-    observers: Sequence[Observer],
+    callbacks: Sequence[Callback],
     progress: Progress,
 ) -> Progress:
     schedule = Schedule(None, settings.seed, settings.episodes, settings.validation_episodes, exact)
@@ -98,8 +105,13 @@ def _search(
     budget = Budget(settings.generations, settings.time, settings.keep_going)
     if budget.time_limit:
         budget = replace(budget, seconds=max(budget.time_limit - progress.seconds, 0.001))
-    observers = [validator.note, *observers]
     search(
-        strategy, evaluate, budget, judge=validator.judge, observers=observers, progress=progress
+        strategy,
+        evaluate,
+        budget,
+        validate=validator.validate_if_due,
+        callbacks=callbacks,
+        checkpointer=Checkpointer(recorders=[validator.note]),
+        progress=progress,
     )
     return validator.conclude(progress)

@@ -1,16 +1,17 @@
 """Every training setting. Flags, `--set`, config files and the docs all come from this class."""
 
 import os
+import re
 import sys
 import tomllib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
-from pydantic import BaseModel, Field, JsonValue, ValidationError
+from pydantic import BaseModel, Field, JsonValue, ValidationError, create_model
 
+from neuroevo.search.algorithms import ALGORITHMS, find_algorithm
 from neuroevo.search.es import EsSettings
-from neuroevo.search.neat.settings import NeatSettings
 from neuroevo.search.strategy import RunSettings
 from neuroevo_envs.errors import InputError, read_text, suggest
 
@@ -18,28 +19,36 @@ MAX_CONFIG_BYTES = 1_000_000
 Model = TypeVar("Model", bound=BaseModel)
 
 
-class Settings(RunSettings):
+class _Common(RunSettings):
+    steps: int | None = Field(
+        default=None,
+        ge=1,
+        le=10**15,
+        description="Stop when the run has made so many environment steps",
+    )
     env: str = Field(default="platformer", description="The environment")
     levels: list[str] = Field(default=[], description="Level names, files or folders")
     env_args: dict[str, JsonValue] = Field(default={}, description="Keywords for the environment")
-    algorithm: Literal["neat", "es", "neat-python"] = Field(
-        default="neat", description="What searches"
-    )
+    algorithm: str = Field(default="neat", description="The search strategy")
+    init: str | None = Field(default=None, description="An agent or run to start from")
     population: int = Field(
         default=150, ge=2, le=1_000_000, description="Candidates in a generation"
     )
     episodes: int = Field(
-        default=3, ge=1, le=100_000, description="For each candidate, where episodes differ"
+        default=3,
+        ge=1,
+        le=100_000,
+        description="Episodes that each candidate plays, where they differ",
     )
     threshold: float | None = Field(default=None, description="The return that counts as solved")
     validation_episodes: int = Field(
         default=100,
         ge=2,
         le=100_000,
-        description="Episodes, or at most levels, that judge a champion",
+        description="Episodes, or at most levels, on which the champion is chosen",
     )
     decision_interval: int = Field(
-        default=1, ge=1, le=1000, description="Ticks that an action is held"
+        default=1, ge=1, le=1000, description="Steps for which each action is repeated (frame skip)"
     )
     max_ticks: int | None = Field(
         default=None,
@@ -54,15 +63,29 @@ class Settings(RunSettings):
     episode_timeout: float = Field(
         default=120.0, gt=0, description="Seconds after which an episode counts as hung"
     )
-    neat: NeatSettings = NeatSettings()
-    es: EsSettings = EsSettings()
+    tensorboard: bool = Field(default=False, description="Write figures for TensorBoard")
     neat_config: str | None = Field(default=None, description="A neat-python config file")
     neat_python: dict[str, JsonValue] = Field(default={}, description="Overrides keys of that file")
+    neat_config_text: str = ""  # as it was read, so that a run needs no file. Users do not set it.
 
 
+if TYPE_CHECKING:
+
+    class Settings(_Common):
+        es: EsSettings = EsSettings()
+else:  # each algorithm's own settings are a table under its name
+    _OWN = {name: find_algorithm(name).settings_class for name in ALGORITHMS}
+    Settings = create_model(
+        "Settings",
+        __base__=_Common,
+        __module__=__name__,
+        **{name: (kind, kind()) for name, kind in _OWN.items() if kind},
+    )
+
+BUDGETS = ("generations", "time", "steps")
 # The rest decide the network's shape, what it plays, or what its fitness so far means.
 CHANGEABLE_ON_RESUME = (
-    *("generations", "time", "keep_going", "episodes", "workers", "backend"),
+    *(*BUDGETS, "keep_going", "episodes", "workers", "backend", "tensorboard"),
     *("episode_timeout", "checkpoint_seconds", "neat.", "neat_python."),
     *("es.sigma", "es.learning_rate", "es.weight_decay", "es.averaging"),
 )
@@ -82,6 +105,20 @@ FIXED_ON_RESUME = {
 def given(options: Mapping[str, Any]) -> dict[str, Any]:
     """None stands for an option that was left out."""
     return {key: value for key, value in options.items() if value is not None}
+
+
+def plain_options(options: Mapping[str, Any]) -> dict[str, Any]:
+    """Leaves out what is not set, and takes paths, or a lone level, as Python callers give them."""
+    plain = given(options)
+    if "levels" in plain:
+        plain["levels"] = as_names(plain["levels"])
+    if "neat_config" in plain:
+        plain["neat_config"] = str(plain["neat_config"])
+    return plain
+
+
+def as_names(levels: Any) -> list[str]:
+    return [str(one) for one in (levels if isinstance(levels, list | tuple) else [levels])]
 
 
 def merge(*layers: Mapping[str, Any]) -> dict[str, Any]:
@@ -112,8 +149,11 @@ def validate(model: type[Model], values: Mapping[str, Any], source: str = "") ->
     try:
         return model.model_validate(values)
     except ValidationError as error:
-        problem = error.errors()[0]
-    name = ".".join(map(str, problem["loc"]))
+        problem = max(error.errors(), key=lambda one: not one["type"].endswith("_type"))
+    # A union adds the name of the branch that failed.
+    name = ".".join(
+        str(one) for one in problem["loc"] if not re.match(r"constrained|list\[", str(one))
+    )
     where = f"{source}: " if source else ""
     if problem["type"] == "extra_forbidden":
         known = [key for key, _ in dotted(model.model_construct().model_dump())]
@@ -127,9 +167,8 @@ def validate(model: type[Model], values: Mapping[str, Any], source: str = "") ->
 
 def changed_on_resume(settings: Model, changes: dict[str, Any], allowed: tuple[str, ...]) -> Model:
     """Only names that start as one of `allowed` may change. A new budget replaces the old whole."""
-    no_budget = (
-        {"generations": None, "time": None} if changes.keys() & {"generations", "time"} else {}
-    )
+    budgets = type(settings).model_fields.keys() & BUDGETS
+    no_budget = dict.fromkeys(budgets if changes.keys() & budgets else ())
     changed = validate(type(settings), merge(settings.model_dump(), no_budget, changes))
     old = dict(dotted(settings.model_dump()))
     for name, value in dotted(changed.model_dump()):
@@ -160,6 +199,9 @@ def read_config(path: Path) -> dict[str, Any]:
         values["levels"] = [beside(level) for level in settings.levels]
     if settings.neat_config:
         values["neat_config"] = beside(settings.neat_config)
-    if ".py" in settings.env:
-        values["env"] = beside(settings.env)
+    if settings.init:
+        values["init"] = beside(settings.init)
+    for key in ("env", "algorithm"):
+        if ".py" in values.get(key, ""):
+            values[key] = beside(values[key])
     return values

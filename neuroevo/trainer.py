@@ -9,24 +9,27 @@ from pathlib import Path
 
 import numpy as np
 
-from neuroevo.network import Networks
+from neuroevo.reopening import check_fit
 from neuroevo.rollout.determinism import refute_determinism
-from neuroevo.rollout.environment import Environment
 from neuroevo.rollout.evaluator import Evaluator
 from neuroevo.rollout.jobs import RolloutError
+from neuroevo.rollout.measuring import Measurer
+from neuroevo.rollout.objectives import choose_objective
+from neuroevo.rollout.objectives.objective import Situation
 from neuroevo.rollout.pools import Pool
-from neuroevo.rollout.referee import Referee
 from neuroevo.rollout.schedule import Schedule
 from neuroevo.rollout.validation import Validator
 from neuroevo.runs import archive
 from neuroevo.runs.checkpoints import restore_latest, rewind
 from neuroevo.runs.folder import Run
 from neuroevo.runs.recorder import Recorder
+from neuroevo.search.algorithms import NetworkStrategy
+from neuroevo.search.checkpointing import Checkpointer
 from neuroevo.search.clock import Deadline, OutOfTime
 from neuroevo.search.interrupts import Interrupts
-from neuroevo.search.loop import Budget, Observer, Progress, search
-from neuroevo.settings import Settings
-from neuroevo.tasks import check_fit, first_agent, strategy_for
+from neuroevo.search.loop import Budget, Callback, search
+from neuroevo.search.progress import Progress
+from neuroevo.tasks import Task
 
 log = logging.getLogger(__name__)
 
@@ -54,32 +57,34 @@ class Trainer:
     def __init__(
         self,
         run: Run,
-        environment: Environment,
-        settings: Settings,
+        task: Task,
+        strategy: NetworkStrategy,
         pool: Pool,
         local_pool: Callable[[], Pool],
         interrupts: Interrupts,
     ) -> None:
         """`local_pool` makes a stand-in for a pool that has failed."""
-        self._run, self._environment, self._settings = run, environment, settings
+        self._run, self._task, self._strategy = run, task, strategy
+        self._environment, self._settings = task.environment, task.settings
         self._pool, self._local_pool, self._interrupts = pool, local_pool, interrupts
-        self._budget = Budget(settings.generations, settings.time, settings.keep_going)
+        settings = task.settings
+        self._budget = Budget(
+            settings.generations, settings.time, settings.keep_going, settings.steps
+        )
         self._threshold = settings.threshold
         self._last_deadline = Deadline()
+        self._progress = self._final = Progress()
 
-    def train(self, observers: Sequence[Observer]) -> Result:
+    def train(self, callbacks: Sequence[Callback]) -> Result:
         try:
             self._set_up()
         except OutOfTime:
             log.warning("The environment is so slow that measuring it took all of the time.")
-            return self._result(Progress())
+            return self.result
         try:
-            try:
-                self._search(observers)
-            finally:
-                with self._interrupts.held():
-                    self._recorder.save()
-            return self._result(self._conclude())
+            self._search(callbacks)
+            self._conclude()
+            return self.result
         except KeyboardInterrupt:
             if self._progress.unvalidated:
                 log.info("Validating the newest candidate. Ctrl-C again skips that.")
@@ -92,18 +97,19 @@ class Trainer:
 
     def _set_up(self) -> None:
         run, environment, settings = self._run, self._environment, self._settings
-        self._strategy, output_range = strategy_for(environment, settings, run.task[2])
         self._progress, blueprint, state = checkpoint = restore_latest(run, self._strategy)
+        self._final = self._progress
         if blueprint:
             check_fit(blueprint, environment)
         with self._interrupts.held():
             rewind(run, checkpoint)
             run.write_settings(settings)
         networks, seconds = self._strategy.ask(), self._budget.time_limit
-        deadline = Deadline(seconds and max(seconds, MEASURING_SECONDS))
-        self._blueprint = blueprint = blueprint or first_agent(
-            environment, settings, self._pool, networks.select([0]), output_range, deadline
+        measurer = Measurer(self._pool, Deadline(seconds and max(seconds, MEASURING_SECONDS)))
+        self._blueprint = blueprint = blueprint or self._task.first_agent(
+            measurer, networks.select([0]), self._strategy.output_range
         )
+        self._progress.frames += measurer.ticks
         self._evaluator = Evaluator(self._pool, blueprint.controls, blueprint.max_ticks)
         self._evaluator.warm_up(blueprint.network)
         self._refuted = refute_determinism(
@@ -113,17 +119,18 @@ class Trainer:
             environment.treat_as_random("This run has shown that before.")
             self._refuted = True
         if self._refuted:  # the strategy was made for exact fitness
-            self._strategy, _ = strategy_for(environment, settings, run.task[2])
+            self._strategy = self._task.make_strategy()
             restore_latest(run, self._strategy)
         self._choose_threshold()
-        self._make_referees(networks)
+        self._choose_scoring()
         if state:
             with archive.reading(run.checkpoints.file(self._progress.generation), "a checkpoint"):
                 self._validator.restore(state)
         self._rescore()
-        self._rehearse()
-        self._recorder = Recorder(
-            run, self._progress, self._states, blueprint, settings.checkpoint_seconds
+        self._warm_up()
+        self._recorder = recorder = Recorder(run, self._progress, self._states, blueprint)
+        self._checkpointer = Checkpointer(
+            recorder.write, settings.checkpoint_seconds, [self._validator.note, recorder.record]
         )
 
     def _choose_threshold(self) -> None:
@@ -140,7 +147,7 @@ class Trainer:
                 objection,
             )
 
-    def _make_referees(self, networks: Networks) -> None:
+    def _choose_scoring(self) -> None:
         settings, game, evaluator = self._settings, self._environment.game, self._evaluator
         schedule = Schedule(game, settings.seed, settings.episodes, settings.validation_episodes)
         if schedule.training_levels is not None:
@@ -148,9 +155,10 @@ class Trainer:
             log.info(
                 "Training on %d levels, with %d more held out to choose the champion.", *counts
             )
-        self._referee = referee = Referee(evaluator, schedule, game, settings.es.retakes)
+        situation = Situation(evaluator, schedule, game, settings, self._strategy.drill_turns)
+        self._objective = objective = choose_objective(situation)
         self._validator = Validator(
-            evaluator, schedule, self._threshold, referee.win_solves, referee.cost(networks)
+            evaluator, schedule, self._threshold, objective.win_solves, objective.cost
         )
 
     def _rescore(self) -> None:
@@ -163,18 +171,17 @@ class Trainer:
             )
             self._strategy.forget_fitness()
 
-    def _rehearse(self) -> None:
+    def _warm_up(self) -> None:
         """Breed a tiny population once, so that compiling never counts as training time."""
-        if self._settings.algorithm != "neat-python":
-            small = self._settings.model_copy(update={"population": 8})
-            strategy, _ = strategy_for(self._environment, small, "")
-            strategy.tell(np.arange(8.0), self._referee.rehearse(strategy.ask()))
+        if small := self._strategy.stand_in(self._task.brief, self._settings):
+            networks = small.ask()
+            small.tell(np.arange(float(networks.size)), self._objective.warm_up(networks))
 
     def _states(self) -> dict[str, object]:
         validation = self._validator.state() | {"refuted": self._refuted}
         return {"strategy": self._strategy.state(), "validation": validation}
 
-    def _search(self, observers: Sequence[Observer]) -> None:
+    def _search(self, callbacks: Sequence[Callback]) -> None:
         progress, seconds = self._progress, self._budget.time_limit
         if seconds:
             extra = max(CONCLUDING_SECONDS, CONCLUDING_SHARE * seconds)
@@ -182,33 +189,35 @@ class Trainer:
             self._last_deadline = Deadline(seconds + GRACE_SECONDS + extra)
         with suppress(OutOfTime):
             if progress.overdue and progress.unvalidated:
-                verdict = self._validator.validate(progress.unvalidated, progress.champion)
+                validation = self._validator.validate(progress.unvalidated, progress.champion)
                 with self._interrupts.held():
-                    progress.take_verdict(progress.unvalidated, verdict)
-                    self._recorder.amend(verdict)
+                    progress.take_validation(progress.unvalidated, validation)
+                    self._recorder.amend(validation)
+                    self._checkpointer.has_unsaved = True
             search(
                 self._strategy,
-                self._referee.evaluate,
+                self._objective.evaluate,
                 self._budget,
-                judge=self._validator.judge,
-                observers=[self._validator.note, self._recorder, *observers],
+                validate=self._validator.validate_if_due,
+                callbacks=callbacks,
+                checkpointer=self._checkpointer,
                 progress=progress,
                 interrupts=self._interrupts,
             )
 
-    def _conclude(self) -> Progress:
+    def _conclude(self) -> None:
         self._evaluator.deadline = self._last_deadline
         with self._interrupts.skippable():
             final = self._validator.conclude(self._progress)
             self._evaluator.deadline = Deadline()
             champions = [final.champion.candidate] if final.champion else []
             if refute_determinism(self._environment, self._evaluator, champions):
-                self._make_referees(champions[0])
+                self._choose_scoring()
                 self._validator.rescore(final)
         self._announce_doubts(final)
         with self._interrupts.held():
+            self._final = final
             self._recorder.save_result(final)
-        return final
 
     def _conclude_after_failure(self) -> None:
         """With new workers, since the old ones may be dead or hung."""
@@ -235,7 +244,7 @@ class Trainer:
             log.warning(
                 "The time ran out while generation %d's candidate was being validated, %s.",
                 final.generation,
-                f"so its fitness rests on {len(final.champion.verdict.returns)} episodes"
+                f"so its fitness rests on {len(final.champion.validation.returns)} episodes"
                 if final.champion and taken
                 else "so it may be better than its result shows",
             )
@@ -250,7 +259,9 @@ class Trainer:
             replace(self._blueprint, network=error.network).save(run.failure_file)
             error.add_note(f"The genome is in {run.failure_file}; `eval` or `watch` replays it.")
 
-    def _result(self, final: Progress) -> Result:
+    @property
+    def result(self) -> Result:
+        final = self._final
         return Result(
             run=self._run.path,
             solved=final.solved,

@@ -1,4 +1,4 @@
-"""Train and resume: joins a strategy, rollouts and a run folder."""
+"""Train and resume: joins a task, workers and a run folder."""
 
 import shutil
 from collections.abc import Callable, Iterator, Sequence
@@ -7,27 +7,34 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from neuroevo.rollout.environment import Environment
-from neuroevo.rollout.pools import Pool, open_pool
+from neuroevo.reopening import check_rules, reopen
+from neuroevo.rollout.executors import open_pool
+from neuroevo.rollout.pools import Pool
+from neuroevo.runs.agent import Agent
 from neuroevo.runs.archive import PathLike
 from neuroevo.runs.folder import Run
+from neuroevo.runs.tensorboard import TensorBoard
+from neuroevo.search.algorithms import ALGORITHMS, NetworkStrategy
 from neuroevo.search.interrupts import Interrupts
-from neuroevo.search.loop import Observer
+from neuroevo.search.loop import Callback
 from neuroevo.search.manners import keeping_random_state, limiting_threads
-from neuroevo.settings import CHANGEABLE_ON_RESUME, Settings, changed_on_resume, merge
-from neuroevo.tasks import check_rules, new_task, plain_options, reopen
+from neuroevo.settings import CHANGEABLE_ON_RESUME, changed_on_resume, merge, plain_options
+from neuroevo.tasks import Algorithm, Task, new_task
 from neuroevo.trainer import Result, Trainer
 from neuroevo_envs.errors import InputError
 
+# The callback that each of these settings switches on.
+BUILT_IN_CALLBACKS: dict[str, Callable[[], Callback]] = {"tensorboard": TensorBoard}
 
+
+@keeping_random_state()
 def train(
     env: Any = None,
     *,
     out: PathLike | None = None,
     config: PathLike | None = None,
     scheduler: str | None = None,
-    observers: Sequence[Observer] = (),
-    on_start: Callable[[Run], None] | None = None,
+    callbacks: Sequence[Callback] = (),
     **options: Any,
 ) -> Result:
     """Evolve an agent in a new run folder.
@@ -35,64 +42,110 @@ def train(
     Args:
         env: a name as on the command line, or a Gymnasium class, a `Game`, or a function that
             makes one. The platformer by default.
+        callbacks: each is called with every `Generation`, and stops the run by returning True. Its
+            methods `on_start(run_folder)` and `on_end(result)` are called too, if it has them.
         options: any of `Settings`, such as `levels=["treetop-1"]` or `neat={"add_link": 2}`.
+            `algorithm` may also be a class of your own, and `init` an `Agent`.
     """
-    environment, settings, neat_config = new_task(env, Path(config) if config else None, options)
-    task = {
-        "spec": environment.spec.model_dump(),
-        "rules_version": environment.version,
-        "neat_config": neat_config,
-    }
-    with Interrupts() as interrupts, _workers(environment, settings, scheduler) as pools:
-        run = Run.create(Path(out) if out else None, settings, task)
+    task, strategy = plan(env, config, options)
+    callbacks = _all_callbacks(task, callbacks)
+    with Interrupts() as interrupts, _workers(task, scheduler) as pools:
+        environment = task.environment
+        run = Run.create(
+            Path(out) if out else None,
+            task.settings,
+            environment.spec,
+            environment.version,
+            task.init,
+        )
         with run.locked():
-            if on_start:
-                on_start(run)
             try:
-                return Trainer(run, environment, settings, *pools, interrupts).train(observers)
+                return _run(Trainer(run, task, strategy, *pools, interrupts), run, callbacks)
             except InputError:
                 if not run.checkpoints.generations():  # it can never start, and would block --out
                     shutil.rmtree(run.path, ignore_errors=True)
                 raise
 
 
+def plan(
+    env: Any, config: PathLike | None, options: dict[str, Any]
+) -> tuple[Task, NetworkStrategy]:
+    """All of a new run that can be checked before anything is written."""
+    task = new_task(env, Path(config) if config else None, options)
+    strategy = task.make_strategy()
+    if task.algorithm.own_class:
+        strategy.ask()
+    return task, strategy
+
+
+@keeping_random_state()
 def resume(
     run: PathLike,
     env: Any = None,
     *,
+    algorithm: Any = None,
     scheduler: str | None = None,
-    observers: Sequence[Observer] = (),
-    on_start: Callable[[Run], None] | None = None,
+    callbacks: Sequence[Callback] = (),
     **options: Any,
 ) -> Result:
-    """Go on from a run's newest sound checkpoint, exactly as if it had never stopped."""
+    """Go on from a run's newest sound checkpoint, exactly as if it had never stopped. A custom
+    environment or algorithm has to be named again, since opening a run executes nothing."""
     folder = Run.open(run)
     with Interrupts() as interrupts, folder.locked():
         settings = changed_on_resume(
             folder.read_settings(), merge(plain_options(options)), CHANGEABLE_ON_RESUME
         )
-        spec, version, _ = folder.task
+        spec, version = folder.task
         environment = reopen(spec, env)
         if environment.spec.name != spec.name and not spec.is_custom:
             raise InputError(f"{run} is a run on {spec.name}, and --env cannot change that.")
         check_rules(environment, spec, version)
-        with _workers(environment, settings, scheduler) as pools:
-            if on_start:
-                on_start(folder)
-            return Trainer(folder, environment, settings, *pools, interrupts).train(observers)
+        init = Agent.read(folder.init_file) if settings.init else None
+        task = Task(environment, settings, _same_algorithm(settings.algorithm, algorithm), init)
+        strategy, callbacks = task.make_strategy(), _all_callbacks(task, callbacks)
+        with _workers(task, scheduler) as pools:
+            return _run(Trainer(folder, task, strategy, *pools, interrupts), folder, callbacks)
+
+
+def _same_algorithm(stored: str, given: Any) -> Algorithm:
+    if given is None and stored not in ALGORITHMS:
+        raise InputError(
+            f"This was trained by the custom algorithm {stored!r}, and opening that runs its code. "
+            "If you trust it, name it with --algorithm."
+        )
+    algorithm = Algorithm.find(given or stored)
+    if algorithm.name != stored and (stored in ALGORITHMS or not algorithm.own_class):
+        raise InputError(f"'algorithm' cannot change in the middle of a run: it is {stored}.")
+    return algorithm
+
+
+def _all_callbacks(task: Task, given: Sequence[Callback]) -> list[Callback]:
+    callbacks = [given] if callable(given) else list(given)
+    for one in callbacks:
+        if not callable(one):
+            raise InputError(f"A callback is a function of a generation, not {one!r:.80}.")
+    wanted = [make() for name, make in BUILT_IN_CALLBACKS.items() if getattr(task.settings, name)]
+    return [*wanted, *callbacks]
+
+
+def _run(trainer: Trainer, run: Run, callbacks: Sequence[Any]) -> Result:
+    for callback in callbacks:
+        if hasattr(callback, "on_start"):
+            callback.on_start(run.path)
+    try:
+        return trainer.train(callbacks)
+    finally:
+        for callback in callbacks:
+            if hasattr(callback, "on_end"):
+                callback.on_end(trainer.result)
 
 
 @contextmanager
-def _workers(
-    environment: Environment, settings: Settings, scheduler: str | None
-) -> Iterator[tuple[Pool, Callable[[], Pool]]]:
+def _workers(task: Task, scheduler: str | None) -> Iterator[tuple[Pool, Callable[[], Pool]]]:
     """(the pool, a maker of pools on this machine)"""
+    settings = task.settings
     local = partial(
-        open_pool, environment, settings.workers, settings.backend, settings.episode_timeout
+        open_pool, task.environment, settings.workers, settings.backend, settings.episode_timeout
     )
-    with (
-        keeping_random_state(),
-        limiting_threads(settings.workers),
-        closing(local(scheduler)) as pool,
-    ):
+    with limiting_threads(settings.workers), closing(local(scheduler)) as pool:
         yield pool, local

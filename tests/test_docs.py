@@ -62,7 +62,7 @@ def setting_rows(model=Settings, prefix=""):
     for name, field in model.model_fields.items():
         if isinstance(field.default, BaseModel):
             yield from setting_rows(type(field.default), f"{name}.")
-        else:
+        elif field.description:
             default = "" if field.default in (None, [], {}) else str(field.default).lower()
             yield f"| `{prefix}{name}` | {default} | {field.description} |"
 

@@ -79,6 +79,7 @@ class Game:
     state: np.dtype
     observation_space: spaces.Box
     action_space: spaces.Space
+    name: str = ""  # of a built-in game, by which training finds its preset
     params: Any = ()
     # In place of `params`: one value a level. An episode plays `levels[seed % len(levels)]`.
     levels: Sequence[Any] = ()

@@ -13,20 +13,11 @@ from neuroevo.classify.networks import Network
 from neuroevo.classify.other import wary_offsets, with_nonsense
 from neuroevo.classify.settings import ClassifierSettings
 from neuroevo.rollout.pools import count_cores
+from neuroevo.search.checkpointing import Checkpointer
 from neuroevo.search.interrupts import Interrupts
-from neuroevo.search.loop import (
-    Budget,
-    Favourite,
-    Generation,
-    Observer,
-    Progress,
-    Scores,
-    Verdict,
-    search,
-)
+from neuroevo.search.loop import Budget, Callback, Scores, search
 from neuroevo.search.manners import limiting_threads
-from neuroevo.search.pacing import Pacing
-from neuroevo.search.strategy import stored_count
+from neuroevo.search.progress import BestCandidate, Generation, Progress, Validation
 
 VALIDATION_SHARE, MOST_VALIDATION, TRAINING_SAMPLE = 0.1, 5000, 1000
 PATIENCE = 15  # validations
@@ -63,44 +54,29 @@ class Fit:
         self.progress, self.unit = Progress(), self._learner.unit
         self._curve: list[tuple[float, float, float]] = []
         self._best: Any = None
-        self._judged: Any = None
+        self._validated: Any = None
 
     def restore(self, model: Model) -> None:
         stored = model.training
         self._learner.restore(stored["strategy"], model.network)
-        self.progress = Progress(
-            stored_count(stored, "generation"),
-            stored_count(stored, "evaluations"),
-            0,
-            float(stored["seconds"]),
-        )
+        self.progress = Progress.from_counters(stored)
         self._best, self._curve = model.network, [tuple(row) for row in model.curve]
 
     def run(
-        self, observers: Sequence[Observer] = (), save: Callable[[Model], None] | None = None
+        self, callbacks: Sequence[Callback] = (), save: Callable[[Model], None] | None = None
     ) -> Model:
-        settings, learner, saved = self._settings, self._learner, self.progress.generation
-        pacing = Pacing(settings.checkpoint_seconds)
-
-        def save_now() -> None:
-            nonlocal saved
-            if save and self.progress.generation > saved:
-                saved = self.progress.generation  # a full disk is reported once, not twice
-                with pacing.timed():
-                    save(self.model())
-
+        settings, learner = self._settings, self._learner
+        write = (lambda: save(self.model())) if save else lambda: None
+        checkpointer = Checkpointer(write, settings.checkpoint_seconds, [self._note])
         with Interrupts() as interrupts, limiting_threads(settings.workers), learner.running():
             try:
                 search(
                     learner.strategy,
                     learner.evaluate,
                     Budget(settings.generations, settings.time),
-                    judge=self._judge,
-                    observers=[
-                        self._note,
-                        lambda _: save_now() if pacing.is_due else None,
-                        *observers,
-                    ],
+                    validate=self._validate,
+                    callbacks=callbacks,
+                    checkpointer=checkpointer,
                     progress=self.progress,
                     interrupts=interrupts,
                     until=lambda: self.is_done,
@@ -108,8 +84,6 @@ class Fit:
                 )
             finally:
                 self._threads.shutdown(wait=False, cancel_futures=True)
-                with interrupts.held():
-                    save_now()
         return self.model()
 
     @property
@@ -122,7 +96,6 @@ class Fit:
 
     def model(self) -> Model:
         classes = len(self._classes)
-        progress = self.progress
         offsets = np.zeros(len(self._classes), np.float32)
         if self._settings.other:
             offsets = wary_offsets(self._best, self.validation, classes, self._settings.other_cost)
@@ -134,32 +107,26 @@ class Fit:
             settings=self._settings,
             curve=np.array(self._curve, np.float32),
             origin=self._origin,
-            training={
-                **{
-                    name: getattr(progress, name)
-                    for name in ("generation", "evaluations", "seconds")
-                },
-                "strategy": self._learner.strategy.state(),
-            },
+            training=self.progress.counters() | {"strategy": self._learner.strategy.state()},
         )
 
-    def _judge(self, favourite: Favourite, scores: Scores, so_far: Progress) -> Verdict | None:
-        generation, every = favourite.generation, self._learner.check_every
+    def _validate(self, best: BestCandidate, scores: Scores, so_far: Progress) -> Validation | None:
+        generation, every = best.generation, self._learner.check_every
         early = generation < every and generation.bit_count() == 1  # so a short run has a model too
         if generation % every and not early:
             return None
-        self._judged = self._learner.network(favourite.candidates, favourite.index)
+        self._validated = self._learner.network(best.candidates, best.index)
         training, validation = (
-            accuracy(self._judged, part) for part in (self._sample, self.validation)
+            accuracy(self._validated, part) for part in (self._sample, self.validation)
         )
-        return Verdict(validation, held_out=self._is_held_out, training=training)
+        return Validation(validation, held_out=self._is_held_out, training=training)
 
     def _note(self, generation: Generation) -> None:
-        if verdict := generation.verdict:
-            figures = generation.progress.generation, verdict.training, verdict.fitness
+        if validation := generation.validation:
+            figures = generation.number, validation.training, validation.fitness
             row = np.array(figures, np.float32)  # as it is stored, so resuming changes no tie
             if self._learner.cumulative or all(row[2] >= earlier[2] for earlier in self._curve):
-                self._best = self._judged
+                self._best = self._validated
             self._curve.append(tuple(row))
 
 

@@ -17,7 +17,7 @@ from neuroevo.classify.settings import CHANGEABLE_ON_RESUME, ClassifierSettings
 from neuroevo.classify.splits import Split, choose_classes, split_data, split_for
 from neuroevo.runs.archive import PathLike, reading
 from neuroevo.runs.outputs import claim
-from neuroevo.search.loop import Observer
+from neuroevo.search.loop import Callback
 from neuroevo.settings import changed_on_resume, given, merge, validate
 from neuroevo_envs.errors import InputError
 
@@ -38,7 +38,7 @@ def train(
     *,
     out: PathLike | None = None,
     force: bool = False,
-    observers: Sequence[Observer] = (),
+    callbacks: Sequence[Callback] = (),
     **options: Any,
 ) -> Trained:
     """`options` are any of `ClassifierSettings`. The file `out` is saved as training goes on."""
@@ -63,14 +63,14 @@ def train(
     )
     path = None if data is None else str(Path(data).absolute())
     origin = Origin(path, dataset.digest(), np.unique(split.train.checksums()))
-    return _run(Fit(split.train, classes, dataset.intake, settings, origin), split, out, observers)
+    return _run(Fit(split.train, classes, dataset.intake, settings, origin), split, out, callbacks)
 
 
 def resume(
     model: PathLike,
     data: PathLike | None = None,
     *,
-    observers: Sequence[Observer] = (),
+    callbacks: Sequence[Callback] = (),
     **options: Any,
 ) -> Trained:
     """Go on training a model's file, exactly as if it had never stopped."""
@@ -88,7 +88,7 @@ def resume(
     fit = Fit(split.train, stored.classes, stored.intake, settings, origin)
     with reading(Path(model), "a classifier"):
         fit.restore(stored)
-    return _run(fit, split, model, observers)
+    return _run(fit, split, model, callbacks)
 
 
 def _plain(options: dict[str, Any]) -> dict[str, Any]:
@@ -100,8 +100,8 @@ def _plain(options: dict[str, Any]) -> dict[str, Any]:
     return merge(plain)
 
 
-def _run(fit: Fit, split: Split, out: PathLike | None, observers: Sequence[Observer]) -> Trained:
-    model = fit.run(observers, None if out is None else lambda model: model.save(out))
+def _run(fit: Fit, split: Split, out: PathLike | None, callbacks: Sequence[Callback]) -> Trained:
+    model = fit.run(callbacks, None if out is None else lambda model: model.save(out))
     return Trained(
         **vars(score(model, split.test)),
         model=model,

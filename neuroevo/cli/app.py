@@ -2,7 +2,7 @@
 
 import typer
 
-from neuroevo.cli import classify, envs, levels, styles, train, watch
+from neuroevo.cli import classify, envs, levels, styles, sweep, train, watch
 
 app = typer.Typer(
     help="Evolve neural networks that play games. Start with `neuroevo train`.",
@@ -14,6 +14,7 @@ app = typer.Typer(
 app.command()(train.train)
 app.command()(train.resume)
 app.command("eval")(train.evaluate)
+app.command()(sweep.sweep)
 app.command()(watch.watch)
 app.command()(watch.play)
 app.command()(watch.report)

@@ -81,7 +81,7 @@ def train(
     }
     options = with_changes(ClassifierSettings, changes, flags)
     options |= {"out": out, "force": force}
-    _learn(lambda shown: training.train(data, observers=shown, **options), out, as_json)
+    _learn(lambda shown: training.train(data, callbacks=shown, **options), out, as_json)
 
 
 @app.command()
@@ -101,7 +101,7 @@ def resume(
 
     flags = {"generations": generations, "time": time, "keep_going": keep_going or None}
     options = with_changes(ClassifierSettings, changes, flags | {"workers": workers})
-    _learn(lambda shown: training.resume(model, data, observers=shown, **options), model, as_json)
+    _learn(lambda shown: training.resume(model, data, callbacks=shown, **options), model, as_json)
 
 
 @app.command("eval")
@@ -190,7 +190,7 @@ def fool(
     with finishing_on_interrupt():
         with working() as shown:
             loaded = load(model)
-            fooled = fooling.fool(loaded, data, observers=shown, seed=seed, **sizes, **options)
+            fooled = fooling.fool(loaded, data, callbacks=shown, seed=seed, **sizes, **options)
             save_fooled(loaded, fooled, files)
         _report_fooled(fooled, robust, out, as_json)
 
@@ -244,7 +244,7 @@ def extend(
     options |= {"test": test, "out": out, "force": force}
     with finishing_on_interrupt():
         with working() as shown:
-            result = extending.extend(model, name, examples, data, observers=shown, **options)
+            result = extending.extend(model, name, examples, data, callbacks=shown, **options)
         _report_extended(result, name, out, as_json)
 
 

@@ -13,7 +13,7 @@ from neuroevo.cli.shell import notify
 from neuroevo.search import activity
 
 if TYPE_CHECKING:
-    from neuroevo.search.loop import Generation
+    from neuroevo.search.progress import Generation
 
 LIVE_SECONDS, PLAIN_SECONDS = 0.1, 2.0
 CURVE_WIDTH = 48
@@ -46,14 +46,14 @@ class Curve:
 
 
 class ProgressDisplay(logging.Handler):
-    """An observer, a handler of long activities, and a context manager that leaves the last state
+    """A callback, a handler of long activities, and a context manager that leaves the last state
     on the screen."""
 
     def __init__(self) -> None:
         super().__init__()
         self._live = _live_display()
         self._curves = {"best": Curve(), "training": Curve(), "validation": Curve()}
-        self._judged: dict[str, str] = {}
+        self._validated: dict[str, str] = {}
         self._latest: Generation | None = None
         self._activity = ""
         self._shown, self._due = 0, 0.0
@@ -65,7 +65,7 @@ class ProgressDisplay(logging.Handler):
     def __exit__(self, *error: Any) -> None:
         activity.log.removeHandler(self)
         self._activity = ""
-        if self._latest and self._shown != self._latest.progress.generation:
+        if self._latest and self._shown != self._latest.number:
             self._show()
         if self._live and self._live.is_started:
             self._show()
@@ -74,11 +74,14 @@ class ProgressDisplay(logging.Handler):
     def __call__(self, generation: "Generation") -> None:
         self._latest, self._activity = generation, ""
         self._curves["best"].add(generation.best)
-        if (verdict := generation.verdict) and verdict.held_out:
-            for name, value in (("training", verdict.training), ("validation", verdict.fitness)):
+        if (validation := generation.validation) and validation.held_out:
+            for name, value in (
+                ("training", validation.training),
+                ("validation", validation.fitness),
+            ):
                 if value is not None:
                     self._curves[name].add(value)
-                    self._judged[name] = _number(value)
+                    self._validated[name] = _number(value)
         if time.monotonic() >= self._due or not self._shown:
             self._show()
 
@@ -90,7 +93,7 @@ class ProgressDisplay(logging.Handler):
     def _show(self) -> None:
         self._due = time.monotonic() + (LIVE_SECONDS if self._live else PLAIN_SECONDS)
         figures = self._figures(self._latest) if self._latest else {}
-        number = self._latest.progress.generation if self._latest else 0
+        number = self._latest.number if self._latest else 0
         is_new, self._shown = number != self._shown, number
         if self._live:
             self._live.start()
@@ -102,22 +105,24 @@ class ProgressDisplay(logging.Handler):
             notify(self._activity)
 
     def _figures(self, generation: "Generation") -> dict[str, str]:
-        progress, population = generation.progress, len(generation.fitness)
+        population = len(generation.fitness)
         count, unit = (
-            (progress.frames, "ticks") if progress.frames else (progress.evaluations, "evaluations")
+            (generation.steps, "ticks")
+            if generation.steps
+            else (generation.evaluations, "evaluations")
         )
         figures = {
-            generation.unit: f"{progress.generation:,}",
+            generation.unit: f"{generation.number:,}",
             "best": _number(generation.best),
             "mean": _number(generation.mean),
-            **self._judged,
+            **self._validated,
             "species": str(len(generation.species)),
             "population": f"{population:,}",
-            f"{unit}/s": f"{count / max(progress.seconds, 1e-9):,.0f}",
-            "time": f"{progress.seconds:.2f} s",
+            f"{unit}/s": f"{count / max(generation.seconds, 1e-9):,.0f}",
+            "time": f"{generation.seconds:.2f} s",
         }
         if generation.unit != "generation":  # what does not evolve has no population to tell of
-            shown = self._judged or ("best", "mean")
+            shown = self._validated or ("best", "mean")
             return {name: figures[name] for name in (generation.unit, *shown, "time")}
         if not generation.species:
             del figures["species"]
@@ -146,7 +151,7 @@ class ProgressDisplay(logging.Handler):
 @contextmanager
 def working() -> Iterator[list[Any]]:
     """Shows compiling and long activities, and keeps whatever a user's environment prints off
-    standard output. Gives the observers that show a search's progress."""
+    standard output. Gives the callbacks that show a search's progress."""
     from numba.core import event
 
     class Compiling(event.Listener):

@@ -93,7 +93,7 @@ def blend(
     with finishing_on_interrupt():
         with working() as shown:
             result = blending.blend(
-                sources, observers=shown, generations=generations, time=time, **options
+                sources, callbacks=shown, generations=generations, time=time, **options
             )
             out.mkdir(parents=True, exist_ok=True)
             result.style.save(out / "model")

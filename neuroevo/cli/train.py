@@ -6,6 +6,7 @@ import sys
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -32,22 +33,48 @@ from neuroevo.cli.shell import (
 
 KeepGoing = Annotated[bool, typer.Option("--keep-going", help="Do not stop when it is solved.")]
 Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Use a Dask cluster.")]
+EnvName = Annotated[
+    str | None,
+    typer.Argument(
+        help="platformer (the default), runner, a Gymnasium id, module:Id or file.py:Name."
+    ),
+]
+Algorithm = Annotated[str | None, typer.Option(help="neat, es, cma, neat-python or FILE.py:Name.")]
+Init = Annotated[str | None, typer.Option(metavar="AGENT", help="An agent or run to start from.")]
+NeatConfig = Annotated[str | None, typer.Option(metavar="FILE", help="A neat-python config file.")]
+Population = Annotated[int | None, typer.Option(help="Candidates in a generation.")]
+Episodes = Annotated[int | None, typer.Option(help="For each candidate.")]
+Steps = Annotated[int | None, typer.Option(help="Stop when the run has made this many.")]
+TensorBoard = Annotated[bool, typer.Option("--tensorboard", help="Write figures for TensorBoard.")]
+Config = Annotated[Path | None, typer.Option(help="A TOML file of settings.")]
+# The flags that are settings of the same name.
+_SETTINGS = (
+    *("env", "algorithm", "init", "neat_config", "population", "episodes", "generations", "steps"),
+    *("time", "keep_going", "seed", "workers", "tensorboard"),
+)
 LISTED_LEVELS = 30
 
 
+def options_from(arguments: dict[str, Any]) -> dict[str, Any]:
+    """The settings that a command's arguments give."""
+    from neuroevo.settings import Settings
+
+    flags = {name: arguments.get(name) for name in _SETTINGS if arguments.get(name) is not False}
+    flags |= {"levels": arguments.get("level")}
+    flags |= {"env_args": parse_pairs(arguments.get("env_arg"), "--env-arg")}
+    return with_changes(Settings, arguments["changes"], flags)
+
+
 def train(
-    env: Annotated[
-        str | None,
-        typer.Argument(
-            help="platformer (the default), runner, a Gymnasium id, module:Id or file.py:Name."
-        ),
-    ] = None,
+    env: EnvName = None,
     level: Levels = None,
-    algorithm: Annotated[str | None, typer.Option(help="neat, es or neat-python.")] = None,
-    neat_config: Annotated[Path | None, typer.Option(help="A neat-python config file.")] = None,
-    population: Annotated[int | None, typer.Option(help="Candidates in a generation.")] = None,
-    episodes: Annotated[int | None, typer.Option(help="For each candidate.")] = None,
+    algorithm: Algorithm = None,
+    init: Init = None,
+    neat_config: NeatConfig = None,
+    population: Population = None,
+    episodes: Episodes = None,
     generations: Generations = None,
+    steps: Steps = None,
     time: Time = None,
     keep_going: KeepGoing = False,
     seed: RunSeed = None,
@@ -55,42 +82,31 @@ def train(
     scheduler: Scheduler = None,
     out: Annotated[Path | None, typer.Option(metavar="RUN", help="A new folder.")] = None,
     watch: Annotated[bool, typer.Option("--watch", help="Show the best so far, live.")] = False,
-    config: Annotated[Path | None, typer.Option(help="A TOML file of settings.")] = None,
+    tensorboard: TensorBoard = False,
+    config: Config = None,
     changes: Changes = None,
     env_arg: EnvArgs = None,
     as_json: Json = False,
 ) -> None:
     """Evolve an agent, in a new run folder under checkpoints/."""
+    options = options_from(locals())
     from neuroevo import training
-    from neuroevo.settings import Settings
 
-    flags = {
-        "env": env,
-        "levels": level,
-        "algorithm": algorithm,
-        "neat_config": neat_config and str(neat_config),
-        "population": population,
-        "episodes": episodes,
-        "generations": generations,
-        "time": time,
-        "keep_going": keep_going or None,
-        "seed": seed,
-        "workers": workers,
-        "env_args": parse_pairs(env_arg, "--env-arg"),
-    }
-    options = with_changes(Settings, changes, flags)
     if watch:
         from neuroevo.view.window import require_display
 
         require_display("Leave out --watch, and use `neuroevo watch --record FILE.gif` afterwards.")
     arguments = {"out": out, "config": config, "scheduler": scheduler, **options}
-    _evolve(lambda **hooks: training.train(**arguments, **hooks), None, as_json, watch)
+    _evolve(partial(training.train, **arguments), _Start(options, watch), as_json)
 
 
 def resume(
     run: Annotated[Path, typer.Argument(help="A run's folder.")],
     env: Env = None,
+    algorithm: Annotated[str | None, typer.Option(help="Required if it is a custom one.")] = None,
     generations: Generations = None,
+    steps: Steps = None,
+    tensorboard: TensorBoard = False,
     time: Time = None,
     keep_going: KeepGoing = False,
     workers: Workers = None,
@@ -99,14 +115,10 @@ def resume(
     as_json: Json = False,
 ) -> None:
     """Go on with a run, exactly as if it had never stopped."""
+    options = options_from(locals())
     from neuroevo import training
-    from neuroevo.settings import Settings
 
-    flags = {"generations": generations, "time": time, "workers": workers, "env": env}
-    options = with_changes(Settings, changes, flags | {"keep_going": keep_going or None})
-    _evolve(
-        lambda **hooks: training.resume(run, scheduler=scheduler, **options, **hooks), env, as_json
-    )
+    _evolve(partial(training.resume, run, scheduler=scheduler, **options), _Start(options), as_json)
 
 
 def evaluate(
@@ -163,44 +175,50 @@ def evaluate(
         )
 
 
-def _evolve(work: Callable[..., Any], env: str | None, as_json: bool, watch: bool = False) -> None:
-    from neuroevo.runs.folder import Run
+class _Start:
+    """A callback that announces the run, and notes how later commands have to name it."""
 
-    runs: list[Run] = []
-    run_words: list[object] = []  # what follows a command's name in order to open this run
+    def __init__(self, options: dict[str, Any], watch: bool = False) -> None:
+        self._options, self._watch = options, watch
+        self.run: Any = None
 
-    def on_start(run: Run) -> None:
-        runs.append(run)
-        spec = run.task[0]
-        run_words.extend([run.path, *(["--env", env or spec.name] if spec.is_custom else [])])
-        notify(f"Run: {run.path}")
-        if watch:  # in a process of its own, which can neither slow training nor stop it
-            words = [
-                sys.executable,
-                "-P",
-                "-m",
-                "neuroevo",
-                "watch",
-                *map(str, run_words),
-                "--follow",
-            ]
+    def __call__(self, generation: Any) -> None:
+        pass
+
+    def on_start(self, path: Path) -> None:
+        from neuroevo.runs.folder import Run
+
+        self.run = Run(path)
+        spec, self.settings = self.run.task[0], self.run.read_settings()
+        env, algorithm = (
+            self._options.get(key, getattr(self.settings, key)) for key in ("env", "algorithm")
+        )
+        self.to_open = [path, *(["--env", env] if spec.is_custom else [])]
+        self.to_resume = [*self.to_open, *(["--algorithm", algorithm] if ":" in algorithm else [])]
+        notify(f"Run: {path}")
+        if self._watch:  # in a process of its own, which can neither slow training nor stop it
+            words = [sys.executable, "-P", "-m", "neuroevo", "watch", *self.to_open, "--follow"]
             subprocess.Popen(words, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
 
+
+def _evolve(work: Callable[..., Any], start: _Start, as_json: bool) -> None:
     try:
         with working() as shown:
-            result = work(observers=shown, on_start=on_start)
+            result = work(callbacks=[start, *shown])
     except KeyboardInterrupt:
-        saved = f" The run is saved. Go on with:\n  {command_line('resume', *run_words)}"
-        is_saved = any(run.champion_file.exists() for run in runs)
-        notify("Stopped." + (saved if is_saved else " No generation was over, so it has no agent."))
+        if start.run and start.run.champion_file.exists():
+            go_on = command_line("resume", *start.to_resume)
+            notify(f"Stopped. The run is saved. Go on with:\n  {go_on}")
+        else:
+            notify("Stopped. No generation was over, so there is no agent.")
         raise
     say = notify if as_json else print
     say(_outcome(result))
     if not result.solved:
-        seconds = max(60, 4 * round(runs[0].read_settings().time or 0) * (not result.generations))
-        say(f"Train on with:\n  {command_line('resume', *run_words, '--time', seconds)}")
+        seconds = max(60, 4 * round(start.settings.time or 0) * (not result.generations))
+        say(f"Train on with:\n  {command_line('resume', *start.to_resume, '--time', seconds)}")
     if result.generations:
-        say(f"Watch it with:\n  {command_line('watch', *run_words)}")
+        say(f"Watch it with:\n  {command_line('watch', *start.to_open)}")
     if as_json:
         emit(asdict(result))
 

@@ -67,7 +67,7 @@ def play(
 
 
 def report(
-    runs: Annotated[list[Path], typer.Argument(metavar="RUN...", help="Several are compared.")],
+    runs: Annotated[list[Path], typer.Argument(metavar="RUN...", help="Runs, or folders of them.")],
     env: Env = None,
     out: Annotated[Path, typer.Option(metavar="FILE.html")] = Path("report.html"),
     force: Force = False,

@@ -11,7 +11,8 @@ from neuroevo.meta.graphs import Domain, Graph, distance
 from neuroevo.meta.operators import OPERATORS
 from neuroevo.meta.recipes import Recipe, Recipes
 from neuroevo.search.local import SEARCHES
-from neuroevo.search.loop import Budget, Generation, Observer, Scores, search
+from neuroevo.search.loop import Budget, Callback, Scores, search
+from neuroevo.search.progress import Generation
 from neuroevo.search.strategy import StrictSettings
 from neuroevo.settings import given, validate
 from neuroevo_envs.errors import InputError
@@ -91,7 +92,7 @@ def recombine(
     inputs: Sequence[Graph],
     *,
     start: Recipe | None = None,
-    observers: Sequence[Observer] = (),
+    callbacks: Sequence[Callback] = (),
     **options: Any,
 ) -> Found:
     """The best model that a search finds. `options` are any of `MetaSettings`. With `start`, it
@@ -112,16 +113,16 @@ def recombine(
         return Scores(np.array([objective.total(one) for one in latest]))
 
     def note(generation: Generation) -> None:
-        champion = generation.progress.champion
-        if champion and champion.generation == generation.progress.generation:
-            record[:] = [latest[generation.favourite]]
+        champion = generation.champion
+        if champion and champion.generation == generation.number:
+            record[:] = [latest[generation.best_index]]
 
     strategy = SEARCHES[settings.search](recipes, settings.population, settings.seed)
     budget = Budget(
         settings.generations or (None if settings.time else DEFAULT_GENERATIONS), settings.time
     )
     unit = "generation" if settings.search == "genetic" else "step"
-    progress = search(strategy, evaluate, budget, observers=[note, *observers], unit=unit)
+    progress = search(strategy, evaluate, budget, callbacks=[note, *callbacks], unit=unit)
     assert progress.champion
     recipe = progress.champion.candidate
     return Found(

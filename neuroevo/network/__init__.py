@@ -1,14 +1,11 @@
 """Networks as flat arrays, with compiled forward passes.
 
-A whole population is one value: `SparseNetworks` for evolved topologies, `DenseNetworks` for the
-evolution strategy. Both have the same methods, and a compiled `think` of the same shape. `Controls`
-holds what lies between a network and an environment: how observations are scaled, how outputs
-become actions, and how often the network decides. A `Policy` joins the two for use from Python.
+A whole population is one value, which offers `Networks`. `kinds` lists the kinds: evolved graphs
+(`sparse`) and fixed layers (`dense`). `Controls` holds what lies between a network and an
+environment: how observations are scaled, how outputs become actions, and how often the network
+decides. A `Policy` joins the two for use from Python.
 """
 
-from neuroevo.network.dense import DenseNetworks
-from neuroevo.network.sparse import SparseNetworks
+from neuroevo.network.kinds import Networks
 
-Networks = SparseNetworks | DenseNetworks
-
-__all__ = ["DenseNetworks", "Networks", "SparseNetworks"]
+__all__ = ["Networks"]

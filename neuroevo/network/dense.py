@@ -1,10 +1,11 @@
-"""Networks with one full hidden layer, the first units of which may feed back as memory.
+"""Networks of fixed, fully linked layers: linear, or with any hidden layers, perhaps with memory.
 
-A network is one float32 vector: rows of `hidden` weights for each input, each memory unit and the
-bias, then rows for each hidden unit and the bias, padded to a whole vector of outputs.
+A hidden unit computes `x / (1 + |x|)` of its weighted sum, and an output is the sum itself. The
+first `memory` units of the first hidden layer are also inputs of that layer at the next step.
 
-A network may have several such vectors, its experts. Some inputs are then switches: while one is
-on, its own expert does the thinking, and while none is, the first expert does.
+A network is one float32 vector. Each layer in turn has a row for each of its inputs, and then one
+for its bias. It may have several such vectors, its experts. Some inputs are then switches: while
+one is on, its own expert acts, and while none is, the first expert does.
 """
 
 from collections.abc import Mapping, Sequence
@@ -12,58 +13,83 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from neuroevo.network.controls import Controls, readable
 from neuroevo.network.graph import Graph
 from neuroevo.network.scratch import scratch
-from neuroevo.network.vectors import (
-    LANES,
-    differing_lanes,
-    double_weighted_sum,
-    weighted_sum,
-)
-from neuroevo_envs.intrinsics import lowest_bit
-from neuroevo_envs.jit import inline
+from neuroevo.network.vectors import LANES
 
-ONE = np.float32(1)
-MASK_BITS = 64
+MOST_LAYERS = 32
 
 
 class DenseShape(NamedTuple):
     inputs: int
-    hidden: int  # a multiple of LANES
+    widths: np.ndarray  # int64: of each layer's rows; those of the outputs may be padded
     memory: int
     outputs: int
 
+    @classmethod
+    def of(
+        cls, inputs: int, hidden: Sequence[int], memory: int, outputs: int, padded: bool = False
+    ) -> "DenseShape":
+        """`padded` makes the outputs' rows whole vectors, so that weights need no slack."""
+        last = outputs + padded * (-outputs % LANES)
+        return cls(inputs, np.array([*hidden, last], np.int64), memory, outputs)
+
     @property
-    def first_layer_size(self) -> int:
-        return (self.inputs + self.memory + 1) * self.hidden
+    def hidden(self) -> list[int]:
+        return self.widths[:-1].tolist()
+
+    @property
+    def heights(self) -> list[int]:
+        """The rows of each layer."""
+        return [self.inputs + self.memory + 1, *(width + 1 for width in self.hidden)]
 
     @property
     def size(self) -> int:
-        return self.first_layer_size + (self.hidden + 1) * -(-self.outputs // LANES) * LANES
+        return int(np.dot(self.heights, self.widths))
 
-    def layers(self, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Views of one vector as two matrices, each with its bias as the last row."""
-        first, second = np.split(weights, [self.first_layer_size])
-        return first.reshape(-1, self.hidden), second.reshape(self.hidden + 1, -1)[
-            :, : self.outputs
-        ]
+    @property
+    def slack(self) -> int:
+        """The forward pass reads whole vectors, and so this far beyond the last row."""
+        return int(-self.widths[-1] % LANES)
+
+    def layers(self, weights: np.ndarray) -> list[np.ndarray]:
+        """Views of one vector as matrices, each with its bias as the last row."""
+        parts = np.split(weights[: self.size], np.cumsum(self.heights * self.widths)[:-1])
+        *hidden, last = (one.reshape(-1, n) for one, n in zip(parts, self.widths, strict=True))
+        return [*hidden, last[:, : self.outputs]]
+
+    def vector(self, layers: Sequence[np.ndarray]) -> np.ndarray:
+        """The reverse of `layers`."""
+        weights = np.zeros(self.size, np.float32)
+        for view, layer in zip(self.layers(weights), layers, strict=True):
+            view[:] = layer
+        return weights
 
 
 class DenseMemory(NamedTuple):
-    hidden: np.ndarray  # float32, with a 1 for the bias at the end
-    sums: np.ndarray  # float32: the output layer's
+    units: np.ndarray  # float32: the values of each layer in turn
     rows: np.ndarray  # int64: where the weights of each term start
-    terms: np.ndarray  # float32: the inputs that are not zero
+    terms: np.ndarray  # float32: a layer's inputs that are not zero
     zeros: np.ndarray  # float32: the shift and scale of inputs that are used as they are
     ones: np.ndarray
 
 
 class DenseNetworks(NamedTuple):
-    weights: np.ndarray  # float32 (vectors, shape.size)
+    weights: np.ndarray  # float32 (vectors, shape.size + shape.slack)
     experts: np.ndarray  # int64 (networks, switches + 1): rows of `weights`
     switches: np.ndarray  # int64: cells of the observation
     shape: DenseShape
+
+    @classmethod
+    def of(cls, vectors: np.ndarray, shape: DenseShape) -> "DenseNetworks":
+        """A network for each row, with no experts."""
+        weights = np.zeros((len(vectors), shape.size + shape.slack), np.float32)
+        weights[:, : shape.size] = vectors
+        return cls(weights, np.arange(len(vectors))[:, None].copy(), np.zeros(0, np.int64), shape)
+
+    @property
+    def kind(self) -> str:
+        return "dense"
 
     @property
     def size(self) -> int:
@@ -75,11 +101,9 @@ class DenseNetworks(NamedTuple):
         return self._replace(weights=self.weights[rows], experts=experts.reshape(chosen.shape))
 
     def new_memory(self) -> DenseMemory:
-        inputs, hidden, _, outputs = self.shape
-        terms = inputs + hidden + 1
+        inputs, terms = self.shape.inputs, max(self.shape.heights)
         return DenseMemory(
-            hidden=scratch(hidden + 1, np.float32, fill=1),
-            sums=scratch(outputs + LANES, np.float32),
+            units=scratch(self.shape.widths.sum() + LANES, np.float32),
             rows=scratch(terms, np.int64),
             terms=scratch(terms, np.float32),
             zeros=scratch(inputs, np.float32),
@@ -87,49 +111,55 @@ class DenseNetworks(NamedTuple):
         )
 
     def extent(self, index: int) -> tuple[int, int]:
-        """(hidden nodes, links)"""
-        inputs, hidden, memory, outputs = self.shape
-        hidden *= len(self.switches) + 1
-        return hidden, (inputs + memory + outputs) * hidden
+        shape, experts = self.shape, len(self.switches) + 1
+        pairs = zip(shape.heights, [*shape.hidden, shape.outputs], strict=True)
+        return experts * sum(shape.hidden), experts * sum((a - 1) * b for a, b in pairs)
 
     def expert_for(self, observation: np.ndarray) -> int:
-        return _expert_for.py_func(self.switches, observation)  # type: ignore[attr-defined]
+        on = np.flatnonzero(observation[self.switches])
+        return int(on[0]) + 1 if len(on) else 0
+
+    def layers(self, expert: int = 0) -> list[np.ndarray]:
+        """Of the first network."""
+        return self.shape.layers(self.weights[self.experts[0, expert]])
 
     def graph(self, n_in: int, expert: int = 0) -> Graph:
-        """Of one expert of the first network."""
-        _, hidden, _, outputs = self.shape
-        first, second = (
-            layer[:-1] for layer in self.shape.layers(self.weights[self.experts[0, expert]])
-        )
-        # Memory units are the first hidden ones, so their rows already have their numbers.
-        sources, units = np.indices(first.shape).reshape(2, -1)
-        feeders, ends = np.indices(second.shape).reshape(2, -1)
-        return Graph(
-            inputs=n_in,
-            nodes=hidden + outputs,
-            sources=np.concatenate([sources, n_in + feeders]),
-            targets=n_in + np.concatenate([units, hidden + ends]),
-            weights=np.concatenate([first.ravel(), second.ravel()]),
-            delayed=np.concatenate([sources >= n_in, np.zeros(len(ends), bool)]),
-            outputs=n_in + hidden + np.arange(outputs),
+        sources, targets, weights, first_source, first_target = [], [], [], 0, n_in
+        for layer in self.layers(expert):
+            # Memory units are the first hidden ones, so their rows already have their numbers.
+            rows, columns = np.indices(layer[:-1].shape).reshape(2, -1)
+            sources.append(first_source + rows)
+            targets.append(first_target + columns)
+            weights.append(layer[:-1].ravel())
+            first_source, first_target = first_target, first_target + layer.shape[1]
+        delayed = np.zeros(sum(map(len, sources)), bool)
+        delayed[: len(sources[0])] = sources[0] >= n_in
+        links = (np.concatenate(one) for one in (sources, targets, weights))
+        return Graph._make(
+            [n_in, first_target - n_in, *links, delayed, np.arange(first_source, first_target)]
         )
 
     def activity(self, memory: DenseMemory) -> np.ndarray:
-        """The value of each node of `graph`, after the first network has thought."""
-        return np.concatenate([memory.hidden[:-1], memory.sums[: self.shape.outputs]])
+        return memory.units[: sum(self.shape.hidden) + self.shape.outputs]
 
     def to_arrays(self) -> dict[str, Any]:
+        inputs, _, memory, outputs = self.shape
+        compact = DenseShape.of(inputs, self.shape.hidden, memory, outputs)
+        experts = [compact.vector(self.layers(one)) for one in range(len(self.switches) + 1)]
+        stored = {"weights": np.array(experts), "switches": self.switches}
+        return stored | {"hidden": self.shape.hidden, "memory": memory}
+
+    def describe(self) -> dict[str, Any]:
+        experts = range(len(self.switches) + 1)
         return {
-            "weights": self.weights[self.experts[0]],
-            "switches": self.switches,
-            "hidden": self.shape.hidden,
             "memory": self.shape.memory,
+            "switches": self.switches.tolist(),
+            "experts": [[layer.tolist() for layer in self.layers(one)] for one in experts],
         }
 
     @classmethod
     def from_arrays(cls, stored: Mapping[str, Any], n_in: int, n_out: int) -> "DenseNetworks":
-        """One stored network, checked so that compiled code stays within its arrays."""
-        shape = DenseShape(n_in, int(stored["hidden"]), int(stored["memory"]), n_out)
+        hidden, memory = [int(one) for one in stored["hidden"]], int(stored["memory"])
         weights, switches = np.asarray(stored["weights"]), np.asarray(stored["switches"])
         if (
             switches.dtype != np.int64
@@ -137,89 +167,11 @@ class DenseNetworks(NamedTuple):
             or ((switches < 0) | (switches >= n_in)).any()
         ):
             raise ValueError("the network has a switch out of range")
-        if shape.hidden <= 0 or shape.hidden % LANES or not 0 <= shape.memory <= shape.hidden:
+        possible = len(hidden) <= MOST_LAYERS and all(0 < width < 2**20 for width in hidden)
+        if not possible or not 0 <= memory <= [*hidden, 0][0]:
             raise ValueError("the network's layer sizes are impossible")
+        shape = DenseShape.of(n_in, hidden, memory, n_out)
         if weights.dtype != np.float32 or weights.shape != (len(switches) + 1, shape.size):
             raise ValueError("the network's weights do not fit its layers")
-        return cls(weights.copy(), np.arange(len(weights))[None].copy(), switches.copy(), shape)
-
-
-@inline
-def forget(networks: DenseNetworks, index: int, memory: DenseMemory) -> None:
-    for unit in range(networks.shape.hidden):
-        memory.hidden[unit] = 0
-
-
-@inline
-def think(
-    networks: DenseNetworks,
-    index: int,
-    memory: DenseMemory,
-    observation: np.ndarray,
-    controls: Controls,
-    outputs: np.ndarray,
-) -> None:
-    shape, expert = networks.shape, _expert_for(networks.switches, observation)
-    weights = networks.weights[networks.experts[index, expert]]
-    count = _gather_terms(shape, memory, observation, controls)
-    _layer(weights, 0, memory.rows, memory.terms, count, memory.hidden, shape.hidden)
-    for unit in range(shape.hidden):
-        memory.hidden[unit] /= ONE + abs(memory.hidden[unit])
-    width = -(-shape.outputs // LANES) * LANES
-    for unit in range(shape.hidden + 1):
-        memory.rows[unit] = unit * width
-    first = (shape.inputs + shape.memory + 1) * shape.hidden
-    _layer(weights, first, memory.rows, memory.hidden, shape.hidden + 1, memory.sums, width)
-    for output in range(len(outputs)):
-        outputs[output] = memory.sums[output]
-
-
-@inline
-def _expert_for(switches: np.ndarray, observation: np.ndarray) -> int:
-    for index in range(len(switches)):
-        if observation[switches[index]] != 0:
-            return index + 1
-    return 0
-
-
-@inline
-def _gather_terms(
-    shape: DenseShape, memory: DenseMemory, observation: np.ndarray, controls: Controls
-) -> int:
-    """List the first layer's terms. Most cells of a game's grid are empty, and are skipped."""
-    scaled = len(controls.shift) > 0
-    shift, scale = (controls.shift, controls.scale) if scaled else (memory.zeros, memory.ones)
-    count = 0
-    for group in range(0, shape.inputs, MASK_BITS):
-        end, lanes = min(group + MASK_BITS, shape.inputs), 0
-        for block in range(group, end - LANES + 1, LANES):
-            lanes |= differing_lanes(observation, shift, block) << block - group
-        for cell in range(end - end % LANES, end):
-            lanes |= (observation[np.uint64(cell)] != shift[np.uint64(cell)]) << cell - group
-        while lanes:
-            at = np.uint64(group + lowest_bit(lanes))
-            memory.rows[np.uint64(count)] = np.int64(at) * shape.hidden
-            memory.terms[np.uint64(count)] = readable((observation[at] - shift[at]) * scale[at])
-            count += 1
-            lanes &= lanes - 1
-    for unit in range(shape.memory + 1):
-        memory.rows[np.uint64(count + unit)] = (shape.inputs + unit) * shape.hidden
-        memory.terms[np.uint64(count + unit)] = memory.hidden[unit]
-    memory.terms[count + shape.memory] = ONE
-    return count + shape.memory + 1
-
-
-@inline
-def _layer(
-    weights: np.ndarray,
-    first: int,
-    rows: np.ndarray,
-    terms: np.ndarray,
-    count: int,
-    out: np.ndarray,
-    width: int,
-) -> None:
-    for unit in range(0, width - LANES, 2 * LANES):
-        double_weighted_sum(weights, first + unit, rows, terms, count, out, unit)
-    if width % (2 * LANES):
-        weighted_sum(weights, first + width - LANES, rows, terms, count, out, width - LANES)
+        experts = np.arange(len(weights))[None].copy()
+        return cls.of(weights, shape)._replace(experts=experts, switches=switches.copy())

@@ -4,19 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from neuroevo.network import DenseNetworks, Networks, dense, sparse_pass
 from neuroevo.network.controls import Controls, decode
+from neuroevo.network.kinds import Networks, passes_of
 from neuroevo_envs.jit import bind
 
-# `bind` replaces these with the sparse or the dense ones.
-think: Any = None
-forget: Any = None
-
-
-def passes_of(networks: Networks) -> dict[str, Any]:
-    """The functions that a kernel must bind in order to run these networks."""
-    module = dense if isinstance(networks, DenseNetworks) else sparse_pass
-    return {"think": module.think, "forget": module.forget}
+# `bind` replaces these with those of a kind of network.
+forward: Any = None
+reset_state: Any = None
 
 
 def _decide(
@@ -30,8 +24,8 @@ def _decide(
     action: np.ndarray,
 ) -> None:
     if fresh:
-        forget(networks, index, memory)
-    think(networks, index, memory, observation, controls, outputs)
+        reset_state(networks, index, memory)
+    forward(networks, index, memory, observation, controls, outputs)
     decode(controls.decoders, outputs, action)
 
 

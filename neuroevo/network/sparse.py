@@ -26,9 +26,9 @@ NODE = np.dtype(
     ]
 )
 LINK = np.dtype([("weight", "<f8"), ("source", "<u4"), ("delayed", "<u4")])
-# Networks of one brood are known to play the run's one episode alike before their fork's decision.
-FORK = np.dtype([("brood", "<i8"), ("decision", "<i8")])
-NO_BROOD = 0
+# Networks of one family are known to play the run's one episode alike before their fork's decision.
+FORK = np.dtype([("family", "<i8"), ("decision", "<i8")])
+NO_FAMILY = 0
 _NODE_WORDS, _LINK_WORDS = NODE.itemsize // 8, LINK.itemsize // 8
 
 
@@ -48,7 +48,11 @@ class SparseNetworks(NamedTuple):
     outputs: np.ndarray  # uint32 (networks, outputs): slots
     # These two only save work, and copies go without them.
     forks: np.ndarray = np.zeros(0, FORK)  # of each network
-    names: np.ndarray = np.zeros(0, np.uint32)  # of each node, the same throughout a brood
+    names: np.ndarray = np.zeros(0, np.uint32)  # of each node, the same throughout a family
+
+    @property
+    def kind(self) -> str:
+        return "sparse"
 
     @property
     def size(self) -> int:
@@ -59,7 +63,7 @@ class SparseNetworks(NamedTuple):
         return join([self._parts(member) for member in members])
 
     def new_memory(self) -> SparseMemory:
-        """Room for any one of the networks to think in."""
+        """Room for any one of the networks to work in."""
         slots, links = _largest(self.starts)
         values, last, saved = scratch(3 * slots).reshape(3, slots)
         return SparseMemory(values, last, saved, scratch(1, bool), scratch(links))
@@ -70,7 +74,7 @@ class SparseNetworks(NamedTuple):
         return len(nodes) - len(outputs), len(links)
 
     def expert_for(self, observation: np.ndarray) -> int:
-        return 0  # unlike a dense network, it is always the whole that thinks
+        return 0  # unlike a dense network, it always acts as a whole
 
     def graph(self, n_in: int, expert: int = 0) -> Graph:
         """Of the first network."""
@@ -81,7 +85,7 @@ class SparseNetworks(NamedTuple):
         return Graph(n_in, len(nodes), sources, targets, links["weight"], delayed, numbers[outputs])
 
     def activity(self, memory: SparseMemory) -> np.ndarray:
-        """The value of each node of `graph`, after the first network has thought."""
+        """The value of each node of `graph`, after a forward pass of the first network."""
         return memory.values[: len(self._parts(0)[1])]
 
     def digests(self) -> np.ndarray:
@@ -92,6 +96,22 @@ class SparseNetworks(NamedTuple):
     def to_arrays(self) -> dict[str, Any]:
         names = ("inputs", "nodes", "links", "outputs")
         return dict(zip(names, self._parts(0), strict=True))
+
+    def describe(self) -> dict[str, Any]:
+        inputs, nodes, links, outputs = self._parts(0)
+        described = [
+            {
+                "bias": bias,
+                "response": response,
+                "activation": ACTIVATIONS[activation],
+                "aggregation": AGGREGATIONS[aggregation],
+                "links": own.tolist(),
+            }
+            for (bias, response, _, activation, aggregation), own in zip(
+                nodes.tolist(), np.split(links, nodes["link_count"].cumsum()[:-1]), strict=True
+            )
+        ]
+        return {"inputs": inputs.tolist(), "nodes": described, "outputs": outputs.tolist()}
 
     @classmethod
     def from_arrays(cls, stored: Mapping[str, Any], n_in: int, n_out: int) -> "SparseNetworks":

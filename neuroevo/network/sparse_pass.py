@@ -1,16 +1,28 @@
-"""The forward pass of sparse networks."""
+"""The forward pass of sparse networks: compiled, and in plain NumPy for exported agents."""
+
+from typing import Any
 
 import numpy as np
 
+from neuroevo.network import functions
 from neuroevo.network.controls import Controls, readable
-from neuroevo.network.functions import RAMP, SQUASH, SUM, activate, aggregate
-from neuroevo.network.sparse import SparseMemory, SparseNetworks
+from neuroevo.network.functions import (
+    ACTIVATIONS,
+    AGGREGATIONS,
+    RAMP,
+    SQUASH,
+    SUM,
+    activate,
+    aggregate,
+)
+from neuroevo.network.kinds import Kind
+from neuroevo.network.sparse import NO_FAMILY, SparseMemory, SparseNetworks
 from neuroevo_envs.intrinsics import ONE, ZERO, following
 from neuroevo_envs.jit import copy_into, inline
 
 
 @inline
-def forget(networks: SparseNetworks, index: int, memory: SparseMemory) -> None:
+def reset_state(networks: SparseNetworks, index: int, memory: SparseMemory) -> None:
     start, end = networks.starts[index], networks.starts[index + 1]
     nodes, links = networks.nodes[start.node : end.node], networks.links[start.link : end.link]
     for slot in range(len(nodes)):
@@ -32,7 +44,7 @@ def _is_plain(nodes: np.ndarray, links: np.ndarray) -> bool:
 
 
 @inline
-def think(
+def forward(
     networks: SparseNetworks,
     index: int,
     memory: SparseMemory,
@@ -108,3 +120,68 @@ def _run_plain(nodes: np.ndarray, links: np.ndarray, values: np.ndarray) -> None
         x = node.bias + total
         values[slot] = activate(RAMP, x) if node.activation == RAMP else activate(SQUASH, x)
         at, slot = stop, following(slot)
+
+
+@inline
+def cells_read(networks: SparseNetworks, index: int) -> tuple[int, int]:
+    return networks.starts[index].input, networks.starts[index + 1].input
+
+
+@inline
+def fork_of(networks: SparseNetworks, member: int) -> tuple[int, int]:
+    if len(networks.forks) == 0 or networks.forks[member].family == NO_FAMILY:
+        return NO_FAMILY, -1
+    return networks.forks[member].family, networks.forks[member].decision
+
+
+@inline
+def save_state(networks: SparseNetworks, member: int, memory: SparseMemory) -> None:
+    nodes = networks.starts[member + 1].node - networks.starts[member].node
+    copy_into(memory.values[:nodes], memory.saved)
+
+
+@inline
+def load_state(networks: SparseNetworks, sibling: int, member: int, memory: SparseMemory) -> None:
+    theirs, ours = networks.starts[sibling].node, networks.starts[member].node
+    for slot in range(networks.starts[sibling + 1].node - theirs):
+        if memory.saved[slot] != 0:  # and so a node that the whole family has
+            for at in range(networks.starts[member + 1].node - ours):
+                if networks.names[ours + at] == networks.names[theirs + slot]:
+                    memory.values[at] = memory.saved[slot]
+                    break
+
+
+def forward_sparse(
+    network: dict[str, Any], observation: np.ndarray, inputs: np.ndarray, state: Any
+) -> tuple[np.ndarray, Any]:
+    now = np.concatenate([np.zeros(len(network["nodes"])), inputs[network["inputs"]]])
+    last = np.zeros_like(now) if state is None else state
+    for slot, node in enumerate(network["nodes"]):
+        terms = np.array(
+            [weight * (last if late else now)[at] for weight, at, late in node["links"]]
+        )
+        kind, total = AGGREGATIONS.index(node["aggregation"]), np.float64(0)
+        for term in terms:
+            total += term
+        if kind != SUM:
+            total = np.float64(aggregate(kind, terms, len(terms)))
+        x = node["bias"] + node["response"] * total
+        now[slot] = activate(ACTIVATIONS.index(node["activation"]), x)
+    return now[network["outputs"]], now
+
+
+SPARSE = Kind(
+    SparseNetworks.from_arrays,
+    reset_state,
+    forward,
+    exported=[
+        forward_sparse,
+        activate,
+        functions.activate_like_neat_python,
+        aggregate,
+        functions.clip,
+    ],
+    constants={name: value for name, value in vars(functions).items() if name.isupper()},
+    cells_read=cells_read,
+    prefix_sharing={"fork_of": fork_of, "save_state": save_state, "load_state": load_state},
+)

@@ -12,11 +12,11 @@ from neuroevo.network.controls import Controls
 from neuroevo.network.layouts import flatten, make_decoders
 from neuroevo.rollout.environment import Environment
 from neuroevo.rollout.jobs import STARTED, Play, RolloutError
-from neuroevo.rollout.players import LocalPlayer, Recipe, WorkerPlayer
+from neuroevo.rollout.measuring import UNSCALED
 from neuroevo.rollout.pools import LocalPool
 from neuroevo.rollout.random_play import CHANGE_CHANCE
-from neuroevo.rollout.scaling import UNSCALED
 from neuroevo.rollout.stepping import start_episode
+from neuroevo.rollout.workers import LocalWorker, ProcessWorker, Recipe
 from neuroevo.search.neat.settings import NeatSettings
 from neuroevo.search.neat.strategy import Neat
 from neuroevo_envs.episodes import Episodes
@@ -51,10 +51,10 @@ class Check(NamedTuple):
     def packed(self) -> "Check":
         return self
 
-    def __call__(self, player: LocalPlayer) -> list[Finding]:
-        environment, findings = player.environment, list[Finding]()
+    def __call__(self, worker: LocalWorker) -> list[Finding]:
+        environment, findings = worker.environment, list[Finding]()
         try:
-            findings += _checks(environment, self.seed, player.cursor)
+            findings += _checks(environment, self.seed, worker.cursor)
         except IndexError:
             advice = "An index is out of range. Unchecked, compiled code would use other memory."
             return [*findings, Finding("bounds", False, f"{advice}\n{traceback.format_exc()}")]
@@ -66,8 +66,8 @@ class Check(NamedTuple):
 
 def check(environment: Environment, seed: int) -> list[Finding]:
     """In a worker, where bounds checks are on and a crash or a hang can be reported."""
-    player = WorkerPlayer(Recipe.of(environment), {"NUMBA_BOUNDSCHECK": "1"})
-    with closing(LocalPool([player], HANG_SECONDS, 0)) as pool:
+    worker = ProcessWorker(Recipe.of(environment), {"NUMBA_BOUNDSCHECK": "1"})
+    with closing(LocalPool([worker], HANG_SECONDS, 0)) as pool:
         try:
             return pool.run([Check(seed)])[0]
         except RolloutError as error:
@@ -193,9 +193,9 @@ def measure_speed(environment: Environment, seed: int) -> float:
     controls = Controls(*UNSCALED, make_decoders(environment.actions, (-1, 1)), 1)
     members = np.arange(networks.size if environment.game else 1)
     job = Play(networks, members, np.array([seed]), controls, _most_ticks(environment))
-    with closing(LocalPlayer(environment)) as player:
-        player.do(job._replace(members=members[:0]))
+    with closing(LocalWorker(environment)) as worker:
+        worker.do(job._replace(members=members[:0]))
         ticks, started = 0, time.perf_counter()
         while time.perf_counter() - started < SPEED_SECONDS:
-            ticks += player.do(job)["ticks"].sum()
+            ticks += worker.do(job)["ticks"].sum()
         return ticks / (time.perf_counter() - started)

@@ -15,9 +15,9 @@ from typing import Any, NamedTuple
 from neuroevo.rollout.environment import Environment
 from neuroevo.rollout.importing import home_of, imported_files, split_name
 from neuroevo.rollout.jobs import Job, Play, RolloutError
-from neuroevo.rollout.players import LocalPlayer, Recipe, WorkerPlayer
 from neuroevo.rollout.pools import PATROL_SECONDS, LocalPool, Watch
 from neuroevo.rollout.versions import by_value, installed_version
+from neuroevo.rollout.workers import LocalWorker, ProcessWorker, Recipe
 from neuroevo_envs import BUILT_IN
 from neuroevo_envs.errors import InputError, require_extra
 
@@ -28,7 +28,7 @@ COUNT_SECONDS = 5.0  # how often to ask how many workers there are
 IDLE_SECONDS = 600  # after which a worker lets go of a run whose client has vanished
 
 
-class Parcel(NamedTuple):
+class Payload(NamedTuple):
     """An environment, packed for another machine."""
 
     run: str
@@ -62,8 +62,8 @@ class ClusterPool:
             self._client.close(timeout=1)
             raise
         # As a task's result, Dask copies it to each worker once, and makes it again if all die.
-        parcel = pickle.dumps(_pack(environment, self._run, timeout))
-        self._parcel = self._client.submit(bytes, parcel, pure=False)
+        payload = pickle.dumps(_pack(environment, self._run, timeout))
+        self._payload = self._client.submit(bytes, payload, pure=False)
         task = by_value(_do_if_same_version, installed_version=by_value(installed_version))
         self._task = task, self._version, self._run
         self._threads, self._counted = 0, -COUNT_SECONDS
@@ -84,7 +84,7 @@ class ClusterPool:
         try:
             futures = [
                 self._client.submit(
-                    *self._task, self._parcel, pickle.dumps(job.packed()), pure=False
+                    *self._task, self._payload, pickle.dumps(job.packed()), pure=False
                 )
                 for job in jobs
             ]
@@ -131,16 +131,16 @@ def _are_done(futures: list[Any]) -> bool:
     return False
 
 
-def _do_if_same_version(version: str, run: str, parcel: bytes, job: bytes) -> tuple[str, Any]:
+def _do_if_same_version(version: str, run: str, payload: bytes, job: bytes) -> tuple[str, Any]:
     """Sent by value, since a worker with another version could not even unpickle the job."""
     if (own := installed_version()) != version:
         return own, None
     from neuroevo.rollout.cluster import _do
 
-    return own, _do(run, parcel, job)
+    return own, _do(run, payload, job)
 
 
-def _pack(environment: Environment, run: str, timeout: float) -> Parcel:
+def _pack(environment: Environment, run: str, timeout: float) -> Payload:
     recipe, files = Recipe.of(environment), {}
     if environment.spec.name not in BUILT_IN:
         source, inner = split_name(recipe.spec.name)
@@ -148,55 +148,55 @@ def _pack(environment: Environment, run: str, timeout: float) -> Parcel:
         if source.lower().endswith(".py") and environment.given_maker is None:
             name = f"{Path(source).resolve().relative_to(home_of(source)).as_posix()}:{inner}"
             recipe = recipe._replace(spec=recipe.spec.model_copy(update={"name": name}))
-    return Parcel(run, recipe, files, timeout)
+    return Payload(run, recipe, files, timeout)
 
 
-class _Station:
-    """One worker thread's player. A user's code gets a process of its own: its modules cannot mix
+class _RemoteWorker:
+    """One worker thread's worker. A user's code gets a process of its own: its modules cannot mix
     with those of other runs, and its crash is reported instead of being retried."""
 
-    def __init__(self, parcel: Parcel) -> None:
+    def __init__(self, payload: Payload) -> None:
         self.used = time.monotonic()
         self._folder = tempfile.TemporaryDirectory(prefix="neuroevo-", ignore_cleanup_errors=True)
-        for name, content in parcel.files.items():
+        for name, content in payload.files.items():
             file = Path(self._folder.name, name)
             file.parent.mkdir(parents=True, exist_ok=True)
             file.write_bytes(content)
-        player: LocalPlayer | WorkerPlayer
-        if parcel.recipe.spec.name in BUILT_IN:
-            player = LocalPlayer(Environment(parcel.recipe.spec))
+        worker: LocalWorker | ProcessWorker
+        if payload.recipe.spec.name in BUILT_IN:
+            worker = LocalWorker(Environment(payload.recipe.spec))
         else:
             folder = self._folder.name
-            player = WorkerPlayer(
-                parcel.recipe._replace(folder=folder, import_paths=[folder, *sys.path])
+            worker = ProcessWorker(
+                payload.recipe._replace(folder=folder, import_paths=[folder, *sys.path])
             )
-        self.pool = LocalPool([player], parcel.timeout, 0)
+        self.pool = LocalPool([worker], payload.timeout, 0)
 
     def close(self) -> None:
         self.pool.close()
         self._folder.cleanup()
 
 
-_stations: dict[tuple[str, int], _Station] = {}  # on a worker, by run and thread
+_remote_workers: dict[tuple[str, int], _RemoteWorker] = {}  # on a worker, by run and thread
 
 
-def _do(run: str, parcel: bytes, job: bytes) -> Any:
+def _do(run: str, payload: bytes, job: bytes) -> Any:
     key = run, threading.get_ident()
-    if key not in _stations:
+    if key not in _remote_workers:
         _release(None)
-        _stations[key] = _Station(pickle.loads(parcel))
-    station = _stations[key]
-    station.used = float("inf")
+        _remote_workers[key] = _RemoteWorker(pickle.loads(payload))
+    remote = _remote_workers[key]
+    remote.used = float("inf")
     try:
-        return station.pool.run([pickle.loads(job)])[0]
+        return remote.pool.run([pickle.loads(job)])[0]
     except RolloutError as error:
         return error
     finally:
-        station.used = time.monotonic()
+        remote.used = time.monotonic()
 
 
 def _release(run: str | None) -> None:
-    for key, station in list(_stations.items()):
-        if key[0] == run or time.monotonic() - station.used > IDLE_SECONDS:
-            _stations.pop(key, None)
-            station.close()
+    for key, remote in list(_remote_workers.items()):
+        if key[0] == run or time.monotonic() - remote.used > IDLE_SECONDS:
+            _remote_workers.pop(key, None)
+            remote.close()

@@ -1,17 +1,17 @@
-"""Plays whole episodes of a compiled game in one kernel: sense, think, step."""
+"""The back end for compiled games: whole episodes in one kernel of sense, forward and step."""
 
 from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from neuroevo.network import Networks, SparseNetworks
+from neuroevo.network import Networks
 from neuroevo.network.controls import Controls, decode
-from neuroevo.network.policy import passes_of
+from neuroevo.network.kinds import find_kind, passes_of
 from neuroevo.network.scratch import scratch
-from neuroevo.network.sparse import NO_BROOD
-from neuroevo.rollout.jobs import MEMBER, OUTCOME, SEED, STARTED, STOP, Play, new_cursor
-from neuroevo.rollout.relay import Baton, new_baton, relay_of
+from neuroevo.network.sparse import NO_FAMILY
+from neuroevo.rollout.jobs import MEMBER, OUTCOME, SEED, STARTED, STOP, Play, new_cursor, with_last
+from neuroevo.rollout.shared_prefix import Snapshot, new_snapshot, prefix_functions
 from neuroevo.search.strategy import TRACED_DECISIONS
 from neuroevo_envs.game import RUNNING, TRUNCATED, Game
 from neuroevo_envs.jit import Record, bind, copy_into, inline
@@ -23,13 +23,14 @@ observe: Any = None
 sense: Any = None
 place: Any = None
 ending: Any = None
-think: Any = None
-forget: Any = None
-take_over: Any = None
-hand_on: Any = None
+forward: Any = None
+reset_state: Any = None
+fork_of: Any = None
+save_state: Any = None
+load_state: Any = None
 
 
-class Desk(NamedTuple):
+class Buffers(NamedTuple):
     """One thread's working arrays."""
 
     states: np.ndarray  # the state, then a zeroed one to copy
@@ -37,8 +38,9 @@ class Desk(NamedTuple):
     observation: np.ndarray
     outputs: np.ndarray
     action: np.ndarray
-    baton: Baton
+    snapshot: Snapshot
     trace: np.ndarray  # (decisions, inputs), written round and round; empty unless tracing
+    finals: np.ndarray  # the last state of each episode; empty unless they are wanted
 
 
 def _play(
@@ -49,45 +51,55 @@ def _play(
     params: Any,
     seeds: np.ndarray,
     max_ticks: int,
-    desk: Desk,
+    buffers: Buffers,
     cursor: np.ndarray,
     outcomes: np.ndarray,
 ) -> None:
-    state, rng, observation, action = desk.states[0], desk.rng, desk.observation, desk.action
-    baton = desk.baton
-    baton.mark[0].brood = NO_BROOD
+    states, rng, observation, outputs, action, snapshot, trace, finals = buffers
+    state, mark = states[0], snapshot.mark[0]
+    mark.family = NO_FAMILY
     for row, member in enumerate(members):
         for column, seed in enumerate(seeds):
             if cursor[STOP]:
                 return
             cursor[MEMBER], cursor[SEED] = row, seed
             cursor[STARTED] += 1
-            desk.states[0], rng[0] = desk.states[1], seed
+            states[0], rng[0] = states[1], seed
             reset(state, params, rng)
-            forget(networks, member, memory)
-            known, total, fork = take_over(baton, networks, member, memory, desk.states, rng)
-            ticks, status, held = known * controls.interval, RUNNING, 0
+            reset_state(networks, member, memory)
+            (family, fork), spared, total = fork_of(networks, member), 0, 0.0
+            if family != NO_FAMILY and family == mark.family and mark.decision <= fork:
+                states[0], rng[0] = snapshot.state[0], snapshot.rng[0]
+                load_state(networks, mark.member, member, memory)
+                spared, total = mark.decision * controls.interval, mark.reward
+            ticks, status, held = spared, RUNNING, 0
             while status == RUNNING and ticks < max_ticks:
                 if held == 0:
                     if ticks == fork * controls.interval:
-                        hand_on(baton, networks, member, memory, desk.states, rng)
-                        baton.mark[0].reward = total
-                    if len(desk.trace):
+                        mark.family, mark.member, mark.decision = family, member, fork
+                        snapshot.state[0], snapshot.rng[0], mark.reward = states[0], rng[0], total
+                        save_state(networks, member, memory)
+                    if len(trace):
                         observe(state, params, observation)
-                        copy_into(
-                            observation, desk.trace[ticks // controls.interval % len(desk.trace)]
-                        )
+                        copy_into(observation, trace[ticks // controls.interval % len(trace)])
                     else:
                         sense(state, params, networks, member, observation)
-                    think(networks, member, memory, observation, controls, desk.outputs)
-                    decode(controls.decoders, desk.outputs, action)
+                    forward(networks, member, memory, observation, controls, outputs)
+                    decode(controls.decoders, outputs, action)
                     held = controls.interval
                 reward, status = step(state, params, action, rng)
                 total, ticks, held = total + reward, ticks + 1, held - 1
             outcome = outcomes[row, column]
-            outcome.reward, outcome.ticks = total, ticks - known * controls.interval
+            outcome.reward, outcome.ticks = total, ticks - spared
             outcome.status = TRUNCATED if status == RUNNING else status
             outcome.place, outcome.ending = place(state, params), ending(state, params)
+            if len(finals):
+                finals[row * len(seeds) + column] = states[0]
+
+
+def _observe_each(states: np.ndarray, params: Any, observations: np.ndarray) -> None:
+    for index in range(len(states)):
+        observe(states[index], params, observations[index])
 
 
 @inline
@@ -96,8 +108,8 @@ def _nowhere(state: Record, params: Any) -> int:
 
 
 @cache
-def _senses(observe_all: Any, observe_cells: Any) -> tuple[Any, Any]:
-    """Functions that sense all cells, and only those that a sparse network reads."""
+def _sense(observe_all: Any, observe_cells: Any, cells_read: Any) -> Any:
+    """Senses only the cells that a network reads, if the game and the network can both do that."""
 
     @inline
     def sense_all(state: Record, params: Any, networks: Any, index: int, out: np.ndarray) -> None:
@@ -105,45 +117,61 @@ def _senses(observe_all: Any, observe_cells: Any) -> tuple[Any, Any]:
 
     @inline
     def sense_some(state: Record, params: Any, networks: Any, index: int, out: np.ndarray) -> None:
-        cells = networks.inputs[networks.starts[index].input : networks.starts[index + 1].input]
-        observe_cells(state, params, cells, out)
+        first, end = cells_read(networks, index)
+        observe_cells(state, params, networks.inputs[first:end], out)
 
-    return sense_all, sense_some if observe_cells else sense_all
+    return sense_some if observe_cells and cells_read else sense_all
 
 
-class CompiledPlayer:
+class CompiledBackEnd:
     """For one thread."""
 
     def __init__(self, game: Game) -> None:
         self.game = game
-        self._sense_all, self._sense_some = _senses(game.observe, game.observe_cells)
-        self._set_ups: dict[tuple[Any, ...], tuple[Any, Desk]] = {}
+        self._set_ups: dict[tuple[Any, ...], tuple[Any, Buffers]] = {}
 
-    def play(self, job: Play, cursor: np.ndarray) -> np.ndarray:
+    @classmethod
+    def open(cls, environment: Any) -> "CompiledBackEnd | None":
+        return cls(environment.game) if environment.game else None
+
+    def rollout(self, job: Play, cursor: np.ndarray) -> np.ndarray:
         return self._run(job, cursor, 0)[0]
+
+    def close(self) -> None:
+        pass
 
     def trace(self, job: Play) -> tuple[np.ndarray, int]:
         """What one network saw, scaled, at its last decisions of one episode; and the ticks."""
-        outcomes, desk = self._run(job, new_cursor(), TRACED_DECISIONS)
+        outcomes, buffers = self._run(job, new_cursor(), TRACED_DECISIONS)
         ticks = int(outcomes[0, 0]["ticks"])
         count = -(-ticks // job.controls.interval)
-        seen = desk.trace[:count].copy()
+        seen = buffers.trace[:count].copy()
         if count > TRACED_DECISIONS:
             seen = np.roll(seen, -count, axis=0)
         return job.controls.inputs(seen), ticks
 
-    def _run(self, job: Play, cursor: np.ndarray, traced: int) -> tuple[np.ndarray, Desk]:
-        game, (networks, members, seeds, controls, max_ticks, drill, _) = self.game, job
-        kind = type(networks), controls.decoders.tobytes(), traced
-        if kind not in self._set_ups:
-            self._set_ups[kind] = self._kernel(networks), self._desk(controls, traced)
-        (play, desk), memory, parts = self._set_ups[kind], networks.new_memory(), []
+    def _run(self, job: Play, cursor: np.ndarray, traced: int) -> tuple[np.ndarray, Buffers]:
+        game, (networks, members, seeds, controls, max_ticks, drill, *_) = self.game, job
+        key = networks.kind, controls.decoders.tobytes(), traced
+        if key not in self._set_ups:
+            self._set_ups[key] = self._kernel(networks), self._buffers(controls, traced)
+        (play, buffers), memory, parts = self._set_ups[key], networks.new_memory(), []
         for batch in seeds[:, None] if len(game.levels) > 1 else [seeds]:  # one call a level
-            parts.append(out := np.zeros((len(members), len(batch)), OUTCOME))
+            out = np.zeros((len(members), len(batch)), OUTCOME)
             params = game.params_for(int(batch[0]))
             params = game.drill(params, drill) if game.drill and drill is not None else params
-            play(networks, members, memory, controls, params, batch, max_ticks, desk, cursor, out)
-        return parts[0] if len(parts) == 1 else np.concatenate(parts, axis=1, dtype=OUTCOME), desk
+            if job.keeps_last:
+                buffers = buffers._replace(finals=np.zeros(out.size, game.state))
+            play(
+                networks, members, memory, controls, params, batch, max_ticks, buffers, cursor, out
+            )
+            if job.keeps_last:
+                last = np.zeros((out.size, len(buffers.observation)), np.float32)
+                bind(_observe_each, observe=game.observe)(buffers.finals, params, last)
+                out = with_last(out, last)
+            parts.append(out)
+        whole = parts[0] if len(parts) == 1 else np.concatenate(parts, axis=1, dtype=out.dtype)
+        return whole, buffers
 
     def _kernel(self, networks: Networks) -> Any:
         game = self.game
@@ -152,21 +180,22 @@ class CompiledPlayer:
             reset=game.reset,
             step=game.step,
             observe=game.observe,
-            sense=self._sense_some if isinstance(networks, SparseNetworks) else self._sense_all,
+            sense=_sense(game.observe, game.observe_cells, find_kind(networks.kind).cells_read),
             place=game.place or _nowhere,
             ending=game.ending or _nowhere,
             **passes_of(networks),
-            **relay_of(networks),
+            **prefix_functions(networks),
         )
 
-    def _desk(self, controls: Controls, traced: int) -> Desk:
+    def _buffers(self, controls: Controls, traced: int) -> Buffers:
         inputs = self.game.observation_space.shape[0]
-        return Desk(
+        return Buffers(
             states=scratch(2, self.game.state),
             rng=scratch(1, np.uint64),
             observation=scratch(inputs, np.float32),
             outputs=scratch(controls.decoders["outputs"].sum()),
             action=scratch(len(controls.decoders), np.float32),
-            baton=new_baton(self.game.state),
+            snapshot=new_snapshot(self.game.state),
             trace=np.empty((traced, inputs), np.float32),
+            finals=np.zeros(0, self.game.state),
         )

@@ -8,19 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from neuroevo.network import DenseNetworks, Networks
+from neuroevo.network import Networks
 from neuroevo.network.controls import Controls
 from neuroevo.rollout.jobs import CUT, OUTCOME, Job, Play
 from neuroevo.rollout.pools import Pool
-from neuroevo.rollout.retakes import Retake
 from neuroevo.search.activity import Activity
 from neuroevo.search.clock import Deadline
-from neuroevo.search.strategy import Trials
 
 log = logging.getLogger(__name__)
 
 MAX_JOBS_PER_WORKER = 16
-RETAKE_JOBS_PER_WORKER = 4
 LONE_JOB_SECONDS = 0.1
 
 
@@ -54,23 +51,29 @@ class Evaluator:
         self.deadline, self.tally = Deadline(), Tally()  # past the deadline, playing is abandoned
         self._seconds_per_episode = 1e-5  # only sizes the jobs, and so changes no result
 
+    def job(self, networks: Networks, seeds: np.ndarray, members: np.ndarray | None = None) -> Play:
+        members = np.arange(networks.size) if members is None else members
+        return Play(networks, members, seeds, self.controls, self.max_ticks)
+
     def play(
         self,
         networks: Networks,
         seeds: np.ndarray,
         members: np.ndarray | None = None,
-        drill: int | None = None,
         activity: str = "Playing",
     ) -> np.ndarray:
         """OUTCOME (members, seeds)"""
-        members = np.arange(networks.size) if members is None else members
-        outcomes = np.zeros((len(members), len(seeds)), OUTCOME)
-        if not outcomes.size:
-            return outcomes
+        return self.run(self.job(networks, seeds, members), activity)
+
+    def run(self, job: Play, activity: str) -> np.ndarray:
+        """Cuts a job of any size into ones for the workers."""
+        members, seeds, episodes = job.members, job.seeds, len(job.members) * len(job.seeds)
+        if not episodes:
+            return np.zeros((len(members), len(seeds)), OUTCOME)
         workers = self.pool.workers
         # A lone worker has nobody to wait for: its jobs are cut only so that it can be stopped.
         job_seconds = self.pool.job_seconds if workers > 1 else LONE_JOB_SECONDS
-        affordable = outcomes.size * self._seconds_per_episode / job_seconds
+        affordable = episodes * self._seconds_per_episode / job_seconds
         wanted = workers * min(max(int(affordable), 1), MAX_JOBS_PER_WORKER)
         rows = min(wanted, len(members))
         columns = min(wanted // rows, len(seeds))
@@ -82,42 +85,23 @@ class Evaluator:
         ]
         started = time.perf_counter()
         jobs = [
-            self.job(networks, members[row].copy(), seeds[column].copy(), drill)
+            job._replace(members=members[row].copy(), seeds=seeds[column].copy())
             for row, column in parts
         ]
-        results = self._run(jobs, Activity(activity, outcomes.size, "episodes"))
+        results = self.submit(jobs, Activity(activity, episodes, "episodes"))
+        outcomes = np.zeros((len(members), len(seeds)), results[0].dtype)
         for part, result in zip(parts, results, strict=True):
             outcomes[part] = result
         self.tally.add(outcomes, seeds)
-        self._seconds_per_episode = (time.perf_counter() - started) / outcomes.size
+        self._seconds_per_episode = (time.perf_counter() - started) / episodes
         return outcomes
-
-    def retake(
-        self, networks: DenseNetworks, seeds: np.ndarray, generation: int, most: int
-    ) -> tuple[Trials, int]:
-        """(trials in the order of the seeds, ticks)"""
-        parts = np.array_split(
-            seeds, max(1, min(len(seeds), self.pool.workers * RETAKE_JOBS_PER_WORKER))
-        )
-        jobs = [
-            Retake(networks, part, self.controls, self.max_ticks, generation, most)
-            for part in parts
-        ]
-        activity = Activity(f"Generation {generation:,}", len(seeds), "levels")
-        trials, ticks = zip(*self._run(jobs, activity), strict=True)
-        return Trials(*map(np.concatenate, zip(*trials, strict=True))), sum(ticks)
-
-    def job(
-        self, networks: Networks, members: np.ndarray, seeds: np.ndarray, drill: int | None = None
-    ) -> Play:
-        return Play(networks, members, seeds, self.controls, self.max_ticks, drill)
 
     def warm_up(self, networks: Networks) -> None:
         """Start the workers and compile, so that none of it counts as training time."""
-        job = self.job(networks.select([0]), np.zeros(0, np.int64), np.zeros(1, np.int64))
+        job = self.job(networks.select([0]), np.zeros(1, np.int64), np.zeros(0, np.int64))
         self.pool.run([job] * self.pool.workers)
 
-    def _run(self, jobs: Sequence[Job], activity: Activity) -> list[Any]:
+    def submit(self, jobs: Sequence[Job], activity: Activity) -> list[Any]:
         def watch(started: int) -> None:
             activity.reached(started)
             self.deadline.check()

@@ -7,10 +7,11 @@ import types
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from gymnasium.error import DependencyNotInstalled
 
-from neuroevo_envs.errors import InputError
+from neuroevo_envs.errors import InputError, suggest
 
 DEFAULT_NAME = "game"  # what `file.py` alone stands for
 MISSING_PACKAGE = (ModuleNotFoundError, DependencyNotInstalled)
@@ -83,9 +84,20 @@ def import_source(source: str) -> types.ModuleType:
         sys.dont_write_bytecode = wrote_bytecode
 
 
+def import_named(name: str) -> Any:
+    """What `FILE.py:Name` or `module:Name` stands for."""
+    source, inner = split_name(name)
+    with naming_missing_packages(name):
+        module = import_source(source)
+    if not callable(found := getattr(module, inner, None)):
+        known = [key for key, value in vars(module).items() if callable(value) and key[0] != "_"]
+        raise InputError(f"{source} has no class or function '{inner}'. {suggest(inner, known)}")
+    return found
+
+
 def _run_file(path: Path) -> types.ModuleType:
     if not path.is_file():
-        raise InputError(f"The environment file {path} does not exist. Check the path.")
+        raise InputError(f"The file {path} does not exist. Check the path.")
     # Under a name of its own, so that a file called `random.py` shadows nothing.
     module = types.ModuleType(f"neuroevo_user_{path.stem}".replace(".", "_"))
     module.__file__ = str(path.resolve())

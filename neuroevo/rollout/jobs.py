@@ -1,4 +1,4 @@
-"""The work that is sent to players, and what comes back."""
+"""The work that is sent to workers, and what comes back."""
 
 from typing import Any, NamedTuple, Protocol
 
@@ -9,7 +9,7 @@ from neuroevo.network.controls import Controls
 from neuroevo.network.scratch import scratch
 from neuroevo_envs.game import TRUNCATED
 
-# `ticks` are those that were simulated, which leaves out any that a relay spared.
+# `ticks` are those that were simulated, which leaves out any that a shared prefix spared.
 OUTCOME = np.dtype(
     [("reward", "f8"), ("ticks", "i8"), ("place", "i8"), ("ending", "i4"), ("status", "i4")]
 )
@@ -25,6 +25,7 @@ class Play(NamedTuple):
     controls: Controls
     max_ticks: int
     drill: int | None = None  # the turn of the game's drill to play, in place of the game itself
+    keeps_last: bool = False  # if so, outcomes have one more field: the `last` observation
     numbers: np.ndarray | None = None  # what the members were called before `packed`
 
     def packed(self) -> "Play":
@@ -35,20 +36,28 @@ class Play(NamedTuple):
         return self._replace(networks=networks, members=members, numbers=self.members)
 
 
-class Errand(Protocol):
-    """Any other job: it is called with the `LocalPlayer` that does it."""
+class OtherJob(Protocol):
+    """Any other job: it is called with the `LocalWorker` that does it."""
 
-    def __call__(self, player: Any) -> Any: ...
+    def __call__(self, worker: Any) -> Any: ...
 
-    def packed(self) -> "Errand": ...
-
-
-Job = Play | Errand
+    def packed(self) -> "OtherJob": ...
 
 
-# A player notes here which episode it is in, so that a crash or a hang can be traced to one.
+Job = Play | OtherJob
+
+
+# A worker notes here which episode it is in, so that a crash or a hang can be traced to one.
 MEMBER, SEED, STARTED = range(3)  # an index into the job's members; its seed; a running count
 STOP = 3  # set by the pool when nobody waits for the job any more
+
+
+def with_last(outcomes: np.ndarray, observations: np.ndarray) -> np.ndarray:
+    """`observations` has a row for each outcome."""
+    wider = np.zeros(outcomes.shape, [*OUTCOME.descr, ("last", "f4", observations.shape[1:])])
+    wider[list(OUTCOME.names or ())] = outcomes
+    wider["last"] = observations.reshape(wider["last"].shape)
+    return wider
 
 
 def new_cursor() -> np.ndarray:
@@ -78,7 +87,7 @@ class RolloutError(RuntimeError):
         )
 
     def __str__(self) -> str:
-        player = "a first trial" if self.genome is None else f"genome {self.genome}"
+        culprit = "a first trial" if self.genome is None else f"genome {self.genome}"
         return (
-            f"{self.cause.rstrip()}\n\nThe environment failed with {player} and seed {self.seed}."
+            f"{self.cause.rstrip()}\n\nThe environment failed with {culprit} and seed {self.seed}."
         )

@@ -1,4 +1,7 @@
-"""Jobs that play an environment at random. Each step counts as progress in the cursor."""
+"""Jobs that play an environment at random. Each step counts as progress in the cursor.
+
+Each returns its result, and the steps that it took.
+"""
 
 from collections.abc import Iterator
 from itertools import count, islice
@@ -23,22 +26,22 @@ class Survey(NamedTuple):
     def packed(self) -> "Survey":
         return self
 
-    def __call__(self, player: Any) -> np.ndarray:
-        rng, layout = np.random.default_rng(self.seed), player.environment.observations
+    def __call__(self, worker: Any) -> tuple[np.ndarray, int]:
+        rng, layout = np.random.default_rng(self.seed), worker.environment.observations
         seen: list[np.ndarray] = []
         for episodes in count(1):
             room = min(self.max_ticks + 1, self.ticks - len(seen))
             seen += [
-                flatten(layout, one) for one in islice(_episode(player, rng, self.max_ticks), room)
+                flatten(layout, one) for one in islice(_episode(worker, rng, self.max_ticks), room)
             ]
             enough = episodes >= ENOUGH_EPISODES and len(seen) >= ENOUGH_TICKS
-            if enough or len(seen) >= self.ticks or player.cursor[STOP]:
+            if enough or len(seen) >= self.ticks or worker.cursor[STOP]:
                 break
-        return np.array(seen)
+        return np.array(seen), len(seen) - episodes
 
 
 class EpisodeLength(NamedTuple):
-    """The result is the steps of one episode, or None if it has not ended after `most`."""
+    """The result is the steps of one episode, or one more than `most` if it goes on."""
 
     seed: int
     most: int
@@ -46,17 +49,17 @@ class EpisodeLength(NamedTuple):
     def packed(self) -> "EpisodeLength":
         return self
 
-    def __call__(self, player: Any) -> int | None:
-        episode = _episode(player, np.random.default_rng(self.seed), self.most)
+    def __call__(self, worker: Any) -> tuple[int, int]:
+        episode = _episode(worker, np.random.default_rng(self.seed), self.most)
         steps = sum(1 for _ in islice(episode, self.most + 2)) - 1
-        return steps if steps <= self.most else None
+        return steps, steps
 
 
-def _episode(player: Any, rng: np.random.Generator, max_ticks: int) -> Iterator[Any]:
+def _episode(worker: Any, rng: np.random.Generator, max_ticks: int) -> Iterator[Any]:
     """Its observations."""
-    seed, cursor = int(rng.integers(2**31)), player.cursor
+    seed, cursor = int(rng.integers(2**31)), worker.cursor
     cursor[[SEED, STARTED]] = seed, cursor[STARTED] + 1
-    env, observation = player.stepping.start(seed, max_ticks)
+    env, observation = worker.stepping.start(seed, max_ticks)
     yield observation
     env.action_space.seed(seed)
     action, over = env.action_space.sample(), False

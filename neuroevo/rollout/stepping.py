@@ -1,4 +1,4 @@
-"""Plays any Gymnasium environment, one step at a time."""
+"""The back end for any Gymnasium environment: one step at a time."""
 
 from typing import Any
 
@@ -8,7 +8,7 @@ import numpy as np
 from neuroevo.network.layouts import flatten, unflatten
 from neuroevo.network.policy import Policy
 from neuroevo.rollout.environment import Environment
-from neuroevo.rollout.jobs import CUT, MEMBER, OUTCOME, SEED, STARTED, STOP, Play
+from neuroevo.rollout.jobs import CUT, MEMBER, OUTCOME, SEED, STARTED, STOP, Play, with_last
 from neuroevo.search.manners import seed_global_generators
 from neuroevo_envs.game import ENDED, TRUNCATED
 from neuroevo_envs.gym_env import GameEnv
@@ -20,23 +20,33 @@ def start_episode(env: gymnasium.Env, seed: int) -> Any:
     return env.reset(seed=seed)[0]
 
 
-class SteppingPlayer:
+class SteppingBackEnd:
     def __init__(self, environment: Environment) -> None:
         self._environment, self._max_ticks = environment, 0
         self._env: gymnasium.Env | None = None
+        self.stepping = self
 
-    def play(self, job: Play, cursor: np.ndarray) -> np.ndarray:
+    @classmethod
+    def open(cls, environment: Environment) -> "SteppingBackEnd":
+        return cls(environment)
+
+    def rollout(self, job: Play, cursor: np.ndarray) -> np.ndarray:
         outcomes = np.zeros((len(job.members), len(job.seeds)), OUTCOME)
         policy = Policy(job.networks, job.controls)
         policy.act(np.zeros(self._environment.inputs, np.float32))  # compiles, if it has to
         self._open(job.max_ticks)
+        last = []
         for row, policy.index in enumerate(job.members.tolist()):
             for column, seed in enumerate(job.seeds.tolist()):
                 if cursor[STOP]:
                     return outcomes
                 cursor[[MEMBER, SEED, STARTED]] = row, seed, cursor[STARTED] + 1
-                outcomes[row, column] = self._episode(policy, seed, job.max_ticks, cursor.data)
-        return outcomes
+                outcomes[row, column], seen = self._episode(
+                    policy, seed, job.max_ticks, cursor.data
+                )
+                if job.keeps_last:
+                    last.append(flatten(self._environment.observations, seen))
+        return with_last(outcomes, np.array(last)) if last else outcomes
 
     def start(self, seed: int, max_ticks: int) -> tuple[gymnasium.Env, Any]:
         """(the environment, its first observation)"""
@@ -57,7 +67,8 @@ class SteppingPlayer:
 
     def _episode(
         self, policy: Policy, seed: int, max_ticks: int, cursor: memoryview
-    ) -> tuple[float, int, int, int, int]:
+    ) -> tuple[tuple[float, int, int, int, int], Any]:
+        """(its outcome, its last observation)"""
         observations, actions = self._environment.observations, self._environment.actions
         env, observation = self.start(seed, max_ticks)
         total, terminated, truncated = 0.0, False, False
@@ -66,4 +77,5 @@ class SteppingPlayer:
             action = unflatten(actions, policy.act(flatten(observations, observation)))
             observation, reward, terminated, truncated, _ = env.step(action)
             total += float(reward)
-        return total, policy.ticks, 0, 0, ENDED if terminated else TRUNCATED if truncated else CUT
+        status = ENDED if terminated else TRUNCATED if truncated else CUT
+        return (total, policy.ticks, 0, 0, status), observation

@@ -17,15 +17,8 @@ from neuroevo.rollout.evaluator import Evaluator
 from neuroevo.rollout.returns import failure_value, mean_return
 from neuroevo.rollout.schedule import Schedule
 from neuroevo.search.clock import Deadline, OutOfTime
-from neuroevo.search.loop import (
-    Champion,
-    Favourite,
-    Generation,
-    Progress,
-    Scores,
-    Verdict,
-    finite_mean,
-)
+from neuroevo.search.loop import Scores, finite_mean
+from neuroevo.search.progress import BestCandidate, Champion, Generation, Progress, Validation
 from neuroevo.search.strategy import stored_count
 from neuroevo_envs.game import WON
 
@@ -64,59 +57,61 @@ class Validator:
         self._landmarks = Landmarks()
         self._played: tuple[Networks | None, np.ndarray] = None, np.zeros(0)
 
-    def judge(self, favourite: Favourite, scores: Scores, so_far: Progress) -> Verdict | None:
-        fitness = float(scores.fitness[favourite.index])
+    def validate_if_due(
+        self, best: BestCandidate, scores: Scores, so_far: Progress
+    ) -> Validation | None:
+        fitness = float(scores.fitness[best.index])
         if self._schedule.fixed:
-            return self._exact(fitness, scores.won is not None and scores.won[favourite.index])
-        if not self._is_due(favourite.generation, finite_mean(scores.fitness)):
+            return self._exact(fitness, scores.won is not None and scores.won[best.index])
+        if not self._is_due(best.generation, finite_mean(scores.fitness)):
             return None
-        return self.validate(favourite, so_far.champion, scores.fitness)
+        return self.validate(best, so_far.champion, scores.fitness)
 
     def note(self, generation: Generation) -> None:
-        """An observer, so that a generation which is abandoned leaves no trace."""
-        if not self._schedule.fixed and (generation.verdict or generation.progress.overdue):
+        """Apart from validating, so that a generation which is abandoned leaves no trace."""
+        if not self._schedule.fixed and (generation.validation or generation.overdue):
             old = self._landmarks
             self._landmarks = Landmarks(
-                generation.progress.generation,
+                generation.number,
                 generation.mean if math.isnan(old.first_level) else old.first_level,
                 float(np.fmax(old.record_level, generation.mean)),
                 self._failure(generation.fitness),
             )
 
     def validate(
-        self, favourite: Favourite, champion: Champion | None, fitness: np.ndarray | None = None
-    ) -> Verdict:
+        self, best: BestCandidate, champion: Champion | None, fitness: np.ndarray | None = None
+    ) -> Validation:
         """Stops after the first few episodes if they leave no hope of a record. `fitness` is that
         of a generation that has not been noted yet."""
-        network, seeds, ticks = favourite.candidate, self._schedule.validation, self._ticks
+        network, seeds, ticks = best.candidate, self._schedule.validation, self._ticks
         failure = self._landmarks.failure if fitness is None else self._failure(fitness)
         levels, count = self._schedule.training_levels, len(seeds)
         if champion and count >= 2 * FIRST_HEAT and levels is None:
             mean, error = _mean_and_error(self._returns(network, FIRST_HEAT), failure)
             may_solve = self._threshold is not None and mean >= self._threshold
-            if mean + error < champion.fitness - champion.verdict.penalty and not may_solve:
+            if mean + error < champion.fitness - champion.validation.penalty and not may_solve:
                 count = FIRST_HEAT
-        verdict = self._verdict(self._returns(network, count), favourite, failure)
-        training = favourite.training
+        validation = self._result(self._returns(network, count), best, failure)
+        training = best.training
         if levels is not None:  # these can be learnt by heart
             known = self._evaluator.play(network, levels[: len(seeds)], activity="Validating")
             training = float(mean_return(known)[0])
-        return verdict._replace(frames=self._ticks - ticks, training=training)
+        return validation._replace(frames=self._ticks - ticks, training=training)
 
     def conclude(self, progress: Progress) -> Progress:
         """The run as it ends, with its newest candidate validated. `progress` itself stays as it
         is, so that a run which is resumed goes on as if it had never stopped."""
-        final, favourite, ticks = replace(progress), progress.unvalidated, self._ticks
-        if favourite is None:
+        final, best, ticks = replace(progress), progress.unvalidated, self._ticks
+        if best is None:
             return final
-        failure, verdict = self._landmarks.failure, None
+        failure, validation = self._landmarks.failure, None
         with suppress(OutOfTime):
-            returns = self._returns_in_heats(favourite.candidate, Deadline())
-            verdict = self._verdict(returns, favourite, failure)
-        if verdict is None and self._played[0] is favourite.candidate:
-            verdict = self._partial_verdict(self._played[1], progress.champion)
-        if verdict:
-            final.take_verdict(favourite, verdict)
+            returns = self._returns_in_heats(best.candidate, Deadline())
+            validation = self._result(returns, best, failure)
+        if validation is None and self._played[0] is best.candidate:
+            validation = self._partial_result(self._played[1], progress.champion)
+        if validation:
+            final.take_validation(best, validation)
         final.frames += self._ticks - ticks
         return final
 
@@ -128,22 +123,22 @@ class Validator:
         if self._schedule.fixed:
             outcomes = self._evaluator.play(champion.candidate, self._schedule.validation)
             won = self._win_solves and outcomes["status"][0, 0] == WON
-            verdict = self._exact(float(mean_return(outcomes)[0]), won)
+            validation = self._exact(float(mean_return(outcomes)[0]), won)
         else:
             returns = self._returns_in_heats(champion.candidate, Deadline(RESCORING_SECONDS))
-            count, before = len(self._schedule.validation), champion.verdict.returns
+            count, before = len(self._schedule.validation), champion.validation.returns
             if len(returns) < count and np.array_equal(returns, before[: len(returns)], True):
                 return False
             returns = self._returns(champion.candidate, count)
-            verdict = self._verdict(returns, champion, self._landmarks.failure)
-        changed = not np.isclose(verdict.fitness, champion.fitness, 1e-9, 0, equal_nan=True)
+            validation = self._result(returns, champion, self._landmarks.failure)
+        changed = not np.isclose(validation.fitness, champion.fitness, 1e-9, 0, equal_nan=True)
         if changed:
             self._landmarks = Landmarks()
         else:
-            verdict = verdict._replace(fitness=champion.fitness)
-        progress.champion = replace(champion, verdict=verdict)
+            validation = validation._replace(fitness=champion.fitness)
+        progress.champion = replace(champion, validation=validation)
         since = progress.solved_generation or champion.generation
-        progress.solved_generation = since if verdict.solves else None
+        progress.solved_generation = since if validation.solves else None
         return changed
 
     def state(self) -> dict[str, Any]:
@@ -169,11 +164,13 @@ class Validator:
         known = self._landmarks.failure
         return failure_value(fitness) if math.isnan(known) else known
 
-    def _exact(self, fitness: float, won: Any) -> Verdict:
+    def _exact(self, fitness: float, won: Any) -> Validation:
         reached = won if self._threshold is None else fitness >= self._threshold
-        return Verdict(fitness, bool(reached) and math.isfinite(fitness))
+        return Validation(fitness, bool(reached) and math.isfinite(fitness))
 
-    def _verdict(self, returns: np.ndarray, of: Favourite | Champion, failure: float) -> Verdict:
+    def _result(
+        self, returns: np.ndarray, of: BestCandidate | Champion, failure: float
+    ) -> Validation:
         complete = len(returns) == len(self._schedule.validation)
         solves = complete and self._is_above_threshold(returns, failure)
         if solves:  # the best of many tries on the same episodes is a little lucky too
@@ -182,11 +179,13 @@ class Validator:
             solves = self._is_above_threshold(fresh["reward"][0], failure)
         return _summary(returns, failure)._replace(solves=solves, complete=complete)
 
-    def _partial_verdict(self, returns: np.ndarray, champion: Champion | None) -> Verdict | None:
+    def _partial_result(self, returns: np.ndarray, champion: Champion | None) -> Validation | None:
         """On only some of the episodes, a candidate has to lead by more than their noise."""
         failure, complete = self._landmarks.failure, len(returns) == len(self._schedule.validation)
         mean, error = _mean_and_error(returns, failure)
-        leads = champion is None or mean - 2 * error > champion.fitness - champion.verdict.penalty
+        leads = (
+            champion is None or mean - 2 * error > champion.fitness - champion.validation.penalty
+        )
         return _summary(returns, failure)._replace(complete=complete) if complete or leads else None
 
     def _returns(self, network: Networks, count: int) -> np.ndarray:
@@ -212,12 +211,12 @@ class Validator:
         return self._threshold is not None and mean - CONFIDENCE * error >= self._threshold
 
 
-def _summary(returns: np.ndarray, failure: float) -> Verdict:
+def _summary(returns: np.ndarray, failure: float) -> Validation:
     finite = np.isfinite(returns)
     with np.errstate(over="ignore"):
         fitness = float(returns[finite].mean()) if finite.any() else math.nan
     penalty = 0.0 if finite.all() else fitness - _mean_and_error(returns, failure)[0]
-    return Verdict(fitness, held_out=True, penalty=penalty, returns=returns)
+    return Validation(fitness, held_out=True, penalty=penalty, returns=returns)
 
 
 def _mean_and_error(returns: np.ndarray, failure: float) -> tuple[float, float]:

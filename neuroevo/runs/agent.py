@@ -1,4 +1,4 @@
-"""A trained player: its network, and all else that decides how it plays."""
+"""A trained policy: its network, and all else that decides how it plays."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from neuroevo.network import DenseNetworks, Networks, SparseNetworks
+from neuroevo.network import Networks
 from neuroevo.network.controls import Controls
+from neuroevo.network.kinds import find_kind
 from neuroevo.network.layouts import (
     Layout,
     check_layouts,
@@ -21,7 +22,7 @@ from neuroevo.network.layouts import (
 from neuroevo.network.policy import Policy
 from neuroevo.runs import archive
 from neuroevo.runs.archive import PathLike
-from neuroevo.search.loop import Champion
+from neuroevo.search.progress import Champion
 from neuroevo.search.strategy import stored_array
 from neuroevo.spec import EnvSpec
 
@@ -69,7 +70,7 @@ class Agent:
     def inputs(self) -> int:
         return sum(part["size"] for part in self.observations)
 
-    def crowned(self, champion: Champion) -> "Agent":
+    def with_champion(self, champion: Champion) -> "Agent":
         """The same kind of agent, with a champion's network."""
         return replace(
             self,
@@ -88,7 +89,8 @@ class Agent:
     def to_tree(self) -> dict[str, Any]:
         tree = {name: getattr(self, name) for name in self.__dataclass_fields__}
         spec = self.spec.model_copy(update={"levels": self.spec.levels[:MAX_STORED_LEVELS]})
-        return tree | {"network": self.network.to_arrays(), "spec": spec.model_dump()}
+        network = {"kind": self.network.kind, **self.network.to_arrays()}
+        return tree | {"network": network, "spec": spec.model_dump()}
 
     @classmethod
     def read(cls, path: Path) -> "Agent":
@@ -132,5 +134,4 @@ class Agent:
 
 
 def read_network(stored: Mapping[str, Any], inputs: int, outputs: int) -> Networks:
-    kind = DenseNetworks if "weights" in stored else SparseNetworks
-    return kind.from_arrays(stored, inputs, outputs)
+    return find_kind(stored["kind"]).read(stored, inputs, outputs)

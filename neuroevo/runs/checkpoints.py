@@ -10,7 +10,7 @@ import numpy as np
 from neuroevo.runs import archive
 from neuroevo.runs.agent import Agent
 from neuroevo.runs.folder import Run
-from neuroevo.search.loop import Champion, Favourite, Progress, Verdict
+from neuroevo.search.progress import BestCandidate, Champion, Progress, Validation
 from neuroevo.search.strategy import Strategy, stored_array, stored_count
 from neuroevo_envs.errors import InputError
 
@@ -26,15 +26,15 @@ class Checkpoint(NamedTuple):
 def write_checkpoint(
     run: Run, progress: Progress, blueprint: Agent, states: Mapping[str, Any]
 ) -> None:
-    stored = vars(progress) | {"verdict": None}
+    stored = vars(progress) | {"validation": None}
     if champion := progress.champion:
-        stored["champion"] = blueprint.crowned(champion).to_tree()
-        stored["verdict"] = {
-            name: getattr(champion.verdict, name) for name in ("solves", "penalty", "returns")
+        stored["champion"] = blueprint.with_champion(champion).to_tree()
+        stored["validation"] = {
+            name: getattr(champion.validation, name) for name in ("solves", "penalty", "returns")
         }
-    if favourite := progress.unvalidated:
-        agent = blueprint.crowned(Champion.of(favourite, Verdict(math.nan)))
-        stored["unvalidated"] = {"agent": agent.to_tree(), "training": favourite.training}
+    if best := progress.unvalidated:
+        agent = blueprint.with_champion(Champion.of(best, Validation(math.nan)))
+        stored["unvalidated"] = {"agent": agent.to_tree(), "training": best.training}
     file = run.checkpoints.file(progress.generation)
     archive.save(file, "checkpoint", {"progress": stored, **states})
 
@@ -87,7 +87,7 @@ def rewind(run: Run, checkpoint: Checkpoint) -> None:
         for partial in series.folder.glob(".*.partial"):
             archive.remove(partial)
     if champion and checkpoint.blueprint and not _holds_result(run, generation):
-        checkpoint.blueprint.crowned(champion).save(run.champion_file)
+        checkpoint.blueprint.with_champion(champion).save(run.champion_file)
 
 
 def _holds_result(run: Run, generation: int) -> bool:
@@ -99,25 +99,22 @@ def _holds_result(run: Run, generation: int) -> bool:
 
 
 def _read_progress(stored: Mapping[str, Any]) -> tuple[Progress, Agent]:
-    generation, evaluations, frames = (
-        stored_count(stored, name) for name in ("generation", "evaluations", "frames")
-    )
-    progress, agents = Progress(generation, evaluations, frames, float(stored["seconds"])), []
+    progress, agents = Progress.from_counters(stored), []
     if stored["solved_generation"] is not None:
         progress.solved_generation = stored_count(stored, "solved_generation", 1)
     if stored["champion"] is not None:
         agents.append(agent := Agent.from_tree(stored["champion"]))
-        verdict = Verdict(
+        validation = Validation(
             agent.fitness,
-            bool(stored["verdict"]["solves"]),
-            penalty=float(stored["verdict"]["penalty"]),
-            returns=stored_array(stored["verdict"], "returns", np.float64),
+            bool(stored["validation"]["solves"]),
+            penalty=float(stored["validation"]["penalty"]),
+            returns=stored_array(stored["validation"], "returns", np.float64),
         )
-        progress.champion = Champion(agent.network, agent.generation, agent.species, verdict)
+        progress.champion = Champion(agent.network, agent.generation, agent.species, validation)
     if (newest := stored["unvalidated"]) is not None:
         agents.append(agent := Agent.from_tree(newest["agent"]))
         training = None if newest["training"] is None else float(newest["training"])
-        progress.unvalidated = Favourite(
+        progress.unvalidated = BestCandidate(
             agent.network, 0, progress.generation, agent.species, training
         )
         progress.overdue = bool(stored["overdue"])

@@ -40,6 +40,7 @@ class Run:
         self.task_file = self.path / "task.json"
         self.champion_file = self.path / "champion.npz"
         self.failure_file = self.path / "failed.npz"
+        self.init_file = self.path / "init.npz"
         self.best = Series(self.path / "best")
         self.checkpoints = Series(self.path / "checkpoints")
         self.history = Table(self.path / "history.csv", HISTORY)
@@ -58,7 +59,14 @@ class Run:
         return run
 
     @classmethod
-    def create(cls, path: Path | None, settings: Settings, task: dict[str, Any]) -> "Run":
+    def create(
+        cls,
+        path: Path | None,
+        settings: Settings,
+        spec: EnvSpec,
+        rules_version: int,
+        init: Agent | None,
+    ) -> "Run":
         """The folder is filled under another name, so it is whole from the moment it exists."""
         path = path or _free_name(settings)
         if path.exists() and (not path.is_dir() or any(path.iterdir())):
@@ -73,6 +81,9 @@ class Run:
             staged.write_settings(settings)
             staged.history.create()
             staged.details.create()
+            if init:
+                init.save(staged.init_file)
+            task = {"spec": spec.model_dump(), "rules_version": rules_version}
             with writing(staged.task_file) as file:
                 file.write(json.dumps({"format": FORMAT_VERSION, **task}).encode())
             if path.exists():
@@ -86,6 +97,13 @@ class Run:
         finally:
             shutil.rmtree(staged.path, ignore_errors=True)
         return cls(path)
+
+    @classmethod
+    def all_below(cls, path: PathLike) -> list["Run"]:
+        """The run at `path`, or else those with a champion anywhere below it."""
+        champions = () if cls(path).settings_file.exists() else Path(path).rglob("champion.npz")
+        found = [cls(file.parent) for file in sorted(champions) if file.parent.name[0] != "."]
+        return [run for run in found if run.settings_file.is_file()] or [cls.open(path)]
 
     @classmethod
     def newest(cls) -> "Run":
@@ -127,6 +145,8 @@ class Run:
     def read_settings(self) -> Settings:
         with reading(self.settings_file, "a run's settings"):
             stored = _read_json(self.settings_file)
+            if stored["format"] == 1:  # which kept this text with the task
+                stored["settings"]["neat_config_text"] = _read_json(self.task_file)["neat_config"]
             return validate(Settings, stored["settings"], f"{self.settings_file} is damaged")
 
     def write_settings(self, settings: Settings) -> None:
@@ -135,13 +155,13 @@ class Run:
             file.write(json.dumps(stored, indent=2).encode() + b"\n")
 
     @cached_property
-    def task(self) -> tuple[EnvSpec, int, str]:
-        """What was read when the run began: the environment with its levels, the version of its
-        rules, and the text of any neat-python config."""
+    def task(self) -> tuple[EnvSpec, int]:
+        """What was read when the run began: the environment with its levels, and its rules'
+        version."""
         with reading(self.task_file, "a run's task"):
             stored = _read_json(self.task_file)
             spec = EnvSpec.model_validate(stored["spec"])
-            return spec, int(stored["rules_version"]), str(stored["neat_config"])
+            return spec, int(stored["rules_version"])
 
     def agent(self, generation: int | None = None) -> Agent:
         """The champion, or the kept champion that is nearest to `generation`."""

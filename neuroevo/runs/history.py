@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from neuroevo.runs.archive import naming, reading, writing
-from neuroevo.search.loop import Generation, Progress, Verdict
+from neuroevo.search.progress import Champion, Generation, Validation
 
 HISTORY = (
     "generation",
@@ -26,22 +26,17 @@ DETAILS = ("generation", "champion", "training", "validation", "nodes", "links",
 
 
 def history_row(generation: Generation) -> tuple[Any, ...]:
-    progress = generation.progress
     return (
-        *(progress.generation, generation.best, generation.mean, len(generation.species) or 1),
-        *(
-            len(generation.fitness),
-            progress.evaluations,
-            progress.frames,
-            f"{progress.seconds:.4f}",
-        ),
+        *(generation.number, generation.best, generation.mean, len(generation.species) or 1),
+        *(len(generation.fitness), generation.evaluations, generation.steps),
+        f"{generation.seconds:.4f}",
     )
 
 
-def verdict_cells(progress: Progress, verdict: Verdict | None) -> dict[str, Any]:
-    held_out = verdict if verdict and verdict.held_out else None
+def validation_cells(champion: Champion | None, validation: Validation | None) -> dict[str, Any]:
+    held_out = validation if validation and validation.held_out else None
     return {
-        "champion": progress.champion and progress.champion.fitness,
+        "champion": champion and champion.fitness,
         "training": held_out and held_out.training,
         "validation": held_out and held_out.fitness,
     }
@@ -49,9 +44,9 @@ def verdict_cells(progress: Progress, verdict: Verdict | None) -> dict[str, Any]
 
 def details_row(generation: Generation) -> tuple[Any, ...]:
     return (
-        generation.progress.generation,
-        *verdict_cells(generation.progress, generation.verdict).values(),
-        *generation.candidates.extent(generation.favourite),
+        generation.number,
+        *validation_cells(generation.champion, generation.validation).values(),
+        *generation.candidates.extent(generation.best_index),
         " ".join(f"{number}:{size}" for number, size in generation.species.items()),
     )
 

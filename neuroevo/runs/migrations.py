@@ -18,8 +18,16 @@ def upgrade(tree: Tree, current: int) -> Tree:
 
 
 def _agent_1(agent: Tree) -> None:
-    """Format 1 recorded neither, and None stands for unknown."""
+    """None stands for what format 1 did not record."""
     agent |= {"declared_ticks": None, "level_count": None}
+    network, actions = agent["network"], agent["actions"]
+    network["kind"] = "dense" if "weights" in network else "sparse"
+    if network["kind"] == "dense":  # it had one hidden layer, and rows of outputs padded to 16
+        outputs = sum(actions["n"]) if actions["kind"] == "choices" else math.prod(actions["shape"])
+        rows, width = network["hidden"] + 1, outputs + -outputs % 16
+        first, last = np.split(network["weights"], [-rows * width], axis=1)
+        last = last.reshape(len(first), rows, width)[..., :outputs].reshape(len(first), -1)
+        network |= {"weights": np.hstack([first, last]), "hidden": [network["hidden"]]}
 
 
 def _checkpoint_1(tree: Tree) -> None:
@@ -27,7 +35,7 @@ def _checkpoint_1(tree: Tree) -> None:
     champion, solved = progress["champion"], progress.pop("solved")
     _agent_1(champion)
     progress |= {
-        "verdict": {"solves": solved, "penalty": 0.0, "returns": np.zeros(0)},
+        "validation": {"solves": solved, "penalty": 0.0, "returns": np.zeros(0)},
         "solved_generation": champion["generation"] if solved else None,
         "unvalidated": None,
         "overdue": False,
@@ -44,11 +52,15 @@ def _model_1(tree: Tree) -> None:
         "turns_emnist": False,
         "encodings": [{"fill": None} for _ in intake["columns"]],
     }
+    if tree["training"]:
+        tree["training"]["frames"] = 0
     _strategy_1(tree["training"].get("strategy", {}))
 
 
 def _strategy_1(strategy: Tree) -> None:
     if "frontier" in strategy:
+        for genomes in (strategy["genomes"], strategy["frontier"]["genomes"]):
+            genomes["genes"] = genomes["genes"].view([("innovation", "<i8"), ("weight", "<f8")])
         strategy["frontier"]["visited"] = strategy["frontier"]["entries"]["place"]
 
 

@@ -10,16 +10,15 @@ from neuroevo.runs.agent import Agent
 from neuroevo.runs.archive import remove
 from neuroevo.runs.checkpoints import write_checkpoint
 from neuroevo.runs.folder import Run
-from neuroevo.runs.history import details_row, history_row, verdict_cells
-from neuroevo.search.loop import Champion, Generation, Progress, Verdict
-from neuroevo.search.pacing import Pacing
+from neuroevo.runs.history import details_row, history_row, validation_cells
+from neuroevo.search.progress import Champion, Generation, Progress, Validation
 
 KEPT_CHECKPOINTS = 3
 KEPT_CHAMPIONS = 64
 
 
 class Recorder:
-    """An observer. The checkpoint is written after all that it vouches for, so whatever a kill
+    """The checkpoint is written after all that it vouches for, so whatever a kill
     leaves beyond it can be cut off and made again."""
 
     def __init__(
@@ -28,35 +27,23 @@ class Recorder:
         progress: Progress,
         states: Callable[[], dict[str, Any]],
         blueprint: Agent,
-        every: float,
     ) -> None:
         """`states` gives those of the strategy and of validation. `blueprint` is an agent of the
         run's kind, with any network."""
         self._run, self._progress, self._states = run, progress, states
-        self._blueprint, self._pacing = blueprint, Pacing(every)
-        self._unsaved = False
+        self._blueprint = blueprint
         self._new_champions: dict[int, Champion] = {}
         self._written: Champion | None = None
 
-    def __call__(self, generation: Generation) -> None:
+    def record(self, generation: Generation) -> None:
         self._run.history.waiting.append(history_row(generation))
         self._run.details.waiting.append(details_row(generation))
         self._note_champion(self._progress)
-        self._unsaved = True
-        if self._pacing.is_due:
-            self.save()
 
-    def amend(self, verdict: Verdict) -> None:
+    def amend(self, validation: Validation) -> None:
         """The last saved generation has had its overdue validation."""
-        self._run.details.amend_last_row(verdict_cells(self._progress, verdict))
+        self._run.details.amend_last_row(validation_cells(self._progress.champion, validation))
         self._note_champion(self._progress)
-        self._unsaved = True
-
-    def save(self) -> None:
-        if self._unsaved:
-            self._unsaved = False  # a full disk is reported only once
-            with self._pacing.timed():
-                self._write()
 
     def save_result(self, final: Progress) -> None:
         """The champion with which the run ends. No checkpoint knows of it."""
@@ -69,7 +56,7 @@ class Recorder:
         if progress.champion and progress.champion.generation == progress.generation:
             self._new_champions[progress.generation] = progress.champion
 
-    def _write(self) -> None:
+    def write(self) -> None:
         run, progress = self._run, self._progress
         run.history.flush()
         run.details.flush()
@@ -78,12 +65,12 @@ class Recorder:
         if progress.champion:
             self._save_champion(progress.champion)
         elif progress.unvalidated:  # better than no agent at all
-            self._save_champion(Champion.of(progress.unvalidated, Verdict(math.nan)))
+            self._save_champion(Champion.of(progress.unvalidated, Validation(math.nan)))
         for old in run.checkpoints.generations()[:-KEPT_CHECKPOINTS]:
             remove(run.checkpoints.file(old))
 
     def _save_champion(self, champion: Champion) -> None:
-        self._blueprint.crowned(champion).save(self._run.champion_file)
+        self._blueprint.with_champion(champion).save(self._run.champion_file)
         self._written = champion
 
     def _save_kept_champions(self) -> None:
@@ -91,7 +78,7 @@ class Recorder:
         kept = thin(sorted({*stored, *self._new_champions}), KEPT_CHAMPIONS)
         for generation, champion in self._new_champions.items():
             if generation in kept:
-                self._blueprint.crowned(champion).save(best.file(generation), durable=False)
+                self._blueprint.with_champion(champion).save(best.file(generation), durable=False)
         for generation in set(stored) - set(kept):
             remove(best.file(generation))
         self._new_champions = {}

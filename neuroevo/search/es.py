@@ -1,18 +1,20 @@
-"""An evolution strategy with mirrored sampling, ranks and Adam (Salimans and others, 2017)."""
+"""An evolution strategy with mirrored sampling, ranks and Adam (Salimans and others, 2017).
+
+The gradient is estimated as `mean over pairs of (rank(w + sigma * e) - rank(w - sigma * e)) * e`.
+"""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 from pydantic import Field
 
 from neuroevo.network.scratch import scratch
-from neuroevo.network.vectors import LANES
 from neuroevo.search.strategy import (
-    Clues,
-    Slope,
+    NO_INFO,
+    Info,
+    Strategy,
     StrictSettings,
-    TrustsFitness,
     best_of,
     comparable,
     ranks,
@@ -26,37 +28,61 @@ NOISE_SPARE = 1 << 18  # a perturbation is a slice of one table, which is this m
 MOMENTUM, VARIANCE_MOMENTUM = 0.9, 0.999  # Adam's
 
 
+Width = Annotated[int, Field(ge=1, le=4096)]
+
+
 class EsSettings(StrictSettings):
-    hidden: int = Field(
-        default=16, ge=LANES, le=4096, multiple_of=LANES, description="Hidden units"
+    hidden: Annotated[int, Field(ge=0, le=4096)] | Annotated[list[Width], Field(max_length=32)] = (
+        Field(
+            default=16,
+            description="Hidden units of any fixed network: 0 for a linear one, a width, or a "
+            "list of widths",
+        )
     )
-    memory: int = Field(default=0, ge=0, le=4096, description="How many of them feed back")
+    memory: int = Field(
+        default=0,
+        ge=0,
+        le=4096,
+        description="Units of the first hidden layer that feed back into it",
+    )
     first_outputs: list[float] = Field(default=[], description="The outputs' biases at the start")
-    sigma: float = Field(default=0.1, gt=0, le=100, description="The deviation of perturbations")
-    learning_rate: float = Field(default=0.03, gt=0, le=100, description="Adam's step")
+    sigma: float = Field(
+        default=0.1,
+        gt=0,
+        le=100,
+        description="The standard deviation of the perturbations of weights",
+    )
+    learning_rate: float = Field(default=0.03, gt=0, le=100, description="The step size of Adam")
     weight_decay: float = Field(
-        default=0.005, ge=0, le=1, description="Pull toward zero, per unit of step"
+        default=0.005,
+        ge=0,
+        le=1,
+        description="Each step shrinks weights by this times the learning rate",
     )
     retakes: int = Field(
         default=0,
         ge=0,
         le=100,
-        description="Mistakes on a level that all retake, if the game can; 0: play it all",
+        description="How many failure points of each level the population replays; 0: whole levels",
     )
     restart_generations: int = Field(
         default=0,
         ge=0,
-        description="Start afresh after so many that are no better than the last; 0: never",
+        description="Start afresh if so many generations gain nothing over those before; 0: never",
     )
     averaging: float = Field(
         default=0.95,
         ge=0,
         lt=1,
-        description="Champions are a running average that keeps this share",
+        description="The champion is a moving average of the weights, with this decay a generation",
     )
 
+    @property
+    def hidden_layers(self) -> list[int]:
+        return self.hidden if isinstance(self.hidden, list) else [self.hidden] * bool(self.hidden)
 
-class EvolutionStrategy(TrustsFitness):
+
+class EvolutionStrategy(Strategy):
     """Candidates are the running average of the centre, the centre itself if the population is
     even, and then pairs on opposite sides of the centre."""
 
@@ -93,12 +119,14 @@ class EvolutionStrategy(TrustsFitness):
         _perturb(self.centre, self.noise, self.offsets(), sigma, candidates[-2 * self._pairs :])
         return rows
 
-    def tell(self, fitness: np.ndarray, clues: Clues | None = None) -> None:
-        if isinstance(clues, Slope):
-            return self._step(clues.gradient)
+    def tell(self, fitness: np.ndarray, info: Info = NO_INFO) -> None:
+        if "gradient" in info:
+            return self._step(info["gradient"])
         rank = ranks(comparable(fitness, self.population)[-2 * self._pairs :])
-        pulls = ((rank[0::2] - rank[1::2]) / self._pairs).astype(np.float32)
-        self._step(_weighted_noise(self.noise, self.offsets(), pulls, np.zeros_like(self.centre)))
+        utilities = ((rank[0::2] - rank[1::2]) / self._pairs).astype(np.float32)
+        self._step(
+            _weighted_noise(self.noise, self.offsets(), utilities, np.zeros_like(self.centre))
+        )
 
     def _step(self, gradient: np.ndarray) -> None:
         """End the generation with a move along `gradient`, whose scale does not matter."""
@@ -114,7 +142,7 @@ class EvolutionStrategy(TrustsFitness):
         kept = min(settings.averaging, self._steps / (self._steps + 10))
         self.average += (1 - kept) * (self.centre - self.average)
 
-    def favourite(self, fitness: np.ndarray) -> int:
+    def best_candidate(self, fitness: np.ndarray) -> int:
         """Where fitness is noisy, the best-scoring perturbation is mostly just the luckiest."""
         return best_of(fitness) if self._exact_fitness else 0
 
@@ -154,11 +182,11 @@ def _perturb(
 
 @kernel
 def _weighted_noise(
-    noise: np.ndarray, offsets: np.ndarray, pulls: np.ndarray, total: np.ndarray
+    noise: np.ndarray, offsets: np.ndarray, utilities: np.ndarray, total: np.ndarray
 ) -> np.ndarray:
     """Summed in a fixed order, which a matrix library would not promise."""
     for pair, offset in enumerate(offsets):
-        direction, pull = noise[offset:], pulls[pair]
+        direction, utility = noise[offset:], utilities[pair]
         for index in range(len(total)):
-            total[index] += pull * direction[index]
+            total[index] += utility * direction[index]
     return total

@@ -1,14 +1,13 @@
 """The evolution strategy's gradient, when each trial says what the networks saw in it.
 
 A perturbation of the first layer acted only through the observations of a trial, and the rest of it
-is noise that would undo other lessons. So each trial's pull is projected onto those observations:
-a few directions in place of hundreds.
+is noise that would undo other lessons. So each trial's utility is projected onto those
+observations: a few directions in place of hundreds.
 """
 
 import numpy as np
 
 from neuroevo.network.dense import DenseShape
-from neuroevo.search.strategy import Trials
 from neuroevo_envs.jit import helper, inline, kernel
 
 RIDGE = 0.3  # keeps nearly equal observations from blowing up their differences
@@ -16,23 +15,28 @@ RIDGE = 0.3  # keeps nearly equal observations from blowing up their differences
 
 @kernel
 def focused_gradient(
-    trials: Trials, noise: np.ndarray, offsets: np.ndarray, shape: DenseShape, total: np.ndarray
+    trial_scores: np.ndarray,
+    trial_inputs: np.ndarray,
+    noise: np.ndarray,
+    offsets: np.ndarray,
+    shape: DenseShape,
+    total: np.ndarray,
 ) -> np.ndarray:
     """The last `2 * len(offsets)` candidates are mirrored pairs. Returns `total`, added to."""
-    inputs, hidden, glimpses = shape.inputs, shape.hidden, trials.seen.shape[1]
+    inputs, hidden, glimpses = shape.inputs, shape.widths[0], trial_inputs.shape[1]
     bias_row, row = inputs + shape.memory, np.zeros(hidden, np.float32)
-    for trial in range(len(trials.scores)):
-        scores = trials.scores[trial, -2 * len(offsets) :]
-        pulls = scores[0::2] - scores[1::2]
-        pairs = np.flatnonzero(pulls)
+    for trial in range(len(trial_scores)):
+        scores = trial_scores[trial, -2 * len(offsets) :]
+        utilities = scores[0::2] - scores[1::2]
+        pairs = np.flatnonzero(utilities)
         if len(pairs) == 0:
             continue
-        rows, seen = _rows_in_play(trials.seen[trial], bias_row)
-        effects = np.zeros((glimpses, hidden), np.float32)  # of the pull, on each glimpse
+        rows, seen = _rows_in_play(trial_inputs[trial], bias_row)
+        effects = np.zeros((glimpses, hidden), np.float32)  # of the utility, on each glimpse
         for index, number in enumerate(rows):
             row[:] = 0
             for pair in pairs:
-                _add(row, pulls[pair], noise[offsets[pair] + number * hidden :])
+                _add(row, utilities[pair], noise[offsets[pair] + number * hidden :])
             for glimpse in range(glimpses):
                 if seen[index, glimpse] != 0:
                     _add(effects[glimpse], seen[index, glimpse], row)
@@ -41,12 +45,12 @@ def focused_gradient(
             for glimpse in range(glimpses):
                 if seen[index, glimpse] != 0:
                     _add(total[number * hidden :][:hidden], seen[index, glimpse], effects[glimpse])
-        for pair in pairs:  # memory units and the output layer are always in play
+        for pair in pairs:  # memory units and the later layers are always in play
             for first, end in (
                 (inputs * hidden, bias_row * hidden),
                 ((bias_row + 1) * hidden, len(total)),
             ):
-                _add(total[first:end], pulls[pair], noise[offsets[pair] + first :])
+                _add(total[first:end], utilities[pair], noise[offsets[pair] + first :])
     return total
 
 

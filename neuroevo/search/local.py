@@ -9,7 +9,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from neuroevo.search.strategy import Clues, TrustsFitness, best_of, comparable
+from neuroevo.search.strategy import NO_INFO, Info, Strategy, best_of, comparable
 
 Rng = np.random.Generator
 
@@ -26,7 +26,7 @@ class MatingSpace(Space, Protocol):
     def cross(self, mother: Any, father: Any, rng: Rng) -> Any: ...
 
 
-class RandomSearch(TrustsFitness):
+class RandomSearch(Strategy):
     """Every candidate is a fresh draw. The others start like this, and then breed from parents."""
 
     def __init__(self, space: Any, population: int, seed: Any) -> None:
@@ -40,7 +40,7 @@ class RandomSearch(TrustsFitness):
     def ask(self) -> list[Any]:
         return self._candidates
 
-    def tell(self, fitness: np.ndarray, clues: Clues | None = None) -> None:
+    def tell(self, fitness: np.ndarray, info: Info = NO_INFO) -> None:
         self._choose_parents(self._candidates, comparable(fitness, self.population))
         self.generation += 1
         self._candidates = [self._child() for _ in range(self.population)]

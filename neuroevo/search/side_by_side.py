@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from neuroevo.search.strategy import Clues, Strategy, TrustsFitness, best_of
+from neuroevo.search.strategy import NO_INFO, Info, Strategy, best_of
 
 
-class SideBySide(TrustsFitness):
+class SideBySide(Strategy):
     """A search drops out once one of its candidates is fitter than `goal`."""
 
     def __init__(self, searches: Sequence[Strategy], goal: float = np.inf) -> None:
@@ -24,7 +24,7 @@ class SideBySide(TrustsFitness):
         self._asked = [(one, each) for one in self.running for each in self._searches[one].ask()]
         return self._asked
 
-    def tell(self, fitness: np.ndarray, clues: Clues | None = None) -> None:
+    def tell(self, fitness: np.ndarray, info: Info = NO_INFO) -> None:
         starts = np.flatnonzero(np.diff([one for one, _ in self._asked], prepend=-1))
         for start, scores in zip(starts, np.split(fitness, starts[1:]), strict=True):
             best = best_of(scores)

@@ -1,8 +1,9 @@
 """What every search strategy offers, and what it may be told."""
 
 import math
-from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple, Protocol
+from collections.abc import Mapping
+from types import MappingProxyType
+from typing import Any
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
@@ -19,70 +20,56 @@ class RunSettings(StrictSettings):
 
     seed: int = Field(default=0, ge=0, lt=2**63, description="Fixes the whole run")
     generations: int | None = Field(
-        default=None, ge=1, le=10**9, description="Stop at this generation"
+        default=None, ge=1, le=10**9, description="Stop when the run has this many generations"
     )
     time: float | None = Field(
-        default=None, ge=0.001, le=10**9, description="Stop after these seconds"
+        default=None, ge=0.001, le=10**9, description="Stop after so many seconds of this command"
     )
     keep_going: bool = Field(default=False, description="Do not stop when the task is solved")
-    workers: int | None = Field(default=None, ge=1, le=1024, description="By default, one a core")
-    checkpoint_seconds: float = Field(default=3.0, ge=0, description="Time between checkpoints")
+    workers: int | None = Field(
+        default=None,
+        ge=1,
+        le=1024,
+        description="Threads or processes that work at once; by default one a core",
+    )
+    checkpoint_seconds: float = Field(default=3.0, ge=0, description="Seconds between checkpoints")
 
 
-class Trails(NamedTuple):
-    """Where the candidates of a deterministic task went."""
-
-    places: np.ndarray  # int64: where each candidate's episode ended
-    # (networks, index) -> float32 (decisions, inputs): what one network saw, in order
-    trace: Callable[[Any, int], np.ndarray]
-
-
-class Trials(NamedTuple):
-    """Short tests that every candidate took."""
-
-    scores: np.ndarray  # float32 (trials, candidates)
-    seen: np.ndarray  # float32 (trials, glimpses, inputs): some of what was observed in each
+# What an objective can tell beyond fitness. A strategy reads the keys that it knows.
+#   places        int64 (candidates,): a behaviour descriptor: where each one's episode ended
+#   trace         (networks, index) -> float32 (decisions, inputs): what one saw in that episode
+#   trial_scores  float32 (trials, candidates): the results of short tests that all took
+#   trial_inputs  float32 (trials, glimpses, inputs): some of what was observed in each
+#   gradient      an estimate of fitness's gradient, of any scale
+Info = Mapping[str, Any]
+NO_INFO: Info = MappingProxyType({})
 
 
-class Slope(NamedTuple):
-    """An estimate of fitness's gradient that the task worked out from the candidates' scores."""
+class Strategy:
+    """One that has species also offers `species()`: the species number of each candidate."""
 
-    gradient: np.ndarray
-
-
-Clues = Trails | Trials | Slope  # what a task can tell beyond fitness; a strategy may ignore it
-
-
-class Strategy(Protocol):
     def ask(self) -> Any:
         """This generation's candidates. Asking changes nothing, so a generation can be redone."""
+        raise NotImplementedError
 
-    def tell(self, fitness: np.ndarray, clues: Clues | None = None) -> None:
+    def tell(self, fitness: np.ndarray, info: Info = NO_INFO) -> None:
         """Take one score for each candidate, and move on to the next generation."""
+        raise NotImplementedError
 
-    def favourite(self, fitness: np.ndarray) -> int:
+    def best_candidate(self, fitness: np.ndarray) -> int:
         """Which of this generation's candidates is likeliest to be the best."""
+        return best_of(fitness)
 
     def forget_fitness(self) -> None:
         """The task has changed, so no earlier fitness can be compared with those to come."""
 
     def state(self) -> dict[str, Any]:
         """All that a resumed run needs, as arrays and plain values."""
+        raise NotImplementedError
 
     def restore(self, state: Mapping[str, Any]) -> None:
         """Take a stored `state`. Raises ValueError or KeyError if it is not sound."""
-
-
-class TrustsFitness:
-    """For a strategy whose best candidate is the fittest, and that remembers no fitness."""
-
-    population: int
-
-    def favourite(self, fitness: np.ndarray) -> int:
-        return best_of(fitness)
-
-    def forget_fitness(self) -> None:
-        pass
+        raise NotImplementedError
 
 
 def species_of(strategy: Strategy) -> np.ndarray:
@@ -98,6 +85,15 @@ def comparable(fitness: np.ndarray, count: int | None = None) -> np.ndarray:
             f"Expected one fitness for each of {count} candidates, got {values.shape}."
         )
     return np.where(np.isnan(values), -np.inf, values)
+
+
+def finite(fitness: np.ndarray) -> list[float]:
+    """In the same order, but with nothing that a library's arithmetic would turn into NaN."""
+    values = comparable(fitness)
+    values = np.where(np.isinf(values), values, values.clip(-1e300, 1e300))
+    real = values[np.isfinite(values)] if np.isfinite(values).any() else np.zeros(1)
+    margin = 1 + np.abs(real).max() * 1e-9
+    return values.clip(real.min() - margin, real.max() + margin).tolist()
 
 
 def best_of(fitness: np.ndarray) -> int:

@@ -1,6 +1,5 @@
 """Charts of a run's history."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -19,7 +18,9 @@ def fitness_chart(run: Run) -> Any:
     generations, best, mean = run.history.numbers("generation", "best", "mean")
     _plot(axes, generations, best, "best")
     _plot(axes, generations, mean, "mean")
-    if run.read_settings().algorithm != "es":  # a drill has another scale than the champion's
+    training, validation = run.details.numbers("training", "validation")
+    is_drilled = run.read_settings().es.retakes or (np.isnan(training) > np.isnan(validation)).any()
+    if not is_drilled:  # a drill has another scale than the champion's
         champion = champion_curve(run)
         _plot(axes, 1 + np.arange(len(champion)), champion, "champion")
     return axes
@@ -30,7 +31,7 @@ def validation_chart(run: Run) -> Any | None:
     generations, trained, held_out = run.details.numbers("generation", "training", "validation")
     if np.isnan(held_out).all():
         return None
-    axes = new_chart("Training against validation", "generation", "the favourite's return")
+    axes = new_chart("Training against validation", "generation", "the best candidate's return")
     _plot(axes, generations, trained, "training", points=60)
     _plot(axes, generations, held_out, "validation", points=60)
     return axes
@@ -69,15 +70,6 @@ def size_chart(run: Run) -> Any:
     generations, nodes, links = run.details.numbers("generation", "nodes", "links")
     _plot(axes, generations, links, "links")
     _plot(axes, generations, nodes, "hidden nodes")
-    return axes
-
-
-def comparison_chart(runs: Sequence[Run], names: Sequence[str], across: str) -> Any:
-    axes = new_chart(f"Champions by {across}", across, "fitness")
-    for run, name in zip(runs, names, strict=True):
-        (spent,), champion = run.history.numbers(across), champion_curve(run)
-        both = min(len(spent), len(champion))  # a live run writes one table before the other
-        _plot(axes, spent[:both], champion[:both], name[-48:])
     return axes
 
 

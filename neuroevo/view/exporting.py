@@ -6,14 +6,13 @@ import re
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from neuroevo.network import DenseNetworks, controls, functions, layouts
+from neuroevo.network import controls, layouts
+from neuroevo.network.kinds import find_kind
+from neuroevo.reopening import reopen
 from neuroevo.runs.agent import Agent
 from neuroevo.runs.archive import PathLike
 from neuroevo.runs.folder import load
 from neuroevo.runs.outputs import Output
-from neuroevo.tasks import reopen
 from neuroevo.view.pages import render
 from neuroevo.view.svg import network_svg
 from neuroevo_envs import BUILT_IN
@@ -49,55 +48,21 @@ def _json(agent: Agent) -> str:
         "far": controls.FAR,
         "actions": agent.actions,
         "decoders": agent.controls.decoders.tolist(),
-        "network": _network(agent),
+        "network": {"kind": agent.network.kind, **agent.network.describe()},
     }
     return json.dumps(described) + "\n"
 
 
-def _network(agent: Agent) -> dict[str, Any]:
-    network = agent.network
-    if isinstance(network, DenseNetworks):
-        experts = [
-            [layer.tolist() for layer in network.shape.layers(network.weights[row])]
-            for row in network.experts[0]
-        ]
-        switches = network.switches.tolist()
-        return {
-            "kind": "dense",
-            "memory": network.shape.memory,
-            "switches": switches,
-            "experts": experts,
-        }
-    links = np.split(network.links, network.nodes["link_count"].cumsum()[:-1])
-    nodes = [
-        {
-            "bias": bias,
-            "response": response,
-            "activation": functions.ACTIVATIONS[activation],
-            "aggregation": functions.AGGREGATIONS[aggregation],
-            "links": own.tolist(),
-        }
-        for (bias, response, _, activation, aggregation), own in zip(
-            network.nodes.tolist(), links, strict=True
-        )
-    ]
-    inputs, outputs = network.inputs.tolist(), network.outputs[0].tolist()
-    return {"kind": "sparse", "inputs": inputs, "nodes": nodes, "outputs": outputs}
-
-
 def _python(agent: Agent) -> str:
     """It carries the source of the very functions that the agent was trained with."""
-    dense = isinstance(agent.network, DenseNetworks)
-    carried: list[Any] = [layouts.flatten, layouts.unflatten, controls.decode]
+    kind = find_kind(agent.network.kind)
+    carried: list[Any] = [layouts.flatten, layouts.unflatten, controls.decode, *kind.exported]
     constants = {"CHOICE": controls.CHOICE, "SWITCH": controls.SWITCH, "FAR": controls.FAR}
-    if not dense:
-        carried += [functions.activate, functions.activate_like_neat_python]
-        carried += [functions.aggregate, functions.clip]
-        constants |= {name: value for name, value in vars(functions).items() if name.isupper()}
+    constants |= kind.constants
     data = _json(agent)
     return render(
         "agent.py",
-        dense=dense,
+        forward=kind.exported[0].__name__,
         constants={name: repr(value) for name, value in constants.items()},
         decoder_fields=repr(controls.DECODER.names),
         sources=[re.sub(r"^@\w+\n", "", inspect.getsource(one)).rstrip() for one in carried],

@@ -12,12 +12,13 @@ from typing import Any, NamedTuple
 import platformdirs
 import pygame
 
+from neuroevo.reopening import check_fit, reopen
 from neuroevo.rollout.environment import Environment, make_spec, name_of
 from neuroevo.runs.agent import Agent
 from neuroevo.runs.archive import PathLike, writing
 from neuroevo.runs.folder import load
+from neuroevo.settings import as_names
 from neuroevo.spec import EnvSpec
-from neuroevo.tasks import as_names, check_fit, reopen
 from neuroevo.view import style, window
 from neuroevo.view.replays import GameReplay
 from neuroevo_envs.episodes import Episodes

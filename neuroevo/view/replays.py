@@ -8,7 +8,7 @@ import pygame
 from neuroevo.network import Networks
 from neuroevo.network.layouts import flatten, unflatten
 from neuroevo.network.policy import Policy
-from neuroevo.rollout.compiled import CompiledPlayer
+from neuroevo.rollout.compiled import CompiledBackEnd
 from neuroevo.rollout.environment import Environment
 from neuroevo.rollout.jobs import Play, new_cursor
 from neuroevo.rollout.stepping import start_episode
@@ -37,7 +37,7 @@ class GameReplay:
         job = Play(
             networks, np.arange(networks.size), np.array([seed]), agent.controls, agent.max_ticks
         )
-        self.outcomes = CompiledPlayer(game).play(job, new_cursor())[:, 0]
+        self.outcomes = CompiledBackEnd(game).rollout(job, new_cursor())[:, 0]
         self.leader = int(np.nan_to_num(self.outcomes["reward"], nan=-np.inf).argmax())
         self.length = int(self.outcomes["ticks"][self.leader])
         self.species = np.full(networks.size, agent.species) if species is None else species

@@ -6,21 +6,26 @@ from collections.abc import Sequence
 from contextlib import closing
 from typing import Any
 
+import numpy as np
+
+from neuroevo.reopening import fitted_to, reopen
 from neuroevo.runs.agent import Agent
 from neuroevo.runs.archive import PathLike
 from neuroevo.runs.folder import Run
 from neuroevo.runs.outputs import Output
+from neuroevo.search.algorithms import ALGORITHMS
 from neuroevo.search.manners import keeping_random_state
 from neuroevo.settings import dotted
-from neuroevo.tasks import checkpointed_generation, fitted_to, reopen
-from neuroevo.view import charts
+from neuroevo.view import charts, comparing
+from neuroevo.view.crowds import checkpointed_crowd
 from neuroevo.view.deaths import death_picture
 from neuroevo.view.pages import chart_url, data_url, render
 from neuroevo.view.recording import write_gif
 from neuroevo.view.svg import network_svg
-from neuroevo.view.viewer import Viewer, sample_crowd
+from neuroevo.view.viewer import Viewer
 
-RECORDED_SECONDS = 15
+RECORDED_SECONDS, SHORT_SECONDS = 15, 4
+MOST_SECTIONS = 3
 
 
 def report(
@@ -30,74 +35,115 @@ def report(
     *,
     force: bool = False,
 ) -> None:
-    """A run on a custom environment is shown without its recording, unless `env` names it."""
+    """A folder that is no run stands for all the runs below it, as those of a sweep. A run on a
+    custom environment is shown without its recording, unless `env` names it."""
     output = Output(out, "report", ".html", ".htm", force=force)
-    folders = [Run.open(run) for run in ([runs] if isinstance(runs, str | os.PathLike) else runs)]
-    names = [run.path.resolve().name for run in folders]
-    names = names if len(set(names)) == len(names) else [str(run.path) for run in folders]
-    sections = [_section(run, name, env) for run, name in zip(folders, names, strict=True)]
-    keys = dict.fromkeys(key for section in sections for key in section["settings"])
-    rows = [[key, *(section["settings"].get(key, "") for section in sections)] for key in keys]
+    paths = [runs] if isinstance(runs, str | os.PathLike) else runs
+    folders = [run for path in paths for run in Run.all_below(path)]
+    names = _distinct_names(folders)
+    groups = comparing.group_runs(folders, names)
+    summaries = [_summary(run, name) for run, name in zip(folders, names, strict=True)]
+    # A section has a recording, so that of many runs only the best has one, and a short one.
+    best = groups[0].runs[int(np.nan_to_num(groups[0].scores, nan=-np.inf).argmax())]
+    few = len(folders) <= MOST_SECTIONS
+    sections = [
+        _section(run, name, env, RECORDED_SECONDS if few else SHORT_SECONDS)
+        for run, name in zip(folders, names, strict=True)
+        if few or run is best
+    ]
+    settings = [_settings(group.runs[0]) for group in groups]
+    keys = dict.fromkeys(key for one in settings for key in one if key != "seed")
+    differing = [key for key in keys if len({one.get(key, "") for one in settings}) > 1]
     page = render(
         "report.html",
         title=names[0] if len(names) == 1 else f"{len(names)} runs",
         runs=sections,
-        summaries=[list(section["summary"].values()) for section in sections],
+        summaries=summaries,
+        scores=comparing.final_scores(groups),
         comparison={
-            across: chart_url(charts.comparison_chart(folders, names, across))
-            for across in ("evaluations", "seconds") * (len(folders) > 1)
+            across: chart_url(comparing.comparison_chart(groups, across))
+            for across in comparing.AXES
+            if len(folders) > 1
         },
-        differences=[row for row in rows if len(set(row[1:])) > 1],
+        most_curves=comparing.MOST_CURVES,
+        differing=differing,
+        differences=[
+            [group.name, *(one.get(key, "") for key in differing)]
+            for group, one in zip(groups, settings, strict=True)
+        ],
     )
     with output.open() as file:
         file.write(page.encode(errors="backslashreplace"))
 
 
-def _section(run: Run, name: str, env: Any) -> dict[str, Any]:
-    agent, settings = run.agent(), run.read_settings()
+def _distinct_names(runs: Sequence[Run]) -> list[str]:
+    """As few of the last parts of their paths as tell them apart."""
+    paths = [run.path.resolve().parts for run in runs]
+    for count in range(1, max(map(len, paths)) + 1):
+        if len(set(names := ["/".join(parts[-count:]) for parts in paths])) == len(set(paths)):
+            break
+    return names
+
+
+def _summary(run: Run, name: str) -> dict[str, str]:
+    agent = run.agent()
     for table in (run.history, run.details):
         table.rows(max(agent.generation, 1))  # refuses one that has lost rows
-    generations, evaluations, seconds = run.history.numbers("generation", "evaluations", "seconds")
+    ends = [
+        one[-1] for one in run.history.numbers("generation", "evaluations", "frames", "seconds")
+    ]
+    return {
+        "Run": name,
+        "Environment": agent.spec.name,
+        "Algorithm": agent.algorithm,
+        "Champion's fitness": f"{agent.fitness:,.2f}",
+        **{
+            key: f"{ends[at]:,.0f}"
+            for at, key in enumerate(("Generations", "Evaluations", "Steps"))
+        },
+        "Seconds": f"{ends[-1]:,.1f}",
+    }
+
+
+def _settings(run: Run) -> dict[str, str]:
+    """Without those of other algorithms. The shape of a fixed network holds for all that tune
+    one."""
+    settings = run.read_settings()
+    unused = ("neat_config_text", *(f"{one}." for one in ALGORITHMS if one != settings.algorithm))
+    shape = {f"es.{name}" for name in run.agent().network.to_arrays()}
+    return {
+        key: ", ".join(map(str, value)) if isinstance(value, list) else str(value)
+        for key, value in dotted(settings.model_dump())
+        if value not in (None, {}, []) and (key in shape or not key.startswith(unused))
+    }
+
+
+def _section(run: Run, name: str, env: Any, seconds: float) -> dict[str, Any]:
     drawn = {
         "Fitness": charts.fitness_chart(run),
         "Training against validation": charts.validation_chart(run),
         "Species": charts.species_chart(run),
         "Network size": charts.size_chart(run),
     }
-    unused = tuple(f"{one}." for one in ("neat", "es") if one != settings.algorithm)
     return {
         "name": name,
-        "summary": {
-            "Run": name,
-            "Environment": agent.spec.name,
-            "Algorithm": settings.algorithm,
-            "Champion's fitness": f"{agent.fitness:,.2f}",
-            "Generations": f"{generations[-1]:,.0f}",
-            "Evaluations": f"{evaluations[-1]:,.0f}",
-            "Seconds": f"{seconds[-1]:,.1f}",
-        },
         "charts": {title: chart_url(axes) for title, axes in drawn.items() if axes},
-        "settings": {
-            key: ", ".join(map(str, value)) if isinstance(value, list) else str(value)
-            for key, value in dotted(settings.model_dump())
-            if value not in (None, {}, []) and not key.startswith(unused)
-        },
-        **_pictures(run, agent, env),
+        "settings": _settings(run),
+        **_pictures(run, run.agent(), env, seconds),
     }
 
 
-def _pictures(run: Run, agent: Agent, env: Any) -> dict[str, Any]:
+def _pictures(run: Run, agent: Agent, env: Any, seconds: float) -> dict[str, Any]:
     pictures, look = dict.fromkeys(("recording", "map", "map_caption")), None
     if env is not None or not agent.spec.is_custom:
         environment = reopen(agent.spec, env if agent.spec.is_custom else None)
         agent, movie = fitted_to(agent, environment), io.BytesIO()
         with keeping_random_state(), closing(Viewer(environment, agent, run, 0)) as viewer:
-            write_gif(viewer, movie, RECORDED_SECONDS)
+            write_gif(viewer, movie, seconds)
         pictures["recording"] = data_url(movie.getvalue(), "gif")
         if environment.game:
             look = environment.game.look
-            generation, networks, species = checkpointed_generation(run, environment)
-            crowd, _ = sample_crowd(networks, species)
+            generation, crowd, _ = checkpointed_crowd(run, environment)
             picture = death_picture(environment.game, agent, crowd, 0)
             pictures["map"] = picture and data_url(picture, "png")
             pictures["map_caption"] = (

@@ -1,15 +1,14 @@
 """The viewer: a game beside the network that plays it, with a timeline and a run's generations."""
 
-import numpy as np
 import pygame
 
-from neuroevo.network import Networks
+from neuroevo.reopening import fitted_to
 from neuroevo.rollout.environment import Environment
 from neuroevo.runs.agent import Agent
 from neuroevo.runs.folder import Run
-from neuroevo.tasks import checkpointed_generation, fitted_to
 from neuroevo.view import style
 from neuroevo.view.brain import BrainView
+from neuroevo.view.crowds import checkpointed_crowd
 from neuroevo.view.diagram import lay_out
 from neuroevo.view.replays import GameReplay, Replay, open_replay
 from neuroevo.view.style import write
@@ -26,14 +25,8 @@ STAGE = pygame.Rect(0, 0, SIZE[0], 580)  # all but the keys, for recordings
 SPEEDS = (0.125, 0.25, 0.5, 1, 2, 4, 8, 16)
 LINGER_SECONDS = 1.5  # on the last frame, before the episode starts again
 FOLLOW_SECONDS = 4  # the least that a champion is shown before a newer one takes over
-MOST_GHOSTS = 300
 KEYS = {"Space": "pause", "← →": "step", "↑ ↓": "speed", "R": "restart", "N": "next episode"}
 RUN_KEYS = {"[ ]": "generation", "C": "crowd"}
-
-
-def sample_crowd(networks: Networks, species: np.ndarray) -> tuple[Networks, np.ndarray]:
-    shown = np.arange(0, networks.size, -(-networks.size // MOST_GHOSTS))
-    return networks.select(shown), species[shown]
 
 
 class Viewer:
@@ -88,10 +81,10 @@ class Viewer:
             raise InputError(
                 "A crowd needs a run folder, and a compiled game that can draw ghosts."
             )
-        generation, networks, species = checkpointed_generation(
+        generation, networks, species = checkpointed_crowd(
             self.run, self.environment, self.agent.generation
         )
-        self._play(GameReplay(game, self.agent, self.seed, *sample_crowd(networks, species)))
+        self._play(GameReplay(game, self.agent, self.seed, networks, species))
         self.crowd_generation = generation
 
     def draw(self) -> None:
@@ -176,7 +169,8 @@ class Viewer:
     def _draw_header(self) -> None:
         agent, replay, spec = self.agent, self.replay, self.environment.spec
         figures = {"generation": f"{agent.generation:,}", "species": str(agent.species)}
-        figures["fitness"] = f"{agent.fitness:,.1f}"
+        if agent.fitness == agent.fitness:  # one from another optimiser has none
+            figures["fitness"] = f"{agent.fitness:,.1f}"
         if self.crowd_generation is not None and isinstance(replay, GameReplay):
             figures = {
                 "generation": f"{self.crowd_generation:,}",
@@ -190,7 +184,8 @@ class Viewer:
         )
         write(self.canvas, spec.title(self.seed)[-44:], 20, bold=True, topleft=(GAME.x, 10))
         nodes, links = replay.policy.networks.extent(0)
-        about = f"{agent.algorithm} · {nodes} hidden nodes · {links:,} links · episode {self.seed}"
+        name = agent.algorithm.rpartition(":")[2][:30]
+        about = f"{name} · {nodes} hidden nodes · {links:,} links · episode {self.seed}"
         write(self.canvas, about + " · live" * self.following, 12, style.DIM, topleft=(GAME.x, 38))
 
     def _draw_footer(self) -> None:

@@ -7,11 +7,11 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
+from neuroevo.reopening import fitted_to, reopen
 from neuroevo.runs.agent import Agent
 from neuroevo.runs.archive import PathLike
 from neuroevo.runs.folder import Run, load
 from neuroevo.search.manners import keeping_random_state
-from neuroevo.tasks import fitted_to, reopen
 from neuroevo.view import recording, window
 from neuroevo.view.viewer import Viewer
 from neuroevo_envs.errors import InputError, require_number

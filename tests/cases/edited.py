@@ -75,3 +75,10 @@ def observed():
 
 def needy():
     import no_such_simulator  # noqa: F401
+
+
+class Counted(Sign):
+    def step(self, action):
+        with Path("steps").open("a") as file:
+            file.write(".")
+        return super().step(action)

@@ -22,7 +22,7 @@ from neuroevo.classify.networks.layers import Layer
 from neuroevo.classify.splits import split_for
 from neuroevo.functions import Network
 from neuroevo.network.controls import DECODER, Controls
-from neuroevo.rollout.scaling import UNSCALED
+from neuroevo.rollout.measuring import UNSCALED
 from tests.classify.brief import BRIEF, briefly_trained, digits, save_pictures
 
 ESTIMATORS = [

@@ -24,12 +24,13 @@ from neuroevo import classify
 from neuroevo.classify.data import read_data
 from neuroevo.classify.settings import ClassifierSettings
 from neuroevo.meta import levels
+from neuroevo.reopening import reopen
 from neuroevo.runs import archive
 from neuroevo.runs.checkpoints import read_checkpoint
 from neuroevo.runs.folder import Run
 from neuroevo.search.neat_python import config
 from neuroevo.settings import read_config
-from neuroevo.tasks import reopen, strategy_for
+from neuroevo.tasks import Algorithm, brief_for
 from neuroevo_envs.errors import InputError
 from neuroevo_envs.platformer import legend
 from neuroevo_envs.platformer.reader import build_level
@@ -92,6 +93,11 @@ def environment_of(run):
     return reopen(run.task[0])
 
 
+def strategy_of(run):
+    settings = run.read_settings()
+    return Algorithm(settings.algorithm).make(brief_for(environment_of(run)), settings)
+
+
 def spoil(file, kind, data, target):
     """Change one value, or one byte of an array, and keep the checksums right."""
     tree = copy.deepcopy(sound_tree(file, kind))
@@ -117,7 +123,7 @@ def test_a_spoilt_checkpoint_is_refused_or_breeds(runs, data):
     other.task = run.task
     other.checkpoints.folder.mkdir(parents=True, exist_ok=True)
     spoil(run.checkpoints.file(3), "checkpoint", data, other.checkpoints.file(3))
-    strategy, _ = strategy_for(environment_of(run), run.read_settings(), run.task[2])
+    strategy = strategy_of(run)
     with suppress(InputError), np.errstate(all="ignore"):
         read_checkpoint(other, 3, strategy)
         strategy.tell(np.arange(float(strategy.ask().size)))
@@ -138,7 +144,7 @@ def test_a_counter_that_counting_never_reached_is_refused(name, path, value):
     tree = archive.load(run.checkpoints.file(3), "checkpoint")
     reduce(getitem, path[:-1], tree["strategy"])[path[-1]] = value
     archive.save(run.checkpoints.file(3), "checkpoint", tree)
-    strategy, _ = strategy_for(environment_of(run), run.read_settings(), run.task[2])
+    strategy = strategy_of(run)
     with pytest.raises(InputError, match="damaged"):
         read_checkpoint(run, 3, strategy)
 

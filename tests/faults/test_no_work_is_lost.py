@@ -84,7 +84,7 @@ def test_ctrl_c_saves_an_extended_model():
     cli("classify", "fool", MODEL, "--images", 2, "--queries", 2, "--out", "pictures")
     stop = [lambda generation: signal.raise_signal(signal.SIGINT)]
     with pytest.raises(KeyboardInterrupt):
-        extending.extend(MODEL, "new", "pictures", out="more", time=10**4, observers=stop)
+        extending.extend(MODEL, "new", "pictures", out="more", time=10**4, callbacks=stop)
     assert classify.load("more").classes[-1] == "new"
 
 

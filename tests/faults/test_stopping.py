@@ -35,6 +35,10 @@ def test_kill_9_and_ctrl_c_lose_nothing(algorithm, back_end, request):
     kill_and_interrupt(GameRun(".", algorithm, back_end, address), algorithm + back_end)
 
 
+def test_nor_do_they_lose_a_run_of_cma():
+    kill_and_interrupt(GameRun(".", "cma", "threads"), 0)
+
+
 @pytest.mark.parametrize("method", ["es", "backprop"])
 def test_nor_do_they_lose_a_classifier(method):
     kill_and_interrupt(ClassifierRun(".", method), method)

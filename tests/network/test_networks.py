@@ -20,14 +20,15 @@ from neuroevo_envs.errors import InputError
 
 @given(
     st.integers(1, 70),
-    st.sampled_from([16, 32, 48]),
+    st.lists(st.integers(1, 50), max_size=3),
     st.integers(0, 16),
     st.integers(1, 20),
     st.integers(0, 99),
 )
 def test_the_vector_pass_equals_a_plain_one_to_the_bit(inputs, hidden, memory, outputs, seed):
-    rng, shape = np.random.default_rng(seed), DenseShape(inputs, hidden, memory, outputs)
-    weights = rng.normal(size=(2, shape.size)).astype(np.float32)
+    rng, memory = np.random.default_rng(seed), min([memory, *hidden[:1]]) * bool(hidden)
+    shape = DenseShape.of(inputs, hidden, memory, outputs, padded=seed % 2)
+    weights = rng.normal(size=(2, shape.size + shape.slack)).astype(np.float32)
     shift, scale = rng.integers(0, 2, (2, inputs)).astype(np.float32) + np.float32([[0], [1]])
     decoders = make_decoders(describe_actions(spaces.Box(-1, 1, (outputs,))), (-1, 1))
     network = DenseNetworks(weights, np.array([[0, 1]]), np.array([0]), shape)
@@ -42,12 +43,13 @@ def test_the_vector_pass_equals_a_plain_one_to_the_bit(inputs, hidden, memory, o
 
     for _ in range(4):
         seen = (rng.normal(size=inputs) * rng.integers(0, 2, inputs)).astype(np.float32)
-        first, second = shape.layers(weights[int(seen[0] != 0)])
+        first, *later = shape.layers(weights[int(seen[0] != 0)])
         sums = through(first, (seen - shift) * scale, remembered)
-        units = sums / (1 + abs(sums))
-        remembered = units[:memory]
+        remembered = (sums / (1 + abs(sums)))[:memory]
+        for layer in later:
+            sums = through(layer, sums / (1 + abs(sums)))
         policy.act(seen)
-        assert np.array_equal(policy.outputs, through(second, units))
+        assert np.array_equal(policy.outputs, sums)
 
 
 ACTION_SPACES = [

@@ -10,13 +10,13 @@ import pytest
 from numba import njit
 
 import neuroevo
-from neuroevo.rollout.compiled import CompiledPlayer
+from neuroevo.rollout.compiled import CompiledBackEnd
 from neuroevo.rollout.environment import Environment, make_spec
 from neuroevo.rollout.jobs import Play, new_cursor
-from neuroevo.rollout.relay import running_order
 from neuroevo.rollout.returns import mean_return
 from neuroevo.rollout.schedule import Schedule
-from neuroevo.rollout.stepping import SteppingPlayer
+from neuroevo.rollout.shared_prefix import running_order
+from neuroevo.rollout.stepping import SteppingBackEnd
 from neuroevo_envs.catalogue import make_game
 from neuroevo_envs.errors import InputError
 from neuroevo_envs.platformer import platformer
@@ -52,11 +52,11 @@ def test_a_cluster_gives_that_history_too_even_when_a_worker_is_killed(cluster):
     own = {"env": "task.py:Guess", "generations": 4, "population": 20}
 
     def kill_one(generation):
-        if generation.progress.generation == 5:
+        if generation.number == 5:
             workers[0].kill()
 
     for task in (own, PLATFORMER):
-        spread = neuroevo.train(**task, scheduler=address, observers=[kill_one])
+        spread = neuroevo.train(**task, scheduler=address, callbacks=[kill_one])
         assert history(spread.run) == history(neuroevo.train(**task).run)
     assert workers[0].poll() is not None
 
@@ -70,48 +70,49 @@ def test_an_unreachable_scheduler_is_explained_before_any_run_is_made():
 
 
 def test_the_fast_paths_give_the_plain_ones_fitness(won_run):
-    """Skipped twins, relays and the kernel, against stepping every network."""
+    """Skipped twins, shared prefixes and the kernel, against stepping every network."""
     environment = Environment(make_spec("platformer", {}, ["overworld-3"]))
-    plain, controls = SteppingPlayer(environment), neuroevo.load(won_run.run).controls
+    plain, controls = SteppingBackEnd(environment), neuroevo.load(won_run.run).controls
     ticks = []
 
     def compare(generation):
         networks = generation.candidates
         job = Play(networks, np.arange(networks.size), np.array([0]), controls, 10**6)
-        outcomes = plain.play(job, new_cursor())
+        outcomes = plain.rollout(job, new_cursor())
         assert np.array_equal(generation.fitness, mean_return(outcomes))
         alone = job._replace(networks=networks.select(job.members))
         assert np.array_equal(
-            outcomes["ticks"], CompiledPlayer(environment.game).play(alone, new_cursor())["ticks"]
+            outcomes["ticks"],
+            CompiledBackEnd(environment.game).rollout(alone, new_cursor())["ticks"],
         )
         ticks.append(outcomes["ticks"].sum())
 
     result = neuroevo.train(
-        levels=["overworld-3"], generations=8, population=40, observers=[compare]
+        levels=["overworld-3"], generations=8, population=40, callbacks=[compare]
     )
     assert 0 < result.frames < sum(ticks)
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_a_relay_ends_every_episode_as_playing_it_whole_does(won_run, seed):
+def test_a_shared_prefix_ends_every_episode_as_playing_it_whole_does(won_run, seed):
     level = f"endless-{seed}"
-    player = CompiledPlayer(platformer(level, difficulty=1))
+    player = CompiledBackEnd(platformer(level, difficulty=1))
     controls, ticks = neuroevo.load(won_run.run).controls, np.zeros(2)
 
     def compare(generation):
         networks = generation.candidates
         members = running_order(networks, np.arange(networks.size))
-        relayed, whole = (
-            player.play(Play(one, members, np.array([0]), controls, 10**6), new_cursor())
+        shared, whole = (
+            player.rollout(Play(one, members, np.array([0]), controls, 10**6), new_cursor())
             for one in (networks, networks._replace(forks=networks.forks[:0]))
         )
         for field in ("reward", "place", "ending", "status"):
-            assert np.array_equal(relayed[field], whole[field])
+            assert np.array_equal(shared[field], whole[field])
         assert np.array_equal(generation.fitness[members], whole["reward"][:, 0])
-        ticks[:] += relayed["ticks"].sum(), whole["ticks"].sum()
+        ticks[:] += shared["ticks"].sum(), whole["ticks"].sum()
 
     options = {"env_args": {"difficulty": 1}, "neat": {"recurrent": 0.3 * seed}, "keep_going": True}
-    neuroevo.train(levels=[level], generations=60, observers=[compare], **options)
+    neuroevo.train(levels=[level], generations=60, callbacks=[compare], **options)
     assert ticks[0] < 0.8 * ticks[1]
 
 

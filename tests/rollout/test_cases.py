@@ -208,7 +208,7 @@ def test_workers_limit_blas_threads():
         "import neuroevo, numpy, threadpoolctl\n"
         "def show(_=None): print(max(x['num_threads'] for x in threadpoolctl.threadpool_info()))\n"
         "threadpoolctl.threadpool_limits(3)\n"
-        "neuroevo.train('cartpole', generations=1, workers=1, observers=[show]); show()"
+        "neuroevo.train('cartpole', generations=1, workers=1, callbacks=[show]); show()"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == ["1", "3"]
 

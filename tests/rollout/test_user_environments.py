@@ -60,12 +60,12 @@ def test_an_endless_environment_gets_a_limit(caplog):
 )
 def test_a_failing_environment_stops_the_run_after_saving(fault, message):
     def break_after_two(generation):
-        if generation.progress.generation == 2:
+        if generation.number == 2:
             Path("break-now").touch()
 
     options = {"env_args": {"fault": fault}, "generations": 4, "episode_timeout": 2, **SMALL}
     with pytest.raises(RolloutError, match=rf"(?s){message}.*genome \d+ and seed \d+"):
-        neuroevo.train(GUESS, out="broken", observers=[break_after_two], **options)
+        neuroevo.train(GUESS, out="broken", callbacks=[break_after_two], **options)
     assert len(history("broken")) == 1 + 2
     assert neuroevo.load("broken/failed.npz").inputs == 2
     Path("break-now").unlink()

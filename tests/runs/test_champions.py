@@ -11,14 +11,13 @@ import numpy as np
 import pytest
 
 import neuroevo
-from neuroevo.rollout.compiled import CompiledPlayer
+from neuroevo.rollout.compiled import CompiledBackEnd
 from neuroevo.rollout.jobs import Play, RolloutError, new_cursor
 from neuroevo.rollout.schedule import Schedule
 from neuroevo.runs.folder import Run
 from neuroevo.search.neat.frontier import MAX_PLACES
 from neuroevo.search.neat.settings import NeatSettings
 from neuroevo.search.neat.strategy import Neat
-from neuroevo.search.strategy import Trails
 from neuroevo_envs.platformer.generator import generate
 from neuroevo_envs.poles.cartpole import cartpole
 from tests.helpers import CASES, cli, history, play_episode, start, wait_for
@@ -48,9 +47,9 @@ def test_every_budget_saves_an_agent_as_good_as_its_last_favourite():
     favourites = []
 
     def note(generation):
-        favourites.append(generation.candidates.select([generation.favourite]))
+        favourites.append(generation.candidates.select([generation.best_index]))
 
-    straight = neuroevo.train("cartpole", generations=40, observers=[note], **options)
+    straight = neuroevo.train("cartpole", generations=40, callbacks=[note], **options)
     seeds, closing_champions = Schedule(None, 0, 1, 100).validation, 0
     for budget in range(1, 41):
         if budget == 1:
@@ -60,7 +59,9 @@ def test_every_budget_saves_an_agent_as_good_as_its_last_favourite():
         agent = neuroevo.load("run")
         assert result.best_fitness == agent.fitness
         job = Play(favourites[budget - 1], np.array([0]), seeds, agent.controls, 500)
-        assert agent.fitness >= CompiledPlayer(cartpole()).play(job, new_cursor())["reward"].mean()
+        assert (
+            agent.fitness >= CompiledBackEnd(cartpole()).rollout(job, new_cursor())["reward"].mean()
+        )
         closing_champions += agent.fitness > Run("run").details.numbers("champion")[0][-1]
     assert closing_champions > 5
     assert same_run("run", straight.run)
@@ -81,12 +82,12 @@ def test_validation_is_frequent_only_while_the_population_gains_fast():
 
 def test_an_error_still_has_the_newest_candidate_validated():
     def break_it(generation):
-        if generation.progress.generation == 6:
+        if generation.number == 6:
             Path("break").touch()
 
     straight = neuroevo.train(GATED, generations=6, **SLOW)
     with pytest.raises(RolloutError, match="broken"):
-        neuroevo.train(GATED, out="run", observers=[break_it], **SLOW)
+        neuroevo.train(GATED, out="run", callbacks=[break_it], **SLOW)
     assert neuroevo.load("run").generation == 6
     assert same_run("run", straight.run)
 
@@ -94,12 +95,15 @@ def test_an_error_still_has_the_newest_candidate_validated():
 @pytest.mark.parametrize("presses", [1, 2])
 def test_ctrl_c_validates_and_a_second_one_skips_that(presses):
     def interrupt(generation):
-        if generation.progress.generation == 6:
-            for _ in range(presses):
+        if generation.number == 6:
+            try:
                 signal.raise_signal(signal.SIGINT)
+            finally:
+                if presses == 2:
+                    signal.raise_signal(signal.SIGINT)
 
     with pytest.raises(KeyboardInterrupt):
-        neuroevo.train(GATED, out="run", observers=[interrupt], **SLOW)
+        neuroevo.train(GATED, out="run", callbacks=[interrupt], **SLOW)
     assert neuroevo.load("run").generation == (6 if presses == 1 else 1)
     assert neuroevo.resume("run", GATED, generations=6).generations == 6
     assert neuroevo.load("run").generation == 6
@@ -160,7 +164,7 @@ def test_resume_scores_the_champion_again():
 def test_a_false_claim_of_determinism_is_found_out(name, caplog):
     env, said_early = f"{CASES}/games.py:{name}", []
     note = [lambda generation: said_early.append("deterministic, but is not" in caplog.text)]
-    result = neuroevo.train(env, generations=100, population=30, seed=1, observers=note)
+    result = neuroevo.train(env, generations=100, population=30, seed=1, callbacks=note)
     assert said_early[0] == (name == "liar")
     assert "deterministic, but is not" in caplog.text
     truth = neuroevo.evaluate(result.run, env, episodes=300).mean_return
@@ -202,7 +206,7 @@ def test_a_full_frontier_restarts_only_without_new_places(new_places, restarts):
     strategy = Neat(NeatSettings(restart_generations=3, reflex=0), 2, 1, MAX_PLACES, 0)
     for generation in range(4):
         places = np.arange(MAX_PLACES) + generation * MAX_PLACES * new_places
-        strategy.tell(np.full(MAX_PLACES, 1.0 - generation), Trails(places, None))
+        strategy.tell(np.full(MAX_PLACES, 1.0 - generation), {"places": places, "trace": None})
     assert len(strategy.state()["frontier"]["entries"]) == (0 if restarts else MAX_PLACES)
 
 

@@ -6,7 +6,6 @@ from neuroevo.search.focus import RIDGE, focused_gradient
 from neuroevo.search.local import SEARCHES, Annealing, HillClimbing
 from neuroevo.search.loop import Budget, Scores, search
 from neuroevo.search.side_by_side import SideBySide
-from neuroevo.search.strategy import Trials
 
 
 class Bits:
@@ -64,15 +63,15 @@ def test_searches_side_by_side_do_what_each_would_alone():
 
 
 def test_the_focused_gradient_is_a_ridge_projection():
-    rng, shape = np.random.default_rng(0), DenseShape(30, 16, 0, 2)
+    rng, shape = np.random.default_rng(0), DenseShape.of(30, [16], 0, 2)
     noise, offsets = rng.standard_normal(shape.size + 99, np.float32), rng.integers(99, size=4)
     seen = rng.random((3, 5, 30), np.float32) * (rng.random((3, 5, 30)) < 0.3)
-    trials = Trials(-rng.integers(2, size=(3, 10)).astype(np.float32), seen)
+    trials = (-rng.integers(2, size=(3, 10)).astype(np.float32), seen)
     expected = np.zeros(shape.size)
     for scores, inputs in zip(*trials, strict=True):
         pull = (scores[2::2] - scores[3::2]) @ [noise[at : at + shape.size] for at in offsets]
         x, first = np.column_stack([inputs, np.ones(5)]), shape.layers(pull)[0]
         first[:] = x.T @ np.linalg.solve(x @ x.T + RIDGE * np.eye(5), x @ first)
         expected += pull
-    found = focused_gradient(trials, noise, offsets, shape, np.zeros(shape.size, np.float32))
+    found = focused_gradient(*trials, noise, offsets, shape, np.zeros(shape.size, np.float32))
     assert np.allclose(found, expected, atol=1e-3)

@@ -6,11 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import neuroevo
-from neuroevo.search.dense_es import DenseEs
+from neuroevo.search.algorithms import Brief
 from neuroevo.search.es import EsSettings, EvolutionStrategy
 from neuroevo.search.loop import Budget, Scores, search
 from neuroevo.search.neat.settings import NeatSettings
 from neuroevo.search.neat.strategy import Neat
+from neuroevo.search.network_es import NetworkEs
 
 
 def test_the_first_step_is_adams_along_the_ranked_mirrored_gradient():
@@ -36,7 +37,7 @@ def test_it_finds_the_top_of_a_bowl_despite_nan():
 
 
 def test_experts_take_turns_and_the_others_stay_as_they_are():
-    strategy = DenseEs(EsSettings(), 5, 2, 11, 0, False, switches=[3, 4])
+    strategy = NetworkEs(EsSettings(), Brief(5, 2, False, switches=[3, 4]), 11, 0)
     for turn in (0, 1, 2, 0):
         before = strategy.ask().select([0]).to_arrays()["weights"]
         strategy.tell(np.arange(11.0))
@@ -46,7 +47,7 @@ def test_experts_take_turns_and_the_others_stay_as_they_are():
 
 @pytest.mark.parametrize(("slope", "attempt"), [(0, 1), (1, 0)])
 def test_only_a_stalled_search_starts_afresh(slope, attempt):
-    strategy = DenseEs(EsSettings(restart_generations=6), 2, 1, 5, 0, False)
+    strategy = NetworkEs(EsSettings(restart_generations=6), Brief(2, 1, False), 5, 0)
     for generation in range(20):
         strategy.tell(np.arange(5.0) + generation % 2 + slope * generation)
     assert strategy.state()["attempt"] == attempt

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from neuroevo.network.controls import Controls
 from neuroevo.network.layouts import describe_actions, make_decoders
 from neuroevo.network.policy import Policy
-from neuroevo.rollout.scaling import UNSCALED
+from neuroevo.rollout.measuring import UNSCALED
 from neuroevo.search.neat.breeding import NO_FATHER, UNCHANGED, breed, first_genomes
 from neuroevo.search.neat.frontier import MAX_PLACES, Frontier
 from neuroevo.search.neat.genomes import FIRST_HIDDEN, GENE, NODE_LIMIT, Genomes, Ports
@@ -18,7 +18,7 @@ from neuroevo.search.neat.selection import plan_matings
 from neuroevo.search.neat.settings import NeatSettings
 from neuroevo.search.neat.species import SPECIES, Speciation, distance
 from neuroevo.search.neat.strategy import Neat
-from neuroevo.search.strategy import TRACED_DECISIONS, Trails
+from neuroevo.search.strategy import TRACED_DECISIONS
 from neuroevo_envs.randomness import new_rng
 
 PORTS = Ports(3, 2)
@@ -34,7 +34,9 @@ def genome(links):
 
 def links_of(genomes, index):
     genes = genomes.genes[genomes.starts[index] : genomes.starts[index + 1]]
-    return {(marking & 0xFFFFFFFF, marking >> 32): weight for marking, weight in genes.tolist()}
+    return {
+        (innovation & 0xFFFFFFFF, innovation >> 32): weight for innovation, weight in genes.tolist()
+    }
 
 
 def outputs_of(networks, index, seen):
@@ -68,8 +70,8 @@ def grown(seed, generations=25, **settings):
     neat = Neat(NeatSettings(add_node=0.6, add_link=2, **settings), *PORTS, 20, seed)
     seen = rng.integers(-1, 2, (30, 3)).astype(np.float32)
     for _ in range(generations):
-        clues = Trails(rng.integers(5, size=20), lambda networks, index: seen)
-        neat.tell(rng.random(20), clues if seed % 2 else None)
+        info = {"places": rng.integers(5, size=20), "trace": lambda networks, index: seen}
+        neat.tell(rng.random(20), info if seed % 2 else {})
     return neat
 
 
@@ -180,8 +182,8 @@ def test_no_fitness_changes_the_population_size_or_loses_the_best(size, data, wi
                 >= np.nanmax([*fitness, -np.inf])
             ]
         )
-        clues = Trails(np.arange(size) % 3, lambda networks, index: np.eye(3, dtype=np.float32))
-        neat.tell(fitness, clues if with_clues else None)
+        info = {"places": np.arange(size) % 3, "trace": lambda *_: np.eye(3, dtype=np.float32)}
+        neat.tell(fitness, info if with_clues else {})
         assert neat.ask().size == len(neat.species()) == size
         assert best & set(neat.ask().digests())
         Genomes.from_stored(neat.genomes._asdict(), PORTS)  # raises unless they are well formed

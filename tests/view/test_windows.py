@@ -7,8 +7,8 @@ import pytest
 from PIL import Image, ImageSequence
 
 import neuroevo
+from neuroevo.reopening import reopen
 from neuroevo.runs.folder import Run
-from neuroevo.tasks import reopen
 from neuroevo.view import viewer as viewer_module
 from neuroevo.view import window
 from neuroevo.view.playing import Match, open_match

@@ -15,7 +15,7 @@ import numpy as np
 from gymnasium import spaces
 
 from neuroevo_envs.errors import InputError, require_number, suggest
-from neuroevo_envs.game import MANY_LEVELS, Game, Look, Retakes, late
+from neuroevo_envs.game import Game, Look, Retakes, late
 from neuroevo_envs.platformer import channels, motion, rules, senses
 from neuroevo_envs.platformer.library import DEFAULT_LEVEL, Levels, LevelText, find_levels
 from neuroevo_envs.platformer.reader import PATIENCE_TICKS
@@ -23,26 +23,6 @@ from neuroevo_envs.platformer.world import BUTTONS, ENDINGS, SCREEN_WIDTH, TILE,
 
 MAX_TICKS = 1_000_000  # each level has a lower limit of its own, from its length
 VIEWS = {"tiles": senses, "channels": channels, "motion": motion}
-
-# Training defaults for learning a few levels by heart, and for playing unseen ones.
-SPECIALIST = {"decision_interval": 4}
-GENERALIST = {
-    "algorithm": "es",
-    "env_args": {"view": "channels"},
-    "decision_interval": 2,
-    "validation_episodes": 300,
-    "by_algorithm": {"es": {"population": 42, "episodes": 24, "env_args": {"view": "motion"}}},
-    "es": {
-        "hidden": 32,
-        "retakes": 3,
-        "sigma": 0.2,
-        "learning_rate": 0.01,
-        "weight_decay": 0.005,
-        "averaging": 0.997,
-        # It starts by walking right. One that starts by running never learns to slow down.
-        "first_outputs": [-0.3, 0.3, -1.0, 0.0, -0.5],
-    },
-}
 
 
 def read_levels(level: Any, difficulty: float | None = None) -> list[LevelText]:
@@ -75,6 +55,7 @@ def platformer(
     eyes, sets = VIEWS[view], motion.SETS if view == "motion" else 1
     levels = Levels(read_levels(level, difficulty), difficulty, int(patience))
     return Game(
+        name="platformer",
         reset=rules.reset,
         step=rules.step,
         observe=eyes.observe,
@@ -104,5 +85,4 @@ def platformer(
             input_sets=sets,
             output_names=BUTTONS,
         ),
-        settings=GENERALIST if len(levels) >= MANY_LEVELS else SPECIALIST,
     )

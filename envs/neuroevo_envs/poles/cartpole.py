@@ -68,6 +68,7 @@ def cartpole() -> Game:
     largest = np.finfo(np.float32).max
     high = np.array([2 * TRACK_LIMIT, largest, 2 * ANGLE_LIMIT, largest], np.float32)
     return Game(
+        name="cartpole",
         reset=reset,
         step=step,
         observe=observe,

@@ -148,6 +148,7 @@ def double_pole(
         require_number(f"The start's {name}", value, -10, 10)
     stride = 1 if velocities else 2
     return Game(
+        name="double-pole",
         reset=reset,
         step=step,
         observe=observe,

@@ -22,20 +22,6 @@ from neuroevo_envs.runner.state import ACTIONS, MODES, ROWS, RUNNER, TILE, Optio
 
 MAX_TICKS = 400_000  # ten times what the top score takes
 
-SETTINGS = {
-    "algorithm": "es",
-    "decision_interval": 4,
-    "by_algorithm": {"es": {"episodes": 1}},
-    # Starting from "do nothing" keeps the search clear of players that press all the time.
-    "es": {
-        "memory": 8,
-        "first_outputs": [0.8],
-        "learning_rate": 0.02,
-        "weight_decay": 0.05,
-        "averaging": 0.97,
-    },
-}
-
 
 def runner(
     modes: str | Sequence[str] | None = "all", announce: bool = True, head_start: int = 0
@@ -57,6 +43,7 @@ def runner(
         return Options(only, options.announce, HARDEST, True)
 
     return Game(
+        name="runner",
         reset=rules.reset,
         step=rules.step,
         observe=senses.observe,
@@ -81,7 +68,6 @@ def runner(
             input_names=senses.NAMES,
             output_names=ACTIONS,
         ),
-        settings=SETTINGS,
     )
 
 

@@ -9,7 +9,7 @@ from neuroevo.classify.fooling.trial import Fooled, FoolSettings, Trial
 from neuroevo.classify.model import Model, load
 from neuroevo.classify.splits import split_for
 from neuroevo.runs.archive import PathLike
-from neuroevo.search.loop import Observer
+from neuroevo.search.loop import Callback
 from neuroevo.settings import given, validate
 from neuroevo_envs.errors import InputError
 
@@ -18,7 +18,7 @@ def fool(
     model: Model | PathLike,
     data: PathLike | None = None,
     *,
-    observers: Sequence[Observer] = (),
+    callbacks: Sequence[Callback] = (),
     **options: Any,
 ) -> Fooled:
     """On held-out pictures that the model gets right. `options` are any of `FoolSettings`."""
@@ -31,7 +31,7 @@ def fool(
         )
     if settings.target is not None and settings.kind != "patch":
         raise InputError("--target is for --kind patch. The other kinds aim at any wrong class.")
-    trial, split = Trial(model, settings, observers), split_for(model, data)
+    trial, split = Trial(model, settings, callbacks), split_for(model, data)
     return (
         evolve_patch(trial, split) if settings.kind == "patch" else change_each(trial, split.test)
     )

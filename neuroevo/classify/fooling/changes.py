@@ -120,12 +120,12 @@ def _search(
         margins = wrongness(scores, labels.repeat(SEARCHED_VIEWS)).reshape(len(x), -1)
         return Scores(np.minimum(margins, ROBUST_MARGIN).mean(axis=1))
 
-    observers = trial.observers if kind is HillClimbing else ()
+    callbacks = trial.callbacks if kind is HillClimbing else ()
     search(
         searches,
         evaluate,
         budget,
-        observers=observers,
+        callbacks=callbacks,
         until=lambda: not searches.running,
         unit="step",
     )

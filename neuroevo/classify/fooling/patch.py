@@ -82,7 +82,7 @@ def evolve_patch(trial: Trial, split: Split) -> Fooled:
         max(1, (settings.queries or QUERIES) // (POPULATION * BATCH)), settings.time / 2
     )
     queries = (
-        BATCH * search(strategy, on_a_new_batch, budget, observers=trial.observers).evaluations
+        BATCH * search(strategy, on_a_new_batch, budget, callbacks=trial.callbacks).evaluations
     )
     x = practice.x[:RANDOM_BATCH]
     budget = Budget(max(1, queries // RANDOM_BATCH), settings.time / 2)

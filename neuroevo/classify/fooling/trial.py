@@ -10,7 +10,7 @@ from pydantic import Field
 from neuroevo.classify.data.dataset import Examples
 from neuroevo.classify.distortions import Views
 from neuroevo.classify.model import Model
-from neuroevo.search.loop import DEFAULT_SECONDS, Observer
+from neuroevo.search.loop import DEFAULT_SECONDS, Callback
 from neuroevo.search.strategy import StrictSettings
 from neuroevo_envs.errors import InputError
 
@@ -48,7 +48,7 @@ class Fooled:
 class Trial(NamedTuple):
     model: Model
     settings: FoolSettings
-    observers: Sequence[Observer]
+    callbacks: Sequence[Callback]
 
     def rng(self, *purpose: int) -> np.random.Generator:
         return np.random.default_rng([self.settings.seed, *purpose])

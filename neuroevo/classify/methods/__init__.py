@@ -19,13 +19,13 @@ def make_learner(lesson: Lesson) -> Learner:
     """Only the chosen method is imported, and with it its library."""
     kind = pkgutil.resolve_name(f"{__name__}.{_LEARNERS[lesson.settings.method]}")
     if kind.compiles:
-        _rehearse(kind(lesson._replace(examples=lesson.examples.sample(8))))
+        _warm_up(kind(lesson._replace(examples=lesson.examples.sample(8))))
     return kind(lesson)
 
 
-def _rehearse(learner: Learner) -> None:
+def _warm_up(learner: Learner) -> None:
     """One generation on a few examples, so that compiling never counts as training time."""
     candidates = learner.strategy.ask()
     learner.network(candidates, 0).scores(learner.lesson.examples.x)
     scores = learner.evaluate(candidates, 1)
-    learner.strategy.tell(scores.fitness, scores.clues)
+    learner.strategy.tell(scores.fitness, scores.info)

@@ -1,7 +1,7 @@
 """Node perturbation: estimates a dense network's gradient from the losses of perturbed copies.
 
 As with a generalist's retakes, a perturbation acts on an example only through that example's own
-activity. Each example's pull is projected onto it, which leaves out most of the noise. Nothing
+activity. Each example's utility is projected onto it, which leaves out most of the noise. Nothing
 is differentiated.
 
 A network is one vector: a row of weights for each hidden unit, then one for each class, each with
@@ -34,7 +34,7 @@ class _Room(NamedTuple):
     minus: _Side
     change: np.ndarray  # the difference between the pair's weights for one class
     effect: np.ndarray  # of that, on the class's logit
-    pull: np.ndarray
+    utility: np.ndarray
 
 
 def score_block(
@@ -51,11 +51,13 @@ def score_block(
         rows, plus, minus, *(scratch(size, np.float32) for size in (hidden + 1, BLOCK, BLOCK))
     )
     losses = np.zeros(len(vectors))
-    pulls = scratch((hidden + classes) * BLOCK, np.float32).reshape(-1, BLOCK)
-    _score(vectors, inputs, batch.labels[block], room, losses, pulls)
+    utilities = scratch((hidden + classes) * BLOCK, np.float32).reshape(-1, BLOCK)
+    _score(vectors, inputs, batch.labels[block], room, losses, utilities)
     activities = (one.reshape(-1, BLOCK) for one in (inputs, room.plus.units))
-    layers = zip(np.split(pulls, [hidden]), activities, strict=True)
-    gradient = [((pull / (seen * seen).sum(axis=0)) @ seen.T).ravel() for pull, seen in layers]
+    layers = zip(np.split(utilities, [hidden]), activities, strict=True)
+    gradient = [
+        ((utility / (seen * seen).sum(axis=0)) @ seen.T).ravel() for utility, seen in layers
+    ]
     return losses / BLOCK, np.concatenate(gradient)
 
 
@@ -66,14 +68,14 @@ def _score(
     labels: np.ndarray,
     room: _Room,
     losses: np.ndarray,
-    pulls: np.ndarray,
+    utilities: np.ndarray,
 ) -> None:
     """Leaves the activity of the last vector before the pairs, their centre, in `room.plus`."""
     first = 2 - len(vectors) % 2
     for at in range(first, len(vectors), 2):
         losses[at] = _forward(vectors[at], inputs, labels, room.rows, room.plus)
         losses[at + 1] = _forward(vectors[at + 1], inputs, labels, room.rows, room.minus)
-        _add_pulls(vectors[at], vectors[at + 1], room, pulls)
+        _add_utilities(vectors[at], vectors[at + 1], room, utilities)
     for at in range(first):
         losses[at] = _forward(vectors[at], inputs, labels, room.rows, room.plus)
 
@@ -95,26 +97,26 @@ def _forward(
 
 
 @inline
-def _add_pulls(plus: np.ndarray, minus: np.ndarray, room: _Room, pulls: np.ndarray) -> None:
+def _add_utilities(plus: np.ndarray, minus: np.ndarray, room: _Room, utilities: np.ndarray) -> None:
     """Adds one side's lead on each example, times how each unit's sum was perturbed."""
-    hidden, pull, effect = len(room.change) - 1, room.pull, room.effect
+    hidden, utility, effect = len(room.change) - 1, room.utility, room.effect
     ours, theirs = room.plus.logits[-2 * BLOCK :], room.minus.logits[-2 * BLOCK :]
     for lane in range(BLOCK):
         low, high = ours[BLOCK + lane], theirs[BLOCK + lane]
-        pull[lane] = (
+        utility[lane] = (
             theirs[lane] - ours[lane] + TWO * (high - low) / (high + low)
         )  # nearly a logarithm
     for unit in range(hidden):
-        total = pulls[unit]
+        total = utilities[unit]
         ours = room.plus.sums[unit * BLOCK :]
         theirs = room.minus.sums[unit * BLOCK :]
         for lane in range(BLOCK):
-            total[lane] += pull[lane] * (ours[lane] - theirs[lane])
-    for unit in range(hidden, len(pulls)):
-        start = len(plus) - (len(pulls) - unit) * (hidden + 1)
-        total, ours, theirs = pulls[unit], plus[start:], minus[start:]
+            total[lane] += utility[lane] * (ours[lane] - theirs[lane])
+    for unit in range(hidden, len(utilities)):
+        start = len(plus) - (len(utilities) - unit) * (hidden + 1)
+        total, ours, theirs = utilities[unit], plus[start:], minus[start:]
         for index in range(hidden + 1):
             room.change[index] = ours[index] - theirs[index]
         block_weighted_sum(room.plus.units, 0, room.rows, room.change, hidden + 1, effect, 0)
         for lane in range(BLOCK):
-            total[lane] += pull[lane] * effect[lane]
+            total[lane] += utility[lane] * effect[lane]

@@ -14,7 +14,6 @@ from neuroevo.search.es import EsSettings, EvolutionStrategy
 from neuroevo.search.loop import Scores
 from neuroevo.search.neat.settings import NeatSettings
 from neuroevo.search.neat.strategy import Neat
-from neuroevo.search.strategy import Slope
 from neuroevo.settings import Model, validate
 from neuroevo_envs.errors import InputError, suggest
 
@@ -96,7 +95,7 @@ class EsLearner(_Evolved):
             len(batch.inputs),
         )
         losses, gradients = zip(*(one for part in parts for one in part), strict=True)
-        return Scores(-np.mean(losses, axis=0), clues=Slope(np.mean(gradients, axis=0)))
+        return Scores(-np.mean(losses, axis=0), info={"gradient": np.mean(gradients, axis=0)})
 
     def network(self, candidates: Any, index: int) -> Layers:
         hidden, features = self.settings.hidden, self.inputs.shape[1] + 1

@@ -12,7 +12,7 @@ from neuroevo.classify.data.dataset import Examples, Intake
 from neuroevo.classify.networks import Network
 from neuroevo.classify.settings import ClassifierSettings
 from neuroevo.search.loop import Scores
-from neuroevo.search.strategy import Clues, Strategy, TrustsFitness, stored_count
+from neuroevo.search.strategy import NO_INFO, Info, Strategy, stored_count
 
 
 class Lesson(NamedTuple):
@@ -75,9 +75,7 @@ class Stepwise(Learner):
         return Scores(np.array([candidates[0][1]], float))
 
 
-class _Steps(TrustsFitness):
-    population = 1
-
+class _Steps(Strategy):
     def __init__(self, learner: Stepwise) -> None:
         self._learner = learner
         self._next: list[tuple[Any, float]] = []
@@ -86,7 +84,7 @@ class _Steps(TrustsFitness):
         self._next = self._next or [self._learner.step()]
         return self._next
 
-    def tell(self, fitness: np.ndarray, clues: Clues | None = None) -> None:
+    def tell(self, fitness: np.ndarray, info: Info = NO_INFO) -> None:
         self._learner.take(self.ask()[0][0])
         self._next = []
         self._learner.steps += 1

@@ -22,7 +22,7 @@ from neuroevo.meta.recombining import recombine
 from neuroevo.runs.archive import PathLike
 from neuroevo.runs.outputs import claim
 from neuroevo.search.interrupts import finishing_on_interrupt
-from neuroevo.search.loop import Observer
+from neuroevo.search.loop import Callback
 from neuroevo.settings import given, validate
 from neuroevo_envs.errors import InputError
 
@@ -44,7 +44,7 @@ class Extended:
 
 
 def search_output(
-    old: OldClasses, x: np.ndarray, observers: Sequence[Observer] = (), **options: Any
+    old: OldClasses, x: np.ndarray, callbacks: Sequence[Callback] = (), **options: Any
 ) -> tuple[np.ndarray, float, float]:
     """A new output's weights and bias, and its recall on the examples, each left out in turn.
     `options` are `value` and `max_loss`, and the search's `search`, `time` and `seed`."""
@@ -53,7 +53,7 @@ def search_output(
     settings = validate(ExtendSettings, ours)
     domain = NewClass(old, x, settings)
     arguments: dict[str, Any] = SEARCH | {"operators": ["expansion"]} | chosen
-    found = recombine(domain, domain.models, start=domain.start, observers=observers, **arguments)
+    found = recombine(domain, domain.models, start=domain.start, callbacks=callbacks, **arguments)
     return domain.finish(found.model)
 
 
@@ -66,7 +66,7 @@ def extend(
     test: PathLike | None = None,
     out: PathLike | None = None,
     force: bool = False,
-    observers: Sequence[Observer] = (),
+    callbacks: Sequence[Callback] = (),
     **options: Any,
 ) -> Extended:
     """`examples` and `test` are folders of pictures of the new class; `data` has the old ones."""
@@ -78,7 +78,7 @@ def extend(
     x, held_out = _pictures(model, examples), None if test is None else _pictures(model, test)
     old = OldClasses(model, data)
     with finishing_on_interrupt():
-        weights, bias, recall = search_output(old, x, observers, **options)
+        weights, bias, recall = search_output(old, x, callbacks, **options)
         extended = old.with_output(name, weights, bias)
         if out is not None:
             extended.save(out)

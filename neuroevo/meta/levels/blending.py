@@ -15,7 +15,7 @@ from neuroevo.meta.levels.styles import Style, open_style
 from neuroevo.meta.recombining import Found, recombine
 from neuroevo.rollout.pools import count_cores
 from neuroevo.runs.archive import PathLike
-from neuroevo.search.loop import Observer
+from neuroevo.search.loop import Callback
 from neuroevo.settings import given
 from neuroevo_envs.errors import InputError, require_number
 from neuroevo_envs.platformer import solver
@@ -98,7 +98,7 @@ def blend(
     sources: Sequence[Style | PathLike],
     *,
     samples: int = SAMPLES,
-    observers: Sequence[Observer] = (),
+    callbacks: Sequence[Callback] = (),
     **options: Any,
 ) -> Blend:
     """Search for a style between two or more. `options` are any of `MetaSettings`."""
@@ -112,7 +112,7 @@ def blend(
     chosen: dict[str, Any] = {"value": VALUE_WEIGHT} | given(options)
     require_number("seed", chosen.get("seed", 0), 0, 2**63 - 1)
     domain = Levels(list(inputs.values()), samples, int(chosen.get("seed", 0)))
-    found = recombine(domain, [one.graph for one in inputs.values()], observers=observers, **chosen)
+    found = recombine(domain, [one.graph for one in inputs.values()], callbacks=callbacks, **chosen)
     return Blend(
         Style(found.model, domain.known, found.recipe.describe(list(inputs))), found, inputs, domain
     )

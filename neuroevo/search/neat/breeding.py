@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from neuroevo.search.neat.genomes import GENE, Genomes, Ports, marking_of
+from neuroevo.search.neat.genomes import GENE, Genomes, Ports, innovation_of
 from neuroevo.search.neat.mutation import NEW_WEIGHT, Rates, most_new_genes, mutate
 from neuroevo_envs.jit import copy_into, inline, kernel
 from neuroevo_envs.randomness import random
@@ -22,7 +22,7 @@ def first_genomes(count: int, ports: Ports, rng: np.random.Generator) -> Genomes
     targets, sources = np.divmod(pairs, ports.inputs + 1)
     distinct = np.diff(pairs, prepend=-1) > 0
     genes = np.zeros(distinct.sum(), GENE)
-    genes["marking"] = marking_of.py_func(sources, targets + ports.inputs + 1)[distinct]  # type: ignore[attr-defined]
+    genes["innovation"] = innovation_of.py_func(sources, targets + ports.inputs + 1)[distinct]  # type: ignore[attr-defined]
     genes["weight"] = rng.normal(0, NEW_WEIGHT, len(genes))
     return Genomes(np.concatenate([[0], distinct.sum(axis=1).cumsum()]), genes)
 
@@ -73,9 +73,9 @@ def _cross(genes: np.ndarray, count: int, father: np.ndarray, rng: np.ndarray) -
     """Genes that both parents have take either one's weight, or in some children their mean."""
     blend, at = random(rng) < 0.4, 0
     for index in range(count):
-        while at < len(father) and father[at].marking < genes[index].marking:
+        while at < len(father) and father[at].innovation < genes[index].innovation:
             at += 1
-        if at < len(father) and father[at].marking == genes[index].marking:
+        if at < len(father) and father[at].innovation == genes[index].innovation:
             if blend:
                 genes[index].weight = (genes[index].weight + father[at].weight) / 2
             elif random(rng) < 0.5:

@@ -1,9 +1,9 @@
 """Genomes as sorted lists of link genes. Nodes are whatever the links mention.
 
 Node numbers run: inputs, the bias, outputs, and from FIRST_HIDDEN the hidden nodes. A link's
-historical marking is its pair of node numbers, and a hidden node's number is a hash of the link
-that it split. So the same innovation gets the same marking whenever it arises, with no table to
-keep. Sorting by marking groups links by the node that they lead to.
+innovation number is its pair of node numbers, and a hidden node's number is a hash of the link
+that it split. So the same innovation gets the same number whenever it arises, with no table to
+keep. Sorting by that number groups links by the node that they lead to.
 """
 
 from collections.abc import Mapping, Sequence
@@ -19,7 +19,7 @@ FIRST_HIDDEN = 1 << 24
 NODE_LIMIT = 1 << 31
 MAX_WEIGHT = 100.0
 INDEX_SIZE = 2048
-GENE = np.dtype([("marking", "<i8"), ("weight", "<f8")])
+GENE = np.dtype([("innovation", "<i8"), ("weight", "<f8")])
 
 
 class Ports(NamedTuple):
@@ -61,13 +61,13 @@ class Genomes(NamedTuple):
             or (starts[1:] < starts[:-1]).any()
         ):
             raise ValueError("the genomes' lengths do not add up")
-        markings = genes["marking"]
-        sources, targets = markings & 0xFFFFFFFF, markings >> 32
+        innovations = genes["innovation"]
+        sources, targets = innovations & 0xFFFFFFFF, innovations >> 32
         nodes = np.concatenate([sources, targets])
         unknown = (nodes > ports.inputs + ports.outputs) & (nodes < FIRST_HIDDEN)
         if (unknown | (nodes >= NODE_LIMIT)).any() or (targets <= ports.inputs).any():
             raise ValueError("a gene names a node that cannot exist")
-        if not np.isin(np.flatnonzero(markings[1:] <= markings[:-1]) + 1, starts).all():
+        if not np.isin(np.flatnonzero(innovations[1:] <= innovations[:-1]) + 1, starts).all():
             raise ValueError("a genome's genes are out of order")
         if not np.isfinite(genes["weight"]).all():
             raise ValueError("a weight is not a number")
@@ -75,18 +75,18 @@ class Genomes(NamedTuple):
 
 
 @inline
-def marking_of(source: int, target: int) -> int:
+def innovation_of(source: int, target: int) -> int:
     return target << 32 | source
 
 
 @inline
-def source_of(marking: int) -> int:
-    return marking & 0xFFFFFFFF
+def source_of(innovation: int) -> int:
+    return innovation & 0xFFFFFFFF
 
 
 @inline
-def target_of(marking: int) -> int:
-    return marking >> 32
+def target_of(innovation: int) -> int:
+    return innovation >> 32
 
 
 @inline
@@ -96,12 +96,13 @@ def is_reflex(node: int) -> bool:
 
 
 @inline
-def locate(genes: np.ndarray, count: int, marking: int) -> int:
-    """The position of the first of `genes[:count]` whose marking is not less than `marking`."""
+def locate(genes: np.ndarray, count: int, innovation: int) -> int:
+    """The position of the first of `genes[:count]` whose innovation is not less than
+    `innovation`."""
     low = 0
     while count > 0:
         half = count >> 1
-        low += (genes[np.uint64(low + half)].marking < marking) * (count - half)
+        low += (genes[np.uint64(low + half)].innovation < innovation) * (count - half)
         count = half
     return low
 
@@ -109,22 +110,22 @@ def locate(genes: np.ndarray, count: int, marking: int) -> int:
 @inline
 def first_link_to(genes: np.ndarray, count: int, node: int) -> int:
     """The position of the first link that leads to `node`, or -1."""
-    at = locate(genes, count, marking_of(0, node))
-    return at if at < count and target_of(genes[at].marking) == node else -1
+    at = locate(genes, count, innovation_of(0, node))
+    return at if at < count and target_of(genes[at].innovation) == node else -1
 
 
 @inline
 def index_nodes(genes: np.ndarray, index: np.ndarray) -> None:
     """Prepare `look_up`. `index` has INDEX_SIZE uint32s, and what it held does not matter."""
     for at in range(len(genes) - 1, -1, -1):
-        index[_bucket(target_of(genes[np.uint64(at)].marking))] = at
+        index[_bucket(target_of(genes[np.uint64(at)].innovation))] = at
 
 
 @inline
 def look_up(genes: np.ndarray, index: np.ndarray, node: int) -> int:
     """As `first_link_to`, which is needed only where two nodes share a bucket."""
     at = index[_bucket(node)]
-    if at < len(genes) and target_of(genes[at].marking) == node:
+    if at < len(genes) and target_of(genes[at].innovation) == node:
         return int(np.int64(at))
     return first_link_to(genes, len(genes), node)
 
@@ -137,13 +138,13 @@ def _bucket(node: int) -> np.uint64:
 @helper
 def insert(genes: np.ndarray, count: int, source: int, target: int, weight: float) -> int:
     """Add a link, or set its weight if it is there. Returns the new count."""
-    marking = marking_of(source, target)
-    at = locate(genes, count, marking)
-    if at == count or genes[at].marking != marking:
+    innovation = innovation_of(source, target)
+    at = locate(genes, count, innovation)
+    if at == count or genes[at].innovation != innovation:
         for index in range(count, at, -1):
             genes[index] = genes[index - 1]
         count += 1
-    genes[at].marking, genes[at].weight = marking, weight
+    genes[at].innovation, genes[at].weight = innovation, weight
     return count
 
 

@@ -12,10 +12,10 @@ from neuroevo.search.neat.genomes import (
     Ports,
     first_link_to,
     index_nodes,
+    innovation_of,
     insert,
     locate,
     look_up,
-    marking_of,
     remove,
     source_of,
     target_of,
@@ -79,15 +79,15 @@ def _shake_weights(genes: np.ndarray, count: int, power: float, rng: np.ndarray)
 @inline
 def _split_link(genes: np.ndarray, count: int, ports: Ports, rng: np.ndarray) -> int:
     at = below(rng, count)
-    marking, weight = genes[at].marking, genes[at].weight
-    if source_of(marking) == ports.inputs:
+    innovation, weight = genes[at].innovation, genes[at].weight
+    if source_of(innovation) == ports.inputs:
         return count  # a node fed by the bias alone is only another bias
-    node = new_node(genes, count, marking, False)
+    node = new_node(genes, count, innovation, False)
     count = remove(genes, count, at)
     # A node halves an input of 1, so doubling what follows keeps the link's effect.
-    count = insert(genes, count, source_of(marking), node, 1.0)
+    count = insert(genes, count, source_of(innovation), node, 1.0)
     weight = min(max(2 * weight, -MAX_WEIGHT), MAX_WEIGHT)
-    return insert(genes, count, node, target_of(marking), weight)
+    return insert(genes, count, node, target_of(innovation), weight)
 
 
 @helper
@@ -114,8 +114,8 @@ def _add_link(genes: np.ndarray, count: int, ports: Ports, cycles: bool, rng: np
                 continue
         else:
             source = below(rng, ports.inputs)
-        at = locate(genes, count, marking_of(source, target))
-        if at == count or genes[at].marking != marking_of(source, target):
+        at = locate(genes, count, innovation_of(source, target))
+        if at == count or genes[at].innovation != innovation_of(source, target):
             return insert(genes, count, source, target, NEW_WEIGHT * bell(rng))
     return count
 
@@ -123,9 +123,9 @@ def _add_link(genes: np.ndarray, count: int, ports: Ports, cycles: bool, rng: np
 @helper
 def _any_node(genes: np.ndarray, count: int, ports: Ports, rng: np.ndarray) -> int:
     """An output or a hidden node."""
-    first_hidden = locate(genes, count, marking_of(0, FIRST_HIDDEN))
+    first_hidden = locate(genes, count, innovation_of(0, FIRST_HIDDEN))
     if below(rng, count + ports.outputs) < count - first_hidden:
-        return target_of(genes[first_hidden + below(rng, count - first_hidden)].marking)
+        return target_of(genes[first_hidden + below(rng, count - first_hidden)].innovation)
     return ports.inputs + 1 + below(rng, ports.outputs)
 
 
@@ -140,8 +140,8 @@ def _depends_on(genes: np.ndarray, count: int, node: int, other: int) -> bool:
         if node == other:
             return True
         at = first_link_to(genes, count, node)
-        while 0 <= at < count and target_of(genes[at].marking) == node and not seen[at]:
-            seen[at], pending[size] = True, source_of(genes[at].marking)
+        while 0 <= at < count and target_of(genes[at].innovation) == node and not seen[at]:
+            seen[at], pending[size] = True, source_of(genes[at].innovation)
             at, size = at + 1, size + 1
     return False
 
@@ -157,14 +157,14 @@ def drop_loose_ends(genes: np.ndarray, count: int, ports: Ports) -> int:
         links = genes[:count]
         index_nodes(links, index)
         for at in range(count):
-            source, target = source_of(links[at].marking), target_of(links[at].marking)
+            source, target = source_of(links[at].innovation), target_of(links[at].innovation)
             if source != target and source != ports.inputs:
                 fed[look_up(links, index, target)] = True
                 if source >= FIRST_HIDDEN:
                     read[look_up(links, index, source)] = True
         keep, kept = np.empty(count, np.bool_), 0
         for at in range(count):
-            source, target = source_of(links[at].marking), target_of(links[at].marking)
+            source, target = source_of(links[at].innovation), target_of(links[at].innovation)
             owner = look_up(links, index, target)
             keep[at] = (target < FIRST_HIDDEN or (fed[owner] and read[owner])) and (
                 source < FIRST_HIDDEN or fed[look_up(links, index, source)]

@@ -56,7 +56,7 @@ def _compile(genomes: Genomes, ports: Ports, networks: SparseNetworks, work: np.
                 _begin_node(nodes, names, node_count, ports.inputs + 1 + output)
                 node_count += 1
         for slot in range(linked):
-            _begin_node(nodes, names, slot, target_of(genes[work[slot].order].marking))
+            _begin_node(nodes, names, slot, target_of(genes[work[slot].order].innovation))
         inputs, links = networks.inputs[start.input :], networks.links[start.link :]
         input_count, link_count = _emit_links(
             genes, ports, work, linked, nodes[:node_count], inputs, links, input_slots
@@ -97,9 +97,9 @@ def _next_feeder(
     genes: np.ndarray, ports: Ports, index: np.ndarray, work: np.ndarray, first: int
 ) -> int:
     """Move a node's cursor past its next link from an unseen node, and return that node, or -1."""
-    at, node, unseen = np.uint64(work[first].cursor), target_of(genes[first].marking), -1
-    while unseen < 0 and at < np.uint64(len(genes)) and target_of(genes[at].marking) == node:
-        source = source_of(genes[at].marking)
+    at, node, unseen = np.uint64(work[first].cursor), target_of(genes[first].innovation), -1
+    while unseen < 0 and at < np.uint64(len(genes)) and target_of(genes[at].innovation) == node:
+        source = source_of(genes[at].innovation)
         if source > ports.inputs:
             feeder = work[at].feeder = look_up(genes, index, source)
             if feeder >= 0 and work[np.uint64(feeder)].slot == UNSEEN:
@@ -133,7 +133,7 @@ def _emit_links(
         at, before = np.uint64(work[slot].order), link_count
         stop = work[at].cursor
         while at < stop:
-            source, link = np.uint64(source_of(genes[at].marking)), links[link_count]
+            source, link = np.uint64(source_of(genes[at].innovation)), links[link_count]
             link.weight = genes[at].weight
             if source < np.uint64(ports.inputs):
                 is_new, inputs[input_count] = input_slots[source] == 0, source

@@ -14,10 +14,10 @@ from neuroevo.search.neat.genomes import (
     Genomes,
     Ports,
     first_link_to,
+    innovation_of,
     insert,
     is_reflex,
     locate,
-    marking_of,
     source_of,
     target_of,
 )
@@ -90,8 +90,8 @@ def _drop_silent_triggers(genes: np.ndarray, seen: np.ndarray, ports: Ports) -> 
         end = _node_end(genes, len(genes), first)
         # Sources are sorted, so the last one tells whether only inputs and the bias feed the node.
         is_trigger = (
-            is_reflex(target_of(genes[first].marking))
-            and source_of(genes[end - 1].marking) <= ports.inputs
+            is_reflex(target_of(genes[first].innovation))
+            and source_of(genes[end - 1].innovation) <= ports.inputs
         )
         if not is_trigger or _first_firing(genes[first:end], seen) < len(seen):
             kept += copy_into(genes[first:end], genes[kept:])
@@ -101,18 +101,18 @@ def _drop_silent_triggers(genes: np.ndarray, seen: np.ndarray, ports: Ports) -> 
 
 @inline
 def _node_end(genes: np.ndarray, count: int, first: int) -> int:
-    return locate(genes, count, marking_of(NODE_LIMIT, target_of(genes[first].marking)))
+    return locate(genes, count, innovation_of(NODE_LIMIT, target_of(genes[first].innovation)))
 
 
 @inline
 def _first_firing(links: np.ndarray, seen: np.ndarray) -> int:
     """Of a trigger, or `len(seen)`. It adds up in a network's order, and so gets the same bits."""
-    biased = source_of(links[-1].marking) == seen.shape[1]
+    biased = source_of(links[-1].innovation) == seen.shape[1]
     bias, count = links[-1].weight if biased else 0.0, np.uint64(len(links) - biased)
     for moment, inputs in enumerate(seen):
         at, total = np.uint64(0), 0.0
         while at < count:
-            total += links[at].weight * inputs[np.uint64(source_of(links[at].marking))]
+            total += links[at].weight * inputs[np.uint64(source_of(links[at].innovation))]
             at = following(at)
         if not bias + total <= 0:
             return moment
@@ -124,8 +124,8 @@ def _count_restless(genes: np.ndarray, count: int, ports: Ports) -> int:
     """Nodes that are not zero when all their sources are. To drop one may change the play."""
     restless = 0
     for gene in genes[:count]:
-        rests = is_reflex(target_of(gene.marking)) and gene.weight <= 0
-        restless += source_of(gene.marking) == ports.inputs and not rests
+        rests = is_reflex(target_of(gene.innovation)) and gene.weight <= 0
+        restless += source_of(gene.innovation) == ports.inputs and not rests
     return restless
 
 

@@ -59,11 +59,11 @@ def distance(genes: np.ndarray, others: np.ndarray, weight_distance: float) -> f
     difference = 0.0
     while at < len(genes) and other_at < len(others):
         gene, other = genes[np.uint64(at)], others[np.uint64(other_at)]
-        same = gene.marking == other.marking
+        same = gene.innovation == other.innovation
         matching += same
         difference += same * abs(gene.weight - other.weight)
-        at += gene.marking <= other.marking
-        other_at += gene.marking >= other.marking
+        at += gene.innovation <= other.innovation
+        other_at += gene.innovation >= other.innovation
     unmatched = (len(genes) + len(others) - 2 * matching) / max(len(genes), len(others), 1)
     return unmatched + weight_distance * difference / max(matching, 1)
 

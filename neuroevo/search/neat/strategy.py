@@ -1,14 +1,14 @@
 """NEAT behind ask and tell."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 
-from neuroevo.network import SparseNetworks
-from neuroevo.network.sparse import FORK
-from neuroevo.search.neat.breeding import NO_FATHER, breed, first_genomes
+from neuroevo.network.sparse import FORK, SparseNetworks
+from neuroevo.search.algorithms import Brief, NetworkStrategy
+from neuroevo.search.neat.breeding import NO_FATHER, UNCHANGED, breed, first_genomes
 from neuroevo.search.neat.frontier import Frontier
 from neuroevo.search.neat.genomes import Genomes, Ports
 from neuroevo.search.neat.mutation import Rates
@@ -17,14 +17,16 @@ from neuroevo.search.neat.reflexes import add_reflexes
 from neuroevo.search.neat.selection import plan_matings
 from neuroevo.search.neat.settings import NeatSettings
 from neuroevo.search.neat.species import Speciation
-from neuroevo.search.strategy import Clues, Trails, best_of, comparable, stored_count
+from neuroevo.search.neat.transcription import genes_of
+from neuroevo.search.strategy import NO_INFO, Info, comparable, stored_count
 from neuroevo_envs.randomness import new_rng
 
 CHILDREN_PER_PICK = 32
 REAL_GAIN = 0.05  # of the record; less is only polishing, and does not put off a restart
 
 
-class Neat:
+class Neat(NetworkStrategy):
+    settings_class = NeatSettings
     genomes: Genomes
     _forks: np.ndarray  # FORK. Never stored, since it only saves work.
     _best: float
@@ -47,16 +49,26 @@ class Neat:
         self._speciation = Speciation(settings.threshold)
         self._start_afresh()
 
+    @classmethod
+    def for_task(cls, brief: Brief, settings: Any) -> "Neat":
+        strategy = cls(
+            settings.neat, *brief[:2], settings.population, settings.seed, brief.exact_fitness
+        )
+        if brief.start:
+            strategy._start_from(genes_of(brief.start, strategy.ports))
+        return strategy
+
+    @classmethod
+    def stand_in(cls, brief: Brief, settings: Any) -> "Neat":
+        return cls(settings.neat, *brief[:2], 8, 0)
+
     def ask(self) -> SparseNetworks:
         return to_networks(self.genomes, self.ports)._replace(forks=self._forks)
 
     def species(self) -> np.ndarray:
         return self._speciation.table["number"][self._speciation.rows]
 
-    def favourite(self, fitness: np.ndarray) -> int:
-        return best_of(fitness)
-
-    def tell(self, fitness: np.ndarray, clues: Clues | None = None) -> None:
+    def tell(self, fitness: np.ndarray, info: Info = NO_INFO) -> None:
         fitness = comparable(fitness, self.population)
         self._stalled += 1
         best = float(fitness.max())
@@ -67,10 +79,10 @@ class Neat:
             return
         rng = new_rng(int(self._rng.integers(2**63)))
         explorers, count, self._forks = [], 0, np.zeros(self.population, FORK)
-        if isinstance(clues, Trails) and (count := int(self.settings.explore * self.population)):
-            if self._frontier.update(self.genomes, fitness, clues.places):
+        if "places" in info and (count := int(self.settings.explore * self.population)):
+            if self._frontier.update(self.genomes, fitness, info["places"]):
                 self._stalled = 0
-            explorers = self._explore(count, clues, rng)
+            explorers = self._explore(count, info["trace"], rng)
         lengths, children = self.genomes.lengths(), self.population - count
         plan = plan_matings(fitness, lengths, self._speciation, children, self.settings, rng)
         bred = breed(self.genomes, plan.mothers, plan.fathers, self.ports, self._rates, rng)
@@ -108,7 +120,18 @@ class Neat:
         nobody = np.zeros(0, np.int64)
         self._speciation.regroup(self.genomes, nobody, nobody, self.settings)
 
-    def _explore(self, count: int, clues: Trails, rng: np.ndarray) -> list[Genomes]:
+    def _start_from(self, genes: np.ndarray) -> None:
+        """The first generation is this genome, and mutants of it."""
+        fathers = np.array([UNCHANGED] + [NO_FATHER] * (self.population - 1))
+        rng, nobody = new_rng(int(self._rng.integers(2**63))), np.zeros(0, np.int64)
+        parent = Genomes.of([genes])
+        self.genomes = breed(parent, 0 * fathers, fathers, self.ports, self._rates, rng)
+        self._speciation = Speciation(self.settings.threshold)
+        self._speciation.regroup(self.genomes, nobody, nobody, self.settings)
+
+    def _explore(
+        self, count: int, trace: Callable[..., np.ndarray], rng: np.ndarray
+    ) -> list[Genomes]:
         """Children of the frontier: some mutated as usual, and some with a new reflex."""
         aimed = int(self.settings.reflex * count)
         chosen = self._frontier.choose(1 + count // CHILDREN_PER_PICK, rng)
@@ -121,9 +144,9 @@ class Neat:
         networks = to_networks(parents, self.ports)
         forks = self._forks[self.population - aimed :]  # these children come last
         for index, size in enumerate(np.bincount(picks[:aimed]).tolist()):
-            seen = clues.trace(networks, index)
-            brood, alike = add_reflexes(parents.genes_of(index), seen, size, self.ports, rng)
-            forks["brood"][:size], forks["decision"][:size] = 1 + index, alike
-            children.append(brood)
+            seen = trace(networks, index)
+            family, alike = add_reflexes(parents.genes_of(index), seen, size, self.ports, rng)
+            forks["family"][:size], forks["decision"][:size] = 1 + index, alike
+            children.append(family)
             forks = forks[size:]
         return children

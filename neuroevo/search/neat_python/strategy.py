@@ -11,11 +11,12 @@ import numpy as np
 from neat.reporting import ReporterSet
 from neat.species import Species
 
-from neuroevo.network import SparseNetworks
+from neuroevo.network.sparse import SparseNetworks
+from neuroevo.search.algorithms import NetworkStrategy
 from neuroevo.search.neat_python import storage
-from neuroevo.search.neat_python.networks import compile_genomes
+from neuroevo.search.neat_python.networks import compile_genomes, output_range
 from neuroevo.search.neat_python.randomness import drawing_from
-from neuroevo.search.strategy import Clues, best_of, comparable, stored_count
+from neuroevo.search.strategy import NO_INFO, Info, comparable, finite, stored_count
 
 log = logging.getLogger(__name__)
 
@@ -54,14 +55,14 @@ class GrowingReproduction(neat.DefaultReproduction):
         return neat.DefaultReproduction.compute_spawn(fitness, sizes, size, max(least, 1))
 
 
-class NeatPython:
+class NeatPython(NetworkStrategy):
     def __init__(self, config: Any, seed: int) -> None:
         self.config, reporters = config, ReporterSet()
         stagnation = neat.DefaultStagnation(config.stagnation_config, reporters)
         self._reproduction = GrowingReproduction(config.reproduction_config, reporters, stagnation)
         self._species = neat.DefaultSpeciesSet(config.species_set_config, reporters)
         self._random = random.Random(seed)
-        self._generation = 0
+        self._generation, self.output_range = 0, output_range(config)
         with drawing_from(self._random):
             self._adopt({})
 
@@ -71,10 +72,7 @@ class NeatPython:
     def species(self) -> np.ndarray:
         return np.array([self._species.get_species_id(key) for key in self.population])
 
-    def favourite(self, fitness: np.ndarray) -> int:
-        return best_of(fitness)
-
-    def tell(self, fitness: np.ndarray, clues: Clues | None = None) -> None:
+    def tell(self, fitness: np.ndarray, info: Info = NO_INFO) -> None:
         for genome, value in zip(
             self.population.values(), finite(comparable(fitness)), strict=True
         ):
@@ -162,15 +160,6 @@ class NeatPython:
             config.genome_type, config.genome_config, config.pop_size
         )
         self._species.speciate(config, self.population, self._generation)
-
-
-def finite(fitness: np.ndarray) -> list[float]:
-    """In the same order, but with nothing that neat-python's arithmetic would turn into NaN."""
-    values = comparable(fitness)
-    values = np.where(np.isinf(values), values, values.clip(-1e300, 1e300))
-    real = values[np.isfinite(values)] if np.isfinite(values).any() else np.zeros(1)
-    margin = 1 + np.abs(real).max() * 1e-9
-    return values.clip(real.min() - margin, real.max() + margin).tolist()
 
 
 def _peek(owner: Any, name: str) -> int:

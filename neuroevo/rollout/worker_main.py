@@ -16,16 +16,16 @@ import numpy as np
 
 from neuroevo.rollout.environment import Environment
 from neuroevo.rollout.jobs import STOP, RolloutError
-from neuroevo.rollout.players import CLOSING_SECONDS, LocalPlayer, Recipe
+from neuroevo.rollout.workers import CLOSING_SECONDS, LocalWorker, Recipe
 from neuroevo_envs.errors import InputError
 
 STEP_SECONDS = 1.0  # for the step that is under way when the worker is dismissed
 
 
-class Worker:
+class Server:
     def __init__(self) -> None:
-        self._player: LocalPlayer | None = None
-        self._failure: RolloutError | None = None  # of making the player
+        self._worker: LocalWorker | None = None
+        self._failure: RolloutError | None = None  # of making the worker
         self._inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
         self._leaving = threading.Lock()
 
@@ -39,12 +39,12 @@ class Worker:
 
     def _answer(self, message: Any) -> Any:
         try:
-            if self._player:
-                return self._player.do(message)
+            if self._worker:
+                return self._worker.do(message)
             if not self._failure:
-                self._player = _start(*message)
+                self._worker = _start(*message)
         except RolloutError as error:
-            if self._player:
+            if self._worker:
                 return error
             self._failure = error
         return self._failure
@@ -54,19 +54,19 @@ class Worker:
         with suppress(Exception):
             while True:
                 self._inbox.put(pickle.load(requests))
-        if self._player:
-            self._player.cursor[STOP] = 1
+        if self._worker:
+            self._worker.cursor[STOP] = 1
         self._inbox.put(None)
         threading.Timer(CLOSING_SECONDS, _end_with_children).start()
         time.sleep(STEP_SECONDS)
-        if self._player:
+        if self._worker:
             self._leave(hung=True)
 
     def _leave(self, hung: bool) -> None:
         with self._leaving:
             try:
-                if self._player:
-                    self._player.close()
+                if self._worker:
+                    self._worker.close()
             except Exception:
                 traceback.print_exc()
             finally:
@@ -77,12 +77,17 @@ class Worker:
 def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     faulthandler.enable()  # a crash in the environment's native code still shows a traceback
-    # The pipes move aside, so that whatever the environment prints or reads cannot spoil them.
+    Server().serve(*take_pipes())
+
+
+def take_pipes() -> tuple[IO[bytes], IO[bytes]]:
+    """Moves standard input and output aside, so that what an environment prints cannot spoil
+    them."""
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     sys.stdout = sys.stderr
-    Worker().serve(requests, replies)
+    return requests, replies
 
 
 def _end_with_children() -> None:
@@ -91,23 +96,23 @@ def _end_with_children() -> None:
     os._exit(1)
 
 
-def _start(recipe: Recipe, cursor_file: str) -> LocalPlayer:
+def _start(recipe: Recipe, cursor_file: str) -> LocalWorker:
     os.chdir(recipe.folder)
     sys.path[:0] = recipe.import_paths
     try:
-        player = LocalPlayer(Environment(recipe.spec, pickle.loads(recipe.maker)))
+        worker = LocalWorker(Environment(recipe.spec, pickle.loads(recipe.maker)))
     except InputError as error:
         raise RolloutError(str(error), 0) from None
     except Exception:
         raise RolloutError(traceback.format_exc(), 0) from None
-    if (version := player.environment.version) != recipe.rules_version:
+    if (version := worker.environment.version) != recipe.rules_version:
         raise RolloutError(
             f"A worker has version {version} of the rules of {recipe.spec.name}, but this run has "
             f"version {recipe.rules_version}. Install the same on every machine.",
             0,
         )
-    player.cursor = np.asarray(np.memmap(cursor_file, np.int64, "r+"))
-    return player
+    worker.cursor = np.asarray(np.memmap(cursor_file, np.int64, "r+"))
+    return worker
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ The budgets are in steps, so that the result never depends on the machine.
 
 import logging
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -27,29 +28,49 @@ SAFETY_TICKS, ENDLESS_TICKS = 10_000, 1000
 LISTED_INPUTS = 5
 
 
-def measure_safety_limit(pool: Pool, seed: int, deadline: Deadline) -> int:
-    """For an environment that declares no limit: far beyond an episode that ends by itself."""
-    name = "Looking for the end of an episode (--set max_ticks=N skips this)"
-    (length,) = _run(pool, [EpisodeLength(seed, PROBED_TICKS)], name, PROBED_TICKS, deadline)
-    if length is not None:
-        return max(SAFETY_TICKS, 4 * length)
-    log.warning(
-        f"The environment has no time limit, and random play had not ended after {PROBED_TICKS:,} "
-        f"steps. So episodes are cut at {ENDLESS_TICKS:,}. Change that with --set max_ticks=N."
-    )
-    return ENDLESS_TICKS
+class Measurer:
+    def __init__(self, pool: Pool, deadline: Deadline | None = None) -> None:
+        self._pool, self._deadline = pool, deadline or Deadline()
+        self.ticks = 0  # that it has played
+
+    def safety_limit(self, seed: int) -> int:
+        """For an environment that declares no limit: far beyond an episode that ends by itself."""
+        name = "Looking for the end of an episode (--set max_ticks=N skips this)"
+        (length,) = self._run([EpisodeLength(seed, PROBED_TICKS)], name, PROBED_TICKS)
+        if length <= PROBED_TICKS:
+            return max(SAFETY_TICKS, 4 * length)
+        log.warning(
+            "The environment has no time limit, and random play had not ended after "
+            f"{PROBED_TICKS:,} steps. So episodes are cut at {ENDLESS_TICKS:,}. "
+            "Change that with --set max_ticks=N."
+        )
+        return ENDLESS_TICKS
+
+    def scaling(
+        self, environment: Environment, seed: int, max_ticks: int
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """(shift, scale). It is fixed for the whole run, so a genome always means the same."""
+        if environment.game and environment.game.input_scale is not None:
+            scale = np.full(environment.inputs, environment.game.input_scale, np.float32)
+            return UNSCALED if (scale == 1).all() else (np.zeros_like(scale), scale)
+        ticks = min(SURVEY_TICKS, SURVEY_VALUES // SURVEYS // environment.inputs)
+        jobs = [Survey(SURVEYS * seed + one, ticks, max_ticks) for one in range(SURVEYS)]
+        seen = np.concatenate(self._run(jobs, "Measuring the inputs", SURVEYS * ticks))
+        return _scaling_of(seen, environment)
+
+    def _run(self, jobs: Sequence[Job], name: str, ticks: int) -> list[Any]:
+        activity = Activity(name, ticks, "steps at most")
+
+        def watch(count: int) -> None:
+            activity.reached(count)
+            self._deadline.check()
+
+        results, played = zip(*self._pool.run(jobs, watch), strict=True)
+        self.ticks += sum(played)
+        return list(results)
 
 
-def measure_scaling(
-    environment: Environment, pool: Pool, seed: int, max_ticks: int, deadline: Deadline
-) -> tuple[np.ndarray, np.ndarray]:
-    """(shift, scale). It is fixed for the whole run, so a genome always means the same."""
-    if environment.game and environment.game.input_scale is not None:
-        scale = np.full(environment.inputs, environment.game.input_scale, np.float32)
-        return UNSCALED if (scale == 1).all() else (np.zeros_like(scale), scale)
-    ticks = min(SURVEY_TICKS, SURVEY_VALUES // SURVEYS // environment.inputs)
-    jobs = [Survey(SURVEYS * seed + one, ticks, max_ticks) for one in range(SURVEYS)]
-    raw = np.concatenate(_run(pool, jobs, "Measuring the inputs", SURVEYS * ticks, deadline))
+def _scaling_of(raw: np.ndarray, environment: Environment) -> tuple[np.ndarray, np.ndarray]:
     _announce_missing_readings(raw, environment.observations)
     seen = np.ma.masked_invalid(raw.astype(float))
     # The median, so that a cell which is mostly empty, or mostly floor, is mostly exactly zero.
@@ -70,16 +91,6 @@ def measure_scaling(
     constant = spread <= np.abs(shift) * 1e-6 + 1e-30
     spread[constant] = np.maximum(np.abs(shift[constant]), 1)
     return shift.astype(np.float32), (1 / spread).astype(np.float32)
-
-
-def _run(pool: Pool, jobs: Sequence[Job], name: str, ticks: int, deadline: Deadline) -> list:
-    activity = Activity(name, ticks, "steps at most")
-
-    def watch(count: int) -> None:
-        activity.reached(count)
-        deadline.check()
-
-    return pool.run(jobs, watch)
 
 
 def _announce_missing_readings(seen: np.ndarray, parts: list[Layout]) -> None:

@@ -14,11 +14,11 @@ from typing import Any, NamedTuple
 import cloudpickle
 import numpy as np
 
-from neuroevo.rollout.compiled import CompiledPlayer
+from neuroevo.rollout.back_ends import open_back_end
 from neuroevo.rollout.environment import Environment
 from neuroevo.rollout.importing import MISSING_PACKAGE, missing_package
 from neuroevo.rollout.jobs import STOP, Job, RolloutError, new_cursor
-from neuroevo.rollout.stepping import SteppingPlayer
+from neuroevo.rollout.stepping import SteppingBackEnd
 from neuroevo.spec import EnvSpec
 
 _THREADED = ("OMP_NUM", "OPENBLAS_NUM", "MKL_NUM", "BLIS_NUM", "VECLIB_MAXIMUM")
@@ -41,17 +41,18 @@ class Recipe(NamedTuple):
         return cls(environment.spec, maker, str(Path.cwd()), list(sys.path), environment.version)
 
 
-class LocalPlayer:
+class LocalWorker:
     def __init__(self, environment: Environment) -> None:
         self.environment, self.cursor = environment, new_cursor()
-        self.stepping = SteppingPlayer(environment)
-        self._compiled = CompiledPlayer(environment.game) if environment.game else None
+        self.back_end = back_end = open_back_end(environment)
+        # For jobs that step the environment themselves. An emulator may allow only one instance.
+        self.stepping = getattr(back_end, "stepping", None) or SteppingBackEnd(environment)
 
     def do(self, job: Job) -> Any:
         try:
             if callable(job):
                 return job(self)
-            return (self._compiled or self.stepping).play(job, self.cursor)
+            return self.back_end.rollout(job, self.cursor)
         except MISSING_PACKAGE as error:
             cause = missing_package(self.environment.spec.name, error)
             raise RolloutError.during(job, self.cursor, cause) from None
@@ -62,10 +63,11 @@ class LocalPlayer:
         self.cursor[STOP] = 1
 
     def close(self) -> None:
+        self.back_end.close()
         self.stepping.close()
 
 
-class WorkerPlayer:
+class ProcessWorker:
     """A fresh interpreter behind pipes. It neither forks nor imports the caller's script."""
 
     def __init__(self, recipe: Recipe, variables: dict[str, str] | None = None) -> None:
@@ -75,7 +77,7 @@ class WorkerPlayer:
             self.cursor = np.asarray(np.memmap(file, np.int64, "w+", shape=new_cursor().shape))
         self._greeting: Any = (recipe, self._cursor_file)
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "neuroevo.rollout.worker"],
+            [sys.executable, "-P", "-m", "neuroevo.rollout.worker_main"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=ONE_THREAD | os.environ | (variables or {}),

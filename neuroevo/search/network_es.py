@@ -1,52 +1,48 @@
 """The evolution strategy on the weights of a dense network."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
-from neuroevo.network.dense import DenseNetworks, DenseShape
+from neuroevo.network.dense import DenseNetworks
+from neuroevo.search.algorithms import Brief, NetworkStrategy
 from neuroevo.search.es import EsSettings, EvolutionStrategy
 from neuroevo.search.focus import focused_gradient
-from neuroevo.search.strategy import Clues, Slope, Trials, stored_count
-from neuroevo_envs.errors import InputError
-
-MAX_POPULATION_BYTES = 2 * 1024**3
-TYPICAL_ACTIVE_INPUTS = 32
+from neuroevo.search.layers import first_weights, shape_for, weights_of
+from neuroevo.search.strategy import NO_INFO, Info, stored_count
 
 
-class DenseEs:
+class NetworkEs(NetworkStrategy):
     """With switches, each expert has a search of its own, and generations take turns: the first
     improves expert 0, the second expert 1, and so on round. Weights that an episode never used
     would otherwise drift at random, and undo what they had learnt."""
 
+    settings_class = EsSettings
     _turn: int
     _attempt: int
     _recent: list[float]  # each generation's median fitness
     _searches: list[EvolutionStrategy]
 
-    def __init__(
-        self,
-        settings: EsSettings,
-        inputs: int,
-        outputs: int,
-        population: int,
-        seed: int,
-        exact_fitness: bool,
-        switches: Sequence[int] = (),
-    ) -> None:
-        if settings.memory > settings.hidden:
-            raise InputError(f"es.memory cannot exceed es.hidden, which is {settings.hidden}.")
-        self._shape = DenseShape(inputs, settings.hidden, settings.memory, outputs)
-        if (size := 4 * self._shape.size * population) > MAX_POPULATION_BYTES:
-            raise InputError(
-                f"The population would take {size / 1024**3:.0f} GiB, and the limit is "
-                f"{MAX_POPULATION_BYTES // 1024**3}. Lower --population or es.hidden."
-            )
-        self._switches = np.array(switches, np.int64)
-        self._settings, self._population = settings, population
-        self._seed, self._exact_fitness = seed, exact_fitness
+    def __init__(self, settings: EsSettings, brief: Brief, population: int, seed: int) -> None:
+        self._shape = shape_for(brief, settings, population, padded=True)
+        self._switches = np.array(brief.switches, np.int64)
+        self._settings, self._brief, self._population, self._seed = (
+            settings,
+            brief,
+            population,
+            seed,
+        )
+        self.drill_turns = len(brief.switches) + 1
         self._start(0)
+
+    @classmethod
+    def for_task(cls, brief: Brief, settings: Any) -> "NetworkEs":
+        return cls(settings.es, brief, settings.population, settings.seed)
+
+    @classmethod
+    def stand_in(cls, brief: Brief, settings: Any) -> "NetworkEs":
+        return cls(settings.es, brief._replace(switches=()), 8, 0)
 
     def ask(self) -> DenseNetworks:
         active, count = self._searches[self._turn], len(self._searches)
@@ -56,20 +52,22 @@ class DenseEs:
         experts[:, self._turn] = np.arange(active.population)
         return DenseNetworks(weights, experts, self._switches, self._shape)
 
-    def tell(self, fitness: np.ndarray, clues: Clues | None = None) -> None:
+    def tell(self, fitness: np.ndarray, info: Info = NO_INFO) -> None:
         search = self._searches[self._turn]
-        if isinstance(clues, Trials):
-            total = np.zeros_like(search.centre)
-            clues = Slope(
-                focused_gradient(clues, search.noise, search.offsets(), self._shape, total)
+        if "trial_scores" in info:
+            trials, total = (
+                (info["trial_scores"], info["trial_inputs"]),
+                np.zeros_like(search.centre),
             )
-        search.tell(fitness, clues)
+            noise, offsets = search.noise, search.offsets()
+            info = {"gradient": focused_gradient(*trials, noise, offsets, self._shape, total)}
+        search.tell(fitness, info)
         self._turn = (self._turn + 1) % len(self._searches)
         if self._settings.restart_generations and self._has_stalled(fitness):
             self._start(self._attempt + 1)
 
-    def favourite(self, fitness: np.ndarray) -> int:
-        return self._searches[self._turn].favourite(fitness)
+    def best_candidate(self, fitness: np.ndarray) -> int:
+        return self._searches[self._turn].best_candidate(fitness)
 
     def forget_fitness(self) -> None:
         self._recent = []
@@ -92,15 +90,18 @@ class DenseEs:
 
     def _start(self, attempt: int) -> None:
         settings, rng = self._settings, np.random.default_rng([self._seed, attempt])
+        start = None if attempt else self._brief.start
         self._searches = [
             EvolutionStrategy(
                 settings,
-                self._first_weights(settings.first_outputs, rng),
+                weights_of(start, self._shape, switch)
+                if start
+                else first_weights(self._shape, settings, rng),
                 self._population,
                 int(rng.integers(2**63)),
-                self._exact_fitness,
+                self._brief.exact_fitness,
             )
-            for _ in range(len(self._switches) + 1)
+            for switch in (None, *self._brief.switches)
         ]
         self._attempt, self._turn = attempt, 0
         self._recent = []
@@ -116,13 +117,3 @@ class DenseEs:
         before, after = np.array(self._recent[-2 * span :]).reshape(2, span)
         del self._recent[:-span]
         return bool(after.mean() - before.mean() < np.sqrt((before.var() + after.var()) / span))
-
-    def _first_weights(self, biases: Sequence[float], rng: np.random.Generator) -> np.ndarray:
-        shape, weights = self._shape, np.zeros(self._shape.size)
-        first, second = shape.layers(weights)
-        # Small where inputs are many: most of them will not matter, and would only be noise.
-        spread = shape.inputs**-0.5 if shape.inputs <= TYPICAL_ACTIVE_INPUTS else 0.02
-        first[: shape.inputs] = rng.normal(0, spread, (shape.inputs, shape.hidden))
-        second[:-1] = rng.normal(0, 0.5 * shape.hidden**-0.5, (shape.hidden, shape.outputs))
-        second[-1, : len(biases)] = biases[: shape.outputs]
-        return weights

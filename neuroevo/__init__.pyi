@@ -1,0 +1,16 @@
+from .bridge import NeatEvaluator as NeatEvaluator
+from .errors import InputError as InputError
+from .evaluation import Evaluation as Evaluation
+from .evaluation import evaluate as evaluate
+from .functions import evolve as evolve
+from .problem import Problem as Problem
+from .runs.agent import Agent as Agent
+from .runs.folder import load as load
+from .search.progress import Generation as Generation
+from .sweeping import sweep as sweep
+from .training import resume as resume
+from .training import train as train
+from .view.exporting import export as export
+from .view.playing import play as play
+from .view.reporting import report as report
+from .view.watching import watch as watch

@@ -1,0 +1,81 @@
+"""What a kind of network offers, and the table of kinds."""
+
+import pkgutil
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
+from typing import Any, NamedTuple, Protocol, Self
+
+import numpy as np
+
+from neuroevo.network.graph import Graph
+
+# By the name under which agent files store them.
+KINDS = {
+    "sparse": "neuroevo.network.sparse_pass:SPARSE",
+    "dense": "neuroevo.network.dense_pass:DENSE",
+}
+
+
+class Networks(Protocol):
+    """A batch of networks, as a named tuple of arrays that compiled code can take.
+
+    A kind that also has `digests()`, a hash of each network, is spared replaying known networks.
+    """
+
+    @property
+    def kind(self) -> str: ...
+
+    @property
+    def size(self) -> int: ...
+
+    def select(self, members: Sequence[int] | np.ndarray) -> Self:
+        """A copy of some of the networks."""
+
+    def new_memory(self) -> Any:
+        """A tuple of the arrays in which any one of the networks works and keeps its state."""
+
+    def extent(self, index: int) -> tuple[int, int]:
+        """(hidden nodes, links)"""
+
+    def expert_for(self, observation: np.ndarray) -> int:
+        """Which set of weights acts on this observation; 0 if there is only one."""
+
+    def graph(self, n_in: int, expert: int = 0) -> Graph:
+        """Of the first network, for drawing."""
+
+    def activity(self, memory: Any) -> np.ndarray:
+        """The value of each node of `graph`, after a forward pass of the first network."""
+
+    def to_arrays(self) -> dict[str, Any]:
+        """The first network, for its kind's `read`."""
+
+    def describe(self) -> dict[str, Any]:
+        """The first network as plain values, for its kind's `exported` functions."""
+
+
+class Kind(NamedTuple):
+    # (stored arrays, inputs, outputs). It checks all that compiled code relies on.
+    read: Callable[[Mapping[str, Any], int, int], Networks]
+    # Compiled: (networks, index, memory), before an episode.
+    reset_state: Callable[..., None]
+    # Compiled: (networks, index, memory, observation, controls, outputs).
+    forward: Callable[..., None]
+    # Functions that need only NumPy, whose source an exported agent carries with the `constants`.
+    # The first is (description, observation, inputs, state or None) -> (outputs, state).
+    exported: Sequence[Callable[..., Any]]
+    constants: Mapping[str, Any] = {}
+    # Compiled: (networks, index) -> the span of `networks.inputs` that lists the cells it reads.
+    cells_read: Callable[..., tuple[int, int]] | None = None
+    # Compiled functions that let siblings share the start of an episode; see `shared_prefix`.
+    prefix_sharing: Mapping[str, Callable[..., Any]] = {}
+
+
+@cache
+def find_kind(name: str) -> Kind:
+    return pkgutil.resolve_name(KINDS[name])
+
+
+def passes_of(networks: Networks) -> dict[str, Any]:
+    """The functions that a kernel must bind in order to run these networks."""
+    kind = find_kind(networks.kind)
+    return {"forward": kind.forward, "reset_state": kind.reset_state}

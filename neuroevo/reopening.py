@@ -1,0 +1,74 @@
+"""Opens the environment of a stored run or agent again, and checks that the two still fit."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from neuroevo.rollout.environment import Environment, make_spec, name_of
+from neuroevo.rollout.importing import split_name
+from neuroevo.rollout.measuring import SAFETY_TICKS
+from neuroevo.runs.agent import Agent
+from neuroevo.settings import as_names, validate
+from neuroevo.spec import EnvSpec
+from neuroevo_envs.errors import InputError
+
+
+def reopen(
+    stored: EnvSpec,
+    env: Any = None,
+    env_args: Mapping[str, Any] | None = None,
+    levels: Sequence[Any] = (),
+) -> Environment:
+    """The environment of a stored run or agent, with any changes. Stored data never chooses code
+    to import: the caller has to name a custom environment."""
+    if env is None and stored.is_custom:
+        raise InputError(
+            f"This was trained on the custom environment {stored.name!r}, and opening that runs "
+            "its code. If you trust it, name it with --env."
+        )
+    name, changes = stored.name if env is None else name_of(env), dict(env_args or {})
+    # A custom environment may have moved, and is then still the same one.
+    same = name == stored.name or (stored.is_custom and EnvSpec(name=name).is_custom)
+    args = (stored.args if same else {}) | changes
+    if same and not levels and "level" not in changes:
+        spec = validate(EnvSpec, {"name": name, "args": args, "levels": stored.levels})
+    else:
+        spec = make_spec(name, args, as_names(levels))
+    return Environment(spec, None if isinstance(env, str) else env)
+
+
+def check_rules(environment: Environment, spec: EnvSpec, version: int) -> None:
+    if environment.version != version and (environment.spec.name == spec.name or spec.is_custom):
+        raise InputError(
+            f"This was trained on version {version} of the rules of {spec.name}, which are now at "
+            f"version {environment.version}. Use the older game, or train again."
+        )
+
+
+def check_fit(agent: Agent, environment: Environment) -> None:
+    check_rules(environment, agent.spec, agent.rules_version)
+    if agent.observations != environment.observations or agent.actions != environment.actions:
+        what = "actions" if agent.observations == environment.observations else "observations"
+        raise InputError(
+            f"The agent does not fit {environment.spec.name}: it was trained with other {what}, "
+            f"on {agent.spec.name}. Check --env and --env-arg."
+        )
+
+
+def fitted_to(agent: Agent, environment: Environment) -> Agent:
+    """The agent with the tick limit that holds there. That of its training holds as long as the
+    environment and its own limit are as they were, and otherwise the environment's does."""
+    check_fit(agent, environment)
+    old, new = (split_name(one.name)[1] for one in (agent.spec, environment.spec))
+    if agent.declared_ticks is None:
+        same_limit = agent.spec.args == environment.spec.args
+    else:
+        same_limit = agent.declared_ticks == (environment.limit or 0)
+    if old == new and same_limit:
+        return agent
+    return replace(agent, max_ticks=environment.limit or max(agent.max_ticks, SAFETY_TICKS))
+
+
+def level_identity(text: str) -> str:
+    """The same for two files of one level, whatever their line endings and route marks."""
+    return " ".join(text.replace("x", "-").split())

@@ -1,0 +1,18 @@
+"""What a generation is scored on, and the table of such objectives."""
+
+import pkgutil
+
+from neuroevo.rollout.objectives.objective import Objective, Situation
+
+# The first whose `suits(situation)` is true is used.
+OBJECTIVES = (
+    "neuroevo.rollout.objectives.retakes:Retakes",
+    "neuroevo.rollout.objectives.drill:Drill",
+    "neuroevo.rollout.objectives.fixed:FixedEpisodes",
+    "neuroevo.rollout.objectives.objective:Objective",
+)
+
+
+def choose_objective(situation: Situation) -> Objective:
+    kinds = map(pkgutil.resolve_name, OBJECTIVES)
+    return next(kind for kind in kinds if kind.suits(situation))(situation)

@@ -1,0 +1,26 @@
+"""Scores a generation on a game's drill: a form of it that ranks players better."""
+
+from neuroevo.network import Networks
+from neuroevo.rollout.objectives.objective import Objective, Situation
+from neuroevo.rollout.returns import fitness_on_a_draw
+from neuroevo.search.loop import Scores
+
+
+class Drill(Objective):
+    """Generations go through the drill's turns, one for each of the strategy's experts."""
+
+    @staticmethod
+    def suits(situation: Situation) -> bool:
+        _, schedule, game, _, turns = situation
+        return bool(turns and game and game.drill and not schedule.fixed)
+
+    def evaluate(self, networks: Networks, generation: int) -> Scores:
+        job = self.evaluator.job(networks, self.schedule.training(generation))
+        job = job._replace(drill=(generation - 1) % self.drill_turns)
+        outcomes = self.evaluator.run(job, f"Generation {generation:,}")
+        return Scores(fitness_on_a_draw(outcomes), int(outcomes["ticks"].sum()), in_returns=False)
+
+    @property
+    def cost(self) -> float:
+        """A turn is short, and only a whole round of them changes all experts."""
+        return super().cost / self.drill_turns**2
