@@ -54,6 +54,7 @@ def evaluate(
     seed: int = 0,
     workers: int | None = None,
     max_ticks: int | None = None,
+    wrappers: Sequence[Any] = (),
 ) -> Evaluation:
     """Play episodes `seed`, `seed + 1` and so on. By default that is each level once, or 100
     episodes where they are random. Training never uses such seeds, but it did use its levels."""
@@ -65,7 +66,7 @@ def evaluate(
         if value is not None:
             require_number(name, value, 1, most)
     agent = agent if isinstance(agent, Agent) else load(agent)
-    environment = reopen(agent.spec, env, env_args, levels)
+    environment = reopen(agent.spec, env, env_args, levels, wrappers=wrappers)
     own_limit = fitted_to(agent, environment).max_ticks
     limit = int(max_ticks or own_limit)
     with limiting_threads(workers), closing(open_pool(environment, workers)) as pool:
@@ -81,7 +82,7 @@ def evaluate(
             f"The limit of {limit:,} steps cut {cut:,} of {len(seeds):,} episodes short. "
             "Change it with --set max_ticks=N."
         )
-    wins = outcomes["status"] == WON if game and game.can_win else None
+    wins = outcomes["status"] == WON if environment.can_win else None
     names = [name for name, _ in environment.spec.levels]
     endings = game.endings if game else ()
     return Evaluation(
@@ -100,10 +101,9 @@ def evaluate(
 
 
 def _usual_episodes(agent: Agent, environment: Environment, evaluator: Evaluator) -> int:
-    game = environment.game
-    if not (game and game.deterministic and len(game.levels) <= MOST_LISTED_LEVELS):
+    levels = max(len(environment.game.levels), 1) if environment.game else 1
+    if not environment.deterministic or levels > MOST_LISTED_LEVELS:
         return DEFAULT_EVAL_EPISODES
-    levels = max(len(game.levels), 1)
     if refute_determinism(environment, evaluator, [agent.network]):
         return max(levels, DEFAULT_EVAL_EPISODES)
     return levels

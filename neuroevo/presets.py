@@ -4,13 +4,14 @@ A preset is a table of settings. Under `by_algorithm` it may have more, for one 
 user's `Game.settings` has the same form, and outranks the preset.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from neuroevo.rollout.environment import Environment
 from neuroevo_envs.game import MANY_LEVELS, Game
 
 Preset = dict[str, Any]
+VALIDATION_SHARE = 0.04  # of the steps of a Gymnasium environment
 
 # For learning a few levels by heart, and for playing unseen ones.
 SPECIALIST: Preset = {"decision_interval": 4}
@@ -59,19 +60,39 @@ _BUILT_IN: dict[str, Callable[[Game], Preset]] = {
 }
 
 
-def presets_for(environment: Environment) -> list[Preset]:
-    """Later ones outrank earlier ones."""
+def presets_for(environment: Environment, chosen: Mapping[str, Any]) -> list[Preset]:
+    """Later ones outrank earlier ones. The user has `chosen` some settings."""
     game = environment.game
     if game is None:
-        return [_for_slow_steps(environment)]
+        return [_for_slow_steps(environment, chosen), _for_exact_fitness(environment)]
     return [_BUILT_IN[game.name](game) if game.name in _BUILT_IN else {}, dict(game.settings)]
 
 
-def _for_slow_steps(environment: Environment) -> Preset:
-    """Where each step is a Python call, few episodes can be afforded. Small generations with wide
-    perturbations get furthest on them; more inputs need narrower ones for the same effect."""
+def _for_slow_steps(environment: Environment, chosen: Mapping[str, Any]) -> Preset:
+    """Where each step is a Python call, few episodes can be afforded. `es` then gets furthest with
+    wide perturbations; more inputs need narrower ones for the same effect."""
     sigma = round(min(1.0, (8 / environment.inputs) ** 0.5), 3)
     es = {"sigma": sigma, "learning_rate": round(0.3 * sigma, 4), "weight_decay": 0.0}
     if environment.actions["kind"] == "amounts":  # these often settle on one constant push
         es["restart_generations"] = 100
-    return {"algorithm": "es", "by_algorithm": {"es": {"population": 42, "episodes": 1, "es": es}}}
+    tunes_es = chosen.get("es", {}).keys() - {"hidden", "memory"}
+    preset: Preset = {
+        "algorithm": "es" if tunes_es else "ars",
+        "by_algorithm": {"es": {"population": 42, "episodes": 1, "es": es}},
+    }
+    if chosen.get("es", {}).get("memory"):  # it is kept in hidden units
+        preset["es"] = {"hidden": max(16, chosen["es"]["memory"])}
+    share = VALIDATION_SHARE
+    if environment.has_vector_form and not environment.maker.makes_vectors:
+        # A step of a thousand lanes costs little more than one of ten. Validation has no lanes.
+        preset["by_algorithm"]["ars"], share = {"population": 129, "episodes": 8}, share / 20
+    return preset | ({} if "validation_episodes" in chosen else {"validation_share": share})
+
+
+def _for_exact_fitness(environment: Environment) -> Preset:
+    """Buttons are for NEAT, whose frontier and reflexes make the most of one repeatable episode.
+    In a game that runs at a screen's pace, deciding at every frame only lengthens the way."""
+    if not environment.deterministic or environment.actions["kind"] == "amounts":
+        return {}
+    is_fast = environment.look and environment.look.ticks_per_second >= 30
+    return {"algorithm": "neat", **(SPECIALIST if is_fast and environment.has_places else {})}

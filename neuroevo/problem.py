@@ -14,7 +14,6 @@ from neuroevo.rollout.evaluator import Evaluator
 from neuroevo.rollout.executors import open_pool
 from neuroevo.rollout.measuring import Measurer
 from neuroevo.rollout.returns import mean_return
-from neuroevo.rollout.schedule import is_fixed
 from neuroevo.runs.agent import Agent
 from neuroevo.search.algorithms import SIGNED_OUTPUTS
 from neuroevo.search.layers import shape_for
@@ -67,8 +66,8 @@ class Problem:
         self._evaluator = Evaluator(pool, agent.controls, agent.max_ticks)
         refute_determinism(environment, self._evaluator, [probes])
         game, self.episodes = environment.game, settings.episodes
-        if game and is_fixed(game) and "episodes" not in options:
-            self.episodes = max(len(game.levels), 1)
+        if environment.is_fixed and "episodes" not in options:
+            self.episodes = max(len(game.levels) if game else 1, 1)
 
     def __enter__(self) -> Self:
         return self

@@ -4,9 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from neuroevo.rollout.environment import Environment, make_spec, name_of
+from neuroevo.rollout.environment import Environment, make_spec, name_of, name_wrappers
 from neuroevo.rollout.importing import split_name
+from neuroevo.rollout.making import Wrappers
 from neuroevo.rollout.measuring import SAFETY_TICKS
+from neuroevo.rollout.traits import Traits
 from neuroevo.runs.agent import Agent
 from neuroevo.settings import as_names, validate
 from neuroevo.spec import EnvSpec
@@ -18,9 +20,12 @@ def reopen(
     env: Any = None,
     env_args: Mapping[str, Any] | None = None,
     levels: Sequence[Any] = (),
+    given: Wrappers | None = None,
+    **options: Any,
 ) -> Environment:
     """The environment of a stored run or agent, with any changes. Stored data never chooses code
-    to import: the caller has to name a custom environment."""
+    to import: the caller has to name a custom environment, and any wrappers. `options` are any of
+    `EnvOptions`."""
     if env is None and stored.is_custom:
         raise InputError(
             f"This was trained on the custom environment {stored.name!r}, and opening that runs "
@@ -30,11 +35,20 @@ def reopen(
     # A custom environment may have moved, and is then still the same one.
     same = name == stored.name or (stored.is_custom and EnvSpec(name=name).is_custom)
     args = (stored.args if same else {}) | changes
+    options = {key: value for key, value in options.items() if value not in (None, (), [])}
+    given = {**(given or {}), **name_wrappers(options)}
+    if same and stored.wrappers and "wrappers" not in options:
+        raise InputError(
+            f"This was trained inside {' and '.join(stored.wrappers)}, and opening that runs its "
+            "code. If you trust it, name it with --wrapper."
+        )
+    kept: dict[str, Any] = stored.env_options() | {"wrappers": [], "shaping": None}
+    options = kept | ({} if same else Traits._field_defaults | {"deterministic": None}) | options
     if same and not levels and "level" not in changes:
-        spec = validate(EnvSpec, {"name": name, "args": args, "levels": stored.levels})
+        spec = validate(EnvSpec, {"name": name, "args": args, "levels": stored.levels, **options})
     else:
-        spec = make_spec(name, args, as_names(levels))
-    return Environment(spec, None if isinstance(env, str) else env)
+        spec = make_spec(name, args, as_names(levels), **options)
+    return Environment(spec, None if isinstance(env, str) else env, given)
 
 
 def check_rules(environment: Environment, spec: EnvSpec, version: int) -> None:
@@ -51,7 +65,7 @@ def check_fit(agent: Agent, environment: Environment) -> None:
         what = "actions" if agent.observations == environment.observations else "observations"
         raise InputError(
             f"The agent does not fit {environment.spec.name}: it was trained with other {what}, "
-            f"on {agent.spec.name}. Check --env and --env-arg."
+            f"on {agent.spec.name}. Check --env, --env-arg and --wrapper."
         )
 
 

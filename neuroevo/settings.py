@@ -13,13 +13,14 @@ from pydantic import BaseModel, Field, JsonValue, ValidationError, create_model
 from neuroevo.search.algorithms import ALGORITHMS, find_algorithm
 from neuroevo.search.es import EsSettings
 from neuroevo.search.strategy import RunSettings
+from neuroevo.spec import EnvOptions
 from neuroevo_envs.errors import InputError, read_text, suggest
 
 MAX_CONFIG_BYTES = 1_000_000
 Model = TypeVar("Model", bound=BaseModel)
 
 
-class _Common(RunSettings):
+class _Common(EnvOptions, RunSettings):
     steps: int | None = Field(
         default=None,
         ge=1,
@@ -46,6 +47,12 @@ class _Common(RunSettings):
         ge=2,
         le=100_000,
         description="Episodes, or at most levels, on which the champion is chosen",
+    )
+    validation_share: float | None = Field(
+        default=None,
+        gt=0,
+        le=1,
+        description="The share of the steps for validation, which then plays fewer long episodes",
     )
     decision_interval: int = Field(
         default=1, ge=1, le=1000, description="Steps for which each action is repeated (frame skip)"
@@ -87,6 +94,7 @@ BUDGETS = ("generations", "time", "steps")
 CHANGEABLE_ON_RESUME = (
     *(*BUDGETS, "keep_going", "episodes", "workers", "backend", "tensorboard"),
     *("episode_timeout", "checkpoint_seconds", "neat.", "neat_python."),
+    *("ars.sigma", "ars.step", "ars.top", "ars.most_episodes", "ars.patience"),
     *("es.sigma", "es.learning_rate", "es.weight_decay", "es.averaging"),
 )
 FIXED_ON_RESUME = {
@@ -201,7 +209,9 @@ def read_config(path: Path) -> dict[str, Any]:
         values["neat_config"] = beside(settings.neat_config)
     if settings.init:
         values["init"] = beside(settings.init)
-    for key in ("env", "algorithm"):
+    for key in ("env", "algorithm", "shaping"):
         if ".py" in values.get(key, ""):
             values[key] = beside(values[key])
+    if settings.wrappers:
+        values["wrappers"] = [beside(name) for name in settings.wrappers]
     return values

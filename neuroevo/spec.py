@@ -1,13 +1,49 @@
 """Names an environment, in a form that can be stored and sent to workers."""
 
 from pathlib import PurePath
+from typing import Annotated, Any, Literal
 
-from pydantic import JsonValue
+from pydantic import BeforeValidator, Field, JsonValue
 
 from neuroevo.search.strategy import StrictSettings
 
 
-class EnvSpec(StrictSettings):
+def _parted(names: Any) -> Any:
+    return [one.strip() for one in names.split(",")] if isinstance(names, str) else names
+
+
+class EnvOptions(StrictSettings):
+    """The settings that decide how a Gymnasium environment is read. An agent keeps them."""
+
+    wrappers: Annotated[list[str], BeforeValidator(_parted)] = Field(
+        default=[], description="Wrappers around the environment, innermost first"
+    )
+    shaping: str | None = Field(
+        default=None, description="A wrapper that changes rewards in training alone"
+    )
+    deterministic: bool | None = Field(
+        default=None, description="Whether it plays the same episode whatever the seed"
+    )
+    place: Annotated[list[str], BeforeValidator(_parted)] = Field(
+        default=[], description="Keys of `info` that say where the player is"
+    )
+    win: str | None = Field(default=None, description="The key of `info` that says it has won")
+    action_mask: bool = Field(default=True, description="Obey `action_mask` in `info`")
+    images: Literal["auto", "always"] = Field(
+        default="auto", description="always: any large array is an image, whatever its bounds"
+    )
+    image_size: int = Field(
+        default=16, ge=1, le=100_000, description="Images shrink until neither side is longer"
+    )
+    vector: bool = Field(
+        default=True, description="Train in the environment's own vector form, if it has one"
+    )
+
+    def env_options(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in EnvOptions.model_fields}
+
+
+class EnvSpec(EnvOptions):
     name: str
     args: dict[str, JsonValue] = {}  # noqa: RUF012
     # (name, text) of each level, so that nothing depends on the files that they came from

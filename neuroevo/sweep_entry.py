@@ -79,6 +79,10 @@ class Entry(NamedTuple):
         if limit:
             budget |= {"time": left} if left > 0.001 else {"generations": saved[0], "time": None}
         algorithm = self.options.get("algorithm", self.settings.algorithm)
+        extra |= {
+            name: self.options.get(name, getattr(self.settings, name))
+            for name in ("wrappers", "shaping")
+        }
         result = resume(
             self.run, self.env or self.settings.env, algorithm=algorithm, **budget, **extra
         )

@@ -9,16 +9,16 @@ from typing import Any
 from neuroevo.network import Networks
 from neuroevo.presets import presets_for
 from neuroevo.reopening import check_fit, level_identity, reopen
-from neuroevo.rollout.environment import Environment, make_spec, name_of
+from neuroevo.rollout.environment import Environment, make_spec, name_of, name_wrappers
 from neuroevo.rollout.importing import import_named
+from neuroevo.rollout.making import Wrappers
 from neuroevo.rollout.measuring import UNSCALED, Measurer
-from neuroevo.rollout.schedule import is_fixed
 from neuroevo.runs.agent import Agent
 from neuroevo.runs.folder import load
 from neuroevo.search.algorithms import ALGORITHMS, Brief, NetworkStrategy, find_algorithm
 from neuroevo.search.plug_in import PlugIn
 from neuroevo.settings import Settings, merge, plain_options, read_config, validate
-from neuroevo.spec import EnvSpec
+from neuroevo.spec import EnvOptions, EnvSpec
 from neuroevo_envs.errors import InputError, suggest
 from neuroevo_envs.game import MANY_LEVELS
 
@@ -111,7 +111,7 @@ class Task:
 def brief_for(environment: Environment, init: Agent | None = None) -> Brief:
     game = environment.game
     switches, start = game.switches if game else (), init.network if init else None
-    return Brief(environment.inputs, environment.outputs, is_fixed(game), switches, start)
+    return Brief(environment.inputs, environment.outputs, environment.is_fixed, switches, start)
 
 
 def choose_algorithm(chosen: dict[str, Any]) -> Algorithm | None:
@@ -129,11 +129,11 @@ def new_task(env: Any, config: Path | None, options: Mapping[str, Any]) -> Task:
     """The caller's options outrank the config file, which outranks an `init` agent's own settings,
     which outrank the presets."""
     chosen = merge(read_config(config) if config else {}, plain_options(options))
-    algorithm, init = choose_algorithm(chosen), _load_init(chosen)
+    algorithm, init, given = choose_algorithm(chosen), _load_init(chosen), name_wrappers(chosen)
     env = env or chosen.get("env")
-    environment = _open_environment(env, validate(Settings, chosen | {"env": ""}), init)
-    chosen["env"] = environment.spec.name
-    presets = [*presets_for(environment), _settings_of(init) if init else {}]
+    environment = _open_environment(env, validate(Settings, chosen | {"env": ""}), init, given)
+    chosen |= {"env": environment.spec.name, **environment.spec.env_options()}
+    presets = [*presets_for(environment, chosen), _settings_of(init) if init else {}]
     if algorithm is None:
         algorithm = Algorithm.find(merge(*presets).get("algorithm", "neat"))
         log.info("Using --algorithm %s, which suits this task best.", algorithm.name)
@@ -146,10 +146,7 @@ def new_task(env: Any, config: Path | None, options: Mapping[str, Any]) -> Task:
     if init:
         check_fit(init, environment)
     elif suggested.get("env_args"):
-        spec = environment.spec.model_copy(
-            update={"args": suggested["env_args"] | environment.spec.args}
-        )
-        environment = Environment(spec, None if isinstance(env, str) else env)
+        environment = environment.with_spec(args=suggested["env_args"] | environment.spec.args)
     settings = algorithm.prepared(settings, chosen, brief_for(environment, init))
     return Task(environment, settings, algorithm, init)
 
@@ -162,15 +159,18 @@ def _load_init(chosen: dict[str, Any]) -> Agent | None:
     return init if isinstance(init, Agent) else load(init)
 
 
-def _open_environment(env: Any, chosen: Settings, init: Agent | None) -> Environment:
+def _open_environment(
+    env: Any, chosen: Settings, init: Agent | None, given: Wrappers
+) -> Environment:
     """An agent to start from brings its environment, arguments and levels, unless others are
     given."""
+    options = chosen.model_dump(include=set(EnvOptions.model_fields), exclude_unset=True)
     if init:
-        found = reopen(init.spec, env, chosen.env_args, chosen.levels)
+        found = reopen(init.spec, env, chosen.env_args, chosen.levels, given, **options)
         spec = _without_repeats(found.spec)
-        return found if spec is found.spec else Environment(spec)
-    spec = make_spec(name_of(env or Settings().env), chosen.env_args, chosen.levels)
-    return Environment(_without_repeats(spec), None if isinstance(env, str) else env)
+        return found if spec is found.spec else found.with_spec(levels=spec.levels)
+    spec = make_spec(name_of(env or Settings().env), chosen.env_args, chosen.levels, **options)
+    return Environment(_without_repeats(spec), None if isinstance(env, str) else env, given)
 
 
 def _settings_of(init: Agent) -> dict[str, Any]:

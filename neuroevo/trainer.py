@@ -106,16 +106,20 @@ class Trainer:
             run.write_settings(settings)
         networks, seconds = self._strategy.ask(), self._budget.time_limit
         measurer = Measurer(self._pool, Deadline(seconds and max(seconds, MEASURING_SECONDS)))
+        if not environment.game:
+            measurer.first_trial(environment, settings.max_ticks or environment.limit or 1)
         self._blueprint = blueprint = blueprint or self._task.first_agent(
             measurer, networks.select([0]), self._strategy.output_range
         )
         self._progress.frames += measurer.ticks
         self._evaluator = Evaluator(self._pool, blueprint.controls, blueprint.max_ticks)
         self._evaluator.warm_up(blueprint.network)
+        if environment.batches(settings.population * settings.episodes):
+            self._evaluator.warm_up(blueprint.network, batched=True)
         self._refuted = refute_determinism(
             environment, self._evaluator, [networks, blueprint.network]
         )
-        if state and state.get("refuted") and environment.game and not self._refuted:
+        if state and state.get("refuted") and environment.deterministic:
             environment.treat_as_random("This run has shown that before.")
             self._refuted = True
         if self._refuted:  # the strategy was made for exact fitness
@@ -148,17 +152,23 @@ class Trainer:
             )
 
     def _choose_scoring(self) -> None:
-        settings, game, evaluator = self._settings, self._environment.game, self._evaluator
-        schedule = Schedule(game, settings.seed, settings.episodes, settings.validation_episodes)
+        settings, environment, evaluator = self._settings, self._environment, self._evaluator
+        counts = settings.episodes, settings.validation_episodes
+        schedule = Schedule(environment.game, settings.seed, *counts, environment.is_fixed)
         if schedule.training_levels is not None:
             counts = len(schedule.training_levels), len(schedule.validation)
             log.info(
                 "Training on %d levels, with %d more held out to choose the champion.", *counts
             )
-        situation = Situation(evaluator, schedule, game, settings, self._strategy.drill_turns)
+        situation = Situation(evaluator, schedule, environment, settings, self._strategy)
         self._objective = objective = choose_objective(situation)
         self._validator = Validator(
-            evaluator, schedule, self._threshold, objective.win_solves, objective.cost
+            evaluator,
+            schedule,
+            self._threshold,
+            objective.win_solves,
+            objective.cost,
+            settings.validation_share,
         )
 
     def _rescore(self) -> None:
@@ -189,7 +199,7 @@ class Trainer:
             self._last_deadline = Deadline(seconds + GRACE_SECONDS + extra)
         with suppress(OutOfTime):
             if progress.overdue and progress.unvalidated:
-                validation = self._validator.validate(progress.unvalidated, progress.champion)
+                validation = self._validator.validate(progress.unvalidated, progress)
                 with self._interrupts.held():
                     progress.take_validation(progress.unvalidated, validation)
                     self._recorder.amend(validation)

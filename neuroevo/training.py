@@ -19,6 +19,7 @@ from neuroevo.search.interrupts import Interrupts
 from neuroevo.search.loop import Callback
 from neuroevo.search.manners import keeping_random_state, limiting_threads
 from neuroevo.settings import CHANGEABLE_ON_RESUME, changed_on_resume, merge, plain_options
+from neuroevo.spec import EnvSpec
 from neuroevo.tasks import Algorithm, Task, new_task
 from neuroevo.trainer import Result, Trainer
 from neuroevo_envs.errors import InputError
@@ -45,7 +46,8 @@ def train(
         callbacks: each is called with every `Generation`, and stops the run by returning True. Its
             methods `on_start(run_folder)` and `on_end(result)` are called too, if it has them.
         options: any of `Settings`, such as `levels=["treetop-1"]` or `neat={"add_link": 2}`.
-            `algorithm` may also be a class of your own, and `init` an `Agent`.
+            `algorithm` may also be a class of your own, and `init` an `Agent`. `wrappers` and
+            `shaping` may be classes or functions.
     """
     task, strategy = plan(env, config, options)
     callbacks = _all_callbacks(task, callbacks)
@@ -84,19 +86,23 @@ def resume(
     env: Any = None,
     *,
     algorithm: Any = None,
+    wrappers: Sequence[Any] = (),
+    shaping: Any = None,
     scheduler: str | None = None,
     callbacks: Sequence[Callback] = (),
     **options: Any,
 ) -> Result:
     """Go on from a run's newest sound checkpoint, exactly as if it had never stopped. A custom
-    environment or algorithm has to be named again, since opening a run executes nothing."""
+    environment, algorithm or wrapper has to be named again, since opening a run executes
+    nothing."""
     folder = Run.open(run)
     with Interrupts() as interrupts, folder.locked():
         settings = changed_on_resume(
             folder.read_settings(), merge(plain_options(options)), CHANGEABLE_ON_RESUME
         )
         spec, version = folder.task
-        environment = reopen(spec, env)
+        environment = reopen(spec, env, wrappers=wrappers, shaping=shaping)
+        _check_wrappers(spec, environment.spec)
         if environment.spec.name != spec.name and not spec.is_custom:
             raise InputError(f"{run} is a run on {spec.name}, and --env cannot change that.")
         check_rules(environment, spec, version)
@@ -105,6 +111,20 @@ def resume(
         strategy, callbacks = task.make_strategy(), _all_callbacks(task, callbacks)
         with _workers(task, scheduler) as pools:
             return _run(Trainer(folder, task, strategy, *pools, interrupts), folder, callbacks)
+
+
+def _check_wrappers(stored: EnvSpec, given: EnvSpec) -> None:
+    """Their names may differ, since a file may have moved."""
+    if stored.shaping and not given.shaping:
+        raise InputError(
+            f"This was trained with the shaping wrapper {stored.shaping}, and opening that runs "
+            "its code. If you trust it, name it with --shaping."
+        )
+    if len(given.wrappers) != len(stored.wrappers) or (given.shaping and not stored.shaping):
+        raise InputError(
+            f"Wrappers cannot change in the middle of a run: it has {stored.wrappers or 'none'}. "
+            "Start a new run from it with --init."
+        )
 
 
 def _same_algorithm(stored: str, given: Any) -> Algorithm:

@@ -15,6 +15,7 @@ from neuroevo.cli.shell import (
     Json,
     Levels,
     Seed,
+    Wrappers,
     command_line,
     emit,
     parse_pairs,
@@ -52,6 +53,7 @@ def envs(as_json: Json = False) -> None:
 def check(
     env: Annotated[str, typer.Argument(help="As for train.")],
     env_arg: EnvArgs = None,
+    wrapper: Wrappers = None,
     level: Levels = None,
     seed: Seed = 0,
     as_json: Json = False,
@@ -62,7 +64,9 @@ def check(
 
     with working():
         args = parse_pairs(env_arg, "--env-arg")
-        environment = Environment(make_spec(name_of(env), args, level or ()))
+        environment = Environment(
+            make_spec(name_of(env), args, level or (), wrappers=wrapper or [])
+        )
         findings = checks.check(environment, seed)
         passed = all(finding.passed for finding in findings)
         speed = checks.measure_speed(environment, seed) if passed else None

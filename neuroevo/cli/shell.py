@@ -22,6 +22,10 @@ BAD_INPUT, FAILED = 2, 1
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 Force = Annotated[bool, typer.Option("--force", help="Replace a file that it did not write.")]
 Env = Annotated[str | None, typer.Option(help="The environment; required if it is a custom one.")]
+Wrappers = Annotated[
+    list[str] | None,
+    typer.Option("--wrapper", metavar="NAME", help="module:Name or file.py:Name; innermost first."),
+]
 EnvArgs = Annotated[
     list[str] | None, typer.Option("--env-arg", metavar="KEY=VALUE", help="For the environment.")
 ]

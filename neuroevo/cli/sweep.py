@@ -17,6 +17,7 @@ from neuroevo.cli.shell import (
     Json,
     Levels,
     Time,
+    Wrappers,
     command_line,
     emit,
     notify,
@@ -48,6 +49,8 @@ def sweep(
     config: train.Config = None,
     changes: Changes = None,
     env_arg: EnvArgs = None,
+    wrapper: Wrappers = None,
+    shaping: train.Shaping = None,
     as_json: Json = False,
 ) -> None:
     """Train several seeds of each combination of settings. Budgets are for each run."""

@@ -24,6 +24,7 @@ from neuroevo.cli.shell import (
     Seed,
     Time,
     Workers,
+    Wrappers,
     command_line,
     emit,
     notify,
@@ -39,18 +40,21 @@ EnvName = Annotated[
         help="platformer (the default), runner, a Gymnasium id, module:Id or file.py:Name."
     ),
 ]
-Algorithm = Annotated[str | None, typer.Option(help="neat, es, cma, neat-python or FILE.py:Name.")]
+Algorithm = Annotated[
+    str | None, typer.Option(help="neat, es, ars, cma, neat-python or FILE.py:Name.")
+]
 Init = Annotated[str | None, typer.Option(metavar="AGENT", help="An agent or run to start from.")]
 NeatConfig = Annotated[str | None, typer.Option(metavar="FILE", help="A neat-python config file.")]
 Population = Annotated[int | None, typer.Option(help="Candidates in a generation.")]
 Episodes = Annotated[int | None, typer.Option(help="For each candidate.")]
 Steps = Annotated[int | None, typer.Option(help="Stop when the run has made this many.")]
 TensorBoard = Annotated[bool, typer.Option("--tensorboard", help="Write figures for TensorBoard.")]
+Shaping = Annotated[str | None, typer.Option(metavar="NAME", help="A wrapper for training alone.")]
 Config = Annotated[Path | None, typer.Option(help="A TOML file of settings.")]
 # The flags that are settings of the same name.
 _SETTINGS = (
     *("env", "algorithm", "init", "neat_config", "population", "episodes", "generations", "steps"),
-    *("time", "keep_going", "seed", "workers", "tensorboard"),
+    *("time", "keep_going", "seed", "workers", "tensorboard", "shaping"),
 )
 LISTED_LEVELS = 30
 
@@ -60,7 +64,7 @@ def options_from(arguments: dict[str, Any]) -> dict[str, Any]:
     from neuroevo.settings import Settings
 
     flags = {name: arguments.get(name) for name in _SETTINGS if arguments.get(name) is not False}
-    flags |= {"levels": arguments.get("level")}
+    flags |= {"levels": arguments.get("level"), "wrappers": arguments.get("wrapper")}
     flags |= {"env_args": parse_pairs(arguments.get("env_arg"), "--env-arg")}
     return with_changes(Settings, arguments["changes"], flags)
 
@@ -86,6 +90,8 @@ def train(
     config: Config = None,
     changes: Changes = None,
     env_arg: EnvArgs = None,
+    wrapper: Wrappers = None,
+    shaping: Shaping = None,
     as_json: Json = False,
 ) -> None:
     """Evolve an agent, in a new run folder under checkpoints/."""
@@ -104,6 +110,8 @@ def resume(
     run: Annotated[Path, typer.Argument(help="A run's folder.")],
     env: Env = None,
     algorithm: Annotated[str | None, typer.Option(help="Required if it is a custom one.")] = None,
+    wrapper: Wrappers = None,
+    shaping: Shaping = None,
     generations: Generations = None,
     steps: Steps = None,
     tensorboard: TensorBoard = False,
@@ -125,6 +133,7 @@ def evaluate(
     agent: Annotated[Path, typer.Argument(help="A run's folder, or an agent file.")],
     env: Env = None,
     env_arg: EnvArgs = None,
+    wrapper: Wrappers = None,
     level: Levels = None,
     episodes: Annotated[int | None, typer.Option(help="[default: each level, or 100]")] = None,
     seed: Seed = 0,
@@ -148,6 +157,7 @@ def evaluate(
             env,
             env_args=args,
             levels=level or (),
+            wrappers=wrapper or (),
             episodes=episodes,
             seed=seed,
             workers=workers,
@@ -194,7 +204,12 @@ class _Start:
             self._options.get(key, getattr(self.settings, key)) for key in ("env", "algorithm")
         )
         self.to_open = [path, *(["--env", env] if spec.is_custom else [])]
+        given = self._options.get("wrappers")
+        wrappers = given if isinstance(given, list) else spec.wrappers
+        self.to_open += [word for name in wrappers for word in ("--wrapper", name)]
         self.to_resume = [*self.to_open, *(["--algorithm", algorithm] if ":" in algorithm else [])]
+        if spec.shaping:
+            self.to_resume += ["--shaping", self._options.get("shaping", spec.shaping)]
         notify(f"Run: {path}")
         if self._watch:  # in a process of its own, which can neither slow training nor stop it
             words = [sys.executable, "-P", "-m", "neuroevo", "watch", *self.to_open, "--follow"]

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from neuroevo.cli.progress import working
-from neuroevo.cli.shell import Env, EnvArgs, Force, Seed, notify, parse_pairs
+from neuroevo.cli.shell import Env, EnvArgs, Force, Seed, Wrappers, notify, parse_pairs
 
 Level = Annotated[str | None, typer.Option(metavar="L", help="A level's name, file or folder.")]
 
@@ -17,6 +17,7 @@ def watch(
     ] = None,
     env: Env = None,
     env_arg: EnvArgs = None,
+    wrapper: Wrappers = None,
     level: Level = None,
     generation: Annotated[
         int | None, typer.Option(min=0, help="The champion nearest to it.")
@@ -37,6 +38,7 @@ def watch(
             env,
             env_args=parse_pairs(env_arg, "--env-arg"),
             level=level,
+            wrappers=wrapper or (),
             generation=generation,
             seed=seed,
             crowd=crowd,

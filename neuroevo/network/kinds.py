@@ -32,7 +32,8 @@ class Networks(Protocol):
         """A copy of some of the networks."""
 
     def new_memory(self) -> Any:
-        """A tuple of the arrays in which any one of the networks works and keeps its state."""
+        """A tuple of the arrays in which any one of the networks works. The first holds all
+        that it remembers from one step to the next."""
 
     def extent(self, index: int) -> tuple[int, int]:
         """(hidden nodes, links)"""

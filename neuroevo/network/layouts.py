@@ -1,6 +1,7 @@
 """Plain descriptions of Gymnasium spaces, which an agent stores so that it needs no environment.
 
-`flatten` and `unflatten` use NumPy alone, because exported agents carry a copy of them.
+`flatten`, `unflatten` and `allowed_outputs` use NumPy alone, because exported agents carry a copy
+of them.
 """
 
 import math
@@ -18,40 +19,67 @@ from neuroevo_envs.errors import InputError
 
 Layout = dict[str, Any]
 
-IMAGE_SIDE = 16  # images are scaled down until neither side is longer
+SMALLEST_IMAGE = (16, 32)  # its shorter and its longer side
 MAX_INPUTS = MAX_OUTPUTS = 100_000
 FLOAT32_MAX = float(np.finfo(np.float32).max)
+_USABLE = (spaces.Box, spaces.Discrete, spaces.MultiDiscrete, spaces.MultiBinary)
 
 
-def describe_observations(space: spaces.Space) -> list[Layout]:
-    parts = list(_describe(space, []))
-    size = sum(part["size"] for part in parts)
-    if not 0 < size <= MAX_INPUTS:
+def describe_observations(
+    space: spaces.Space, image_size: int = 16, any_array: bool = False
+) -> list[Layout]:
+    """Images shrink to `image_size`. With `any_array`, bounds are not asked what is an image."""
+    usable = [(path, one) for path, one in _leaves(space, []) if isinstance(one, _USABLE)]
+    if not usable:
+        raise InputError(
+            f"{type(next(_leaves(space, []), ([], space))[1]).__name__} observations are not "
+            "supported. Wrap the environment so that it gives Box, Discrete, MultiDiscrete or "
+            "MultiBinary, or a Dict or Tuple of them."
+        )
+    parts = [{"path": path, **_describe(one, image_size, any_array)} for path, one in usable]
+    if not 0 < (size := sum(part["size"] for part in parts)) <= MAX_INPUTS:
         raise InputError(f"The observation has {size:,} values; use 1 to {MAX_INPUTS:,}.")
     return parts
 
 
-def _describe(space: spaces.Space, path: list[Any]) -> Iterator[Layout]:
+def unusable_parts(space: spaces.Space) -> list[list[Any]]:
+    """The paths of what cannot be an input, such as text."""
+    return [path for path, one in _leaves(space, []) if not isinstance(one, _USABLE)]
+
+
+def _leaves(space: spaces.Space, path: list[Any]) -> Iterator[tuple[list[Any], Any]]:
     if isinstance(space, spaces.Dict | spaces.Tuple):
         keys = space.spaces if isinstance(space, spaces.Dict) else range(len(space.spaces))
         for key in keys:
-            yield from _describe(space[key], [*path, key])  # type: ignore[index]
-    elif isinstance(space, spaces.Discrete | spaces.MultiDiscrete):
-        counts, starts = _choices(space)
-        yield {"path": path, "kind": "choices", "size": sum(counts), "n": counts, "start": starts}
-    elif isinstance(space, spaces.Box) and (axes := _image_axes(space.shape)):
-        sides = [space.shape[axis] for axis in axes]
-        blocks = [-(-side // IMAGE_SIDE) for side in sides]
-        cells = int(np.prod([-(-side // block) for side, block in zip(sides, blocks, strict=True)]))
-        size = cells * int(np.prod(space.shape)) // int(np.prod(sides))
-        yield {"path": path, "kind": "image", "size": size, "axes": axes, "blocks": blocks}
-    elif isinstance(space, spaces.Box | spaces.MultiBinary):
-        yield {"path": path, "kind": "values", "size": int(np.prod(space.shape))}
+            yield from _leaves(space[key], [*path, key])  # type: ignore[index]
     else:
-        raise InputError(
-            f"{type(space).__name__} observations are not supported. Wrap the environment so that "
-            "it gives Box, Discrete, MultiDiscrete, MultiBinary, Dict or Tuple."
-        )
+        yield path, space
+
+
+def _describe(space: Any, image_size: int, any_array: bool) -> Layout:
+    if isinstance(space, spaces.Discrete | spaces.MultiDiscrete):
+        counts, starts = _choices(space)
+        return {"kind": "choices", "size": sum(counts), "n": counts, "start": starts}
+    axes = _image_axes(space.shape) if isinstance(space, spaces.Box) else []
+    sides, size = [space.shape[axis] for axis in axes], math.prod(space.shape)
+    if not axes or not (any_array or _holds_pixels(space, min(sides))):
+        return {"kind": "values", "size": size}
+    blocks = [-(-side // image_size) for side in sides]
+    cells = math.prod(-(-side // block) for side, block in zip(sides, blocks, strict=True))
+    return {
+        "kind": "image",
+        "size": cells * size // math.prod(sides),
+        "axes": axes,
+        "blocks": blocks,
+    }
+
+
+def _holds_pixels(space: spaces.Box, shorter_side: int) -> bool:
+    """Pixels are bytes, or else all lie between 0 or -1 and 1. So may the numbers of a table, but
+    few tables are as wide as an image."""
+    low, high = np.unique(space.low).tolist(), np.unique(space.high).tolist()
+    is_scaled = low in ([0], [-1]) and high == [1] and shorter_side >= SMALLEST_IMAGE[1]
+    return (low, high) == ([0], [255]) or is_scaled or math.prod(space.shape) > MAX_INPUTS
 
 
 def _choices(space: spaces.Discrete | spaces.MultiDiscrete) -> tuple[list[int], list[int]]:
@@ -64,7 +92,9 @@ def _image_axes(shape: tuple[int, ...]) -> list[int]:
     axes = sorted(np.argsort(shape, kind="stable")[-2:].tolist()) if len(shape) >= 2 else []
     sides = [shape[axis] for axis in axes]
     # A long thin table, such as a row for each vehicle, is not a picture and must not be blurred.
-    return axes if axes and min(sides) >= IMAGE_SIDE and max(sides) >= 2 * IMAGE_SIDE else []
+    return (
+        axes if axes and min(sides) >= SMALLEST_IMAGE[0] and max(sides) >= SMALLEST_IMAGE[1] else []
+    )
 
 
 def flatten(parts: list[Layout], observation: Any) -> np.ndarray:
@@ -144,13 +174,28 @@ def make_decoders(actions: Layout, output_range: tuple[float, float]) -> np.ndar
 
 
 def unflatten(actions: Layout, action: np.ndarray) -> Any:
-    """A decoded float32 vector as the value that the environment's `step` takes."""
-    if not actions["shape"] and actions["kind"] == "choices":
+    """A decoded float32 vector, or a row for each of many, as what `step` takes."""
+    if not actions["shape"] and actions["kind"] == "choices" and action.ndim == 1:
         return int(action[0])
     if actions["kind"] == "amounts" and actions["dtype"] != "float32":
         action = action.astype(float).clip(actions["low"], actions["high"])
         action = action if actions["dtype"].startswith("float") else action.round()
-    return action.astype(actions["dtype"]).reshape(actions["shape"])
+    return action.astype(actions["dtype"]).reshape([*action.shape[:-1], *actions["shape"]])
+
+
+def allowed_outputs(actions: Layout, info: Any) -> np.ndarray | None:
+    """A bool for each output, if `info` has an `action_mask`."""
+    mask = info.get("action_mask") if info and actions["kind"] != "amounts" else None
+    if mask is None:
+        return None
+    allowed = np.hstack(mask) if isinstance(mask, tuple) else np.ravel(mask)
+    count = sum(actions["n"]) if actions["kind"] == "choices" else math.prod(actions["shape"])
+    if allowed.size != count:
+        raise ValueError(
+            f"The action_mask has {allowed.size} values for {count} choices. "
+            "Mend it, or ignore it with --set action_mask=false."
+        )
+    return allowed != 0
 
 
 _Count = Annotated[int, Field(gt=0, le=MAX_INPUTS)]

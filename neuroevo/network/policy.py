@@ -6,7 +6,7 @@ import numpy as np
 
 from neuroevo.network.controls import Controls, decode
 from neuroevo.network.kinds import Networks, passes_of
-from neuroevo_envs.jit import bind
+from neuroevo_envs.jit import bind, kernel
 
 # `bind` replaces these with those of a kind of network.
 forward: Any = None
@@ -27,6 +27,13 @@ def _decide(
         reset_state(networks, index, memory)
     forward(networks, index, memory, observation, controls, outputs)
     decode(controls.decoders, outputs, action)
+
+
+@kernel
+def decoded(decoders: np.ndarray, outputs: np.ndarray) -> np.ndarray:
+    action = np.zeros(len(decoders), np.float32)
+    decode(decoders, outputs, action)
+    return action
 
 
 class Policy:
@@ -51,8 +58,9 @@ class Policy:
         for array, values in zip((*self.memory, self.outputs, self.action), saved, strict=True):
             array[:] = values
 
-    def act(self, observation: np.ndarray) -> np.ndarray:
-        """The flat action for this tick. `observation` must be float32 and of full length."""
+    def act(self, observation: np.ndarray, allowed: np.ndarray | None = None) -> np.ndarray:
+        """The flat action for this tick. `observation` must be float32 and of full length.
+        `allowed` is a bool for each output, and holds between decisions too."""
         if self.ticks % self.controls.interval == 0:
             self._decide(
                 self.networks,
@@ -64,5 +72,7 @@ class Policy:
                 self.outputs,
                 self.action,
             )
+        if allowed is not None:
+            self.action = decoded(self.controls.decoders, np.where(allowed, self.outputs, -np.inf))
         self.ticks += 1
         return self.action

@@ -11,6 +11,8 @@ from neuroevo.rollout.jobs import Play
 # The first whose `open(environment)` does not return None is used.
 BACK_ENDS = (
     "neuroevo.rollout.compiled:CompiledBackEnd",
+    "neuroevo.rollout.remembering:RememberingBackEnd",
+    "neuroevo.rollout.batched:BatchedBackEnd",
     "neuroevo.rollout.stepping:SteppingBackEnd",
 )
 

@@ -14,14 +14,13 @@ from neuroevo.rollout.environment import Environment
 from neuroevo.rollout.jobs import STARTED, Play, RolloutError
 from neuroevo.rollout.measuring import UNSCALED
 from neuroevo.rollout.pools import LocalPool
-from neuroevo.rollout.random_play import CHANGE_CHANCE
+from neuroevo.rollout.random_play import CHANGE_CHANCE, random_actions
 from neuroevo.rollout.stepping import start_episode
 from neuroevo.rollout.workers import LocalWorker, ProcessWorker, Recipe
 from neuroevo.search.neat.settings import NeatSettings
 from neuroevo.search.neat.strategy import Neat
 from neuroevo_envs.episodes import Episodes
 from neuroevo_envs.game import TRUNCATED, Game
-from neuroevo_envs.gym_env import GameEnv
 from neuroevo_envs.jit import bind
 
 EPISODES, MOST_TICKS = 20, 30_000
@@ -112,8 +111,14 @@ def _checks(environment: Environment, seed: int, cursor: np.ndarray) -> Iterator
         and not environment.limit
         and f"No episode ended within {MOST_TICKS:,} steps. End them, or give max_episode_steps.",
     )
+    if quirks := "; ".join(sorted(environment.maker.quirks)):
+        yield Finding("conventions", True, f"older ones are adapted: {quirks}")
     if environment.game:
-        yield _finding("contract", "it keeps its promises", _broken_promise(environment.game, seed))
+        yield _finding(
+            "contract",
+            "it keeps its promises",
+            _broken_promise(environment, environment.game, seed),
+        )
 
 
 def _finding(check: str, fine: str, fault: Any) -> Finding:
@@ -125,20 +130,13 @@ def _same(one: Trial, other: Trial) -> bool:
     return same_sights and np.array_equal(one.rewards, other.rewards, equal_nan=True)
 
 
-def _actions(space: Any, seed: int) -> Iterator[Any]:
-    space.seed(seed)
-    rng, action = np.random.default_rng(seed), space.sample()
-    while True:
-        yield (action := space.sample() if rng.random() < 3 * CHANGE_CHANCE else action)
-
-
 def _most_ticks(environment: Environment) -> int:
     return min(environment.limit or MOST_TICKS, MOST_TICKS)
 
 
 def _trial(environment: Environment, env: Any, seed: int) -> Trial:
-    observation, ended = start_episode(env, seed), False
-    seen, stray, actions = [], "", _actions(env.action_space, seed)
+    (observation, info), ended, seen, stray = start_episode(env, seed), False, [], ""
+    choose = random_actions(env, environment, seed, change_chance=3 * CHANGE_CHANCE)
     rewards: list[float] = []
     while True:
         seen.append(flatten(environment.observations, observation))
@@ -147,7 +145,7 @@ def _trial(environment: Environment, env: Any, seed: int) -> Trial:
             stray += f"{env.observation_space!r:.200}."
         if ended or len(rewards) >= _most_ticks(environment):
             return Trial(np.array(seen), rewards, ended, stray)
-        observation, reward, terminated, truncated, _ = env.step(next(actions))
+        observation, reward, terminated, truncated, info = env.step(choose(info))
         rewards.append(float(reward))
         ended = terminated or truncated
 
@@ -156,16 +154,17 @@ def _sense(states: np.ndarray, params: Any, cells: np.ndarray, observation: np.n
     observe_cells(states[0], params, cells, observation)
 
 
-def _broken_promise(game: Game, seed: int) -> str:
+def _broken_promise(environment: Environment, game: Game, seed: int) -> str:
     """Plays two episodes in step: the second with a dirty observation, and another seed if the
     game says that seeds do not matter."""
     episodes, rng = Episodes(game, 2), np.random.default_rng(seed)
     episodes.start(seed, 0)
     episodes.start(seed + game.deterministic * max(len(game.levels), 1), 1)
-    actions, seen = _actions(GameEnv(game).action_space, seed), episodes.observations
+    choose = random_actions(game, environment, seed, change_chance=3 * CHANGE_CHANCE)
+    seen = episodes.observations
     for _ in range(min(game.max_ticks, MOST_TICKS)):
         seen[1] = 12345.0
-        episodes.actions[:] = np.ravel(next(actions))
+        episodes.actions[:] = np.ravel(choose({}))
         episodes.advance()
         status = episodes.slots["status"][0]
         if not 0 <= status <= TRUNCATED:

@@ -12,12 +12,15 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import cloudpickle
+
 from neuroevo.rollout.environment import Environment
-from neuroevo.rollout.importing import home_of, imported_files, split_name
+from neuroevo.rollout.importing import USER_MODULE, home_of, imported_files, split_name
 from neuroevo.rollout.jobs import Job, Play, RolloutError
 from neuroevo.rollout.pools import PATROL_SECONDS, LocalPool, Watch
 from neuroevo.rollout.versions import by_value, installed_version
 from neuroevo.rollout.workers import LocalWorker, ProcessWorker, Recipe
+from neuroevo.spec import EnvSpec
 from neuroevo_envs import BUILT_IN
 from neuroevo_envs.errors import InputError, require_extra
 
@@ -140,9 +143,19 @@ def _do_if_same_version(version: str, run: str, payload: bytes, job: bytes) -> t
     return own, _do(run, payload, job)
 
 
+def _is_built_in(spec: EnvSpec) -> bool:
+    return spec.name in BUILT_IN and not (spec.wrappers or spec.shaping)
+
+
 def _pack(environment: Environment, run: str, timeout: float) -> Payload:
     recipe, files = Recipe.of(environment), {}
-    if environment.spec.name not in BUILT_IN:
+    if environment.maker.wrappers:  # found here already, and sent by value if a file holds them
+        for wrapper in environment.maker.wrappers.values():
+            if (module := getattr(wrapper, "__module__", "")).startswith(USER_MODULE):
+                cloudpickle.register_pickle_by_value(sys.modules[module])
+        code = environment.given_maker, environment.maker.wrappers
+        recipe = recipe._replace(maker=cloudpickle.dumps(code))
+    if not _is_built_in(environment.spec):
         source, inner = split_name(recipe.spec.name)
         files = imported_files(home_of(source))
         if source.lower().endswith(".py") and environment.given_maker is None:
@@ -163,7 +176,7 @@ class _RemoteWorker:
             file.parent.mkdir(parents=True, exist_ok=True)
             file.write_bytes(content)
         worker: LocalWorker | ProcessWorker
-        if payload.recipe.spec.name in BUILT_IN:
+        if _is_built_in(payload.recipe.spec):
             worker = LocalWorker(Environment(payload.recipe.spec))
         else:
             folder = self._folder.name

@@ -19,6 +19,7 @@ log = logging.getLogger(__name__)
 
 MAX_JOBS_PER_WORKER = 16
 LONE_JOB_SECONDS = 0.1
+BATCH_EPISODES = 512
 
 
 @dataclass
@@ -70,11 +71,8 @@ class Evaluator:
         members, seeds, episodes = job.members, job.seeds, len(job.members) * len(job.seeds)
         if not episodes:
             return np.zeros((len(members), len(seeds)), OUTCOME)
-        workers = self.pool.workers
-        # A lone worker has nobody to wait for: its jobs are cut only so that it can be stopped.
-        job_seconds = self.pool.job_seconds if workers > 1 else LONE_JOB_SECONDS
-        affordable = episodes * self._seconds_per_episode / job_seconds
-        wanted = workers * min(max(int(affordable), 1), MAX_JOBS_PER_WORKER)
+        # A batch decides its episodes' seeds, so its size must not depend on the machine.
+        wanted = max(2, episodes // BATCH_EPISODES) if job.batched else self._count_jobs(episodes)
         rows = min(wanted, len(members))
         columns = min(wanted // rows, len(seeds))
         # Neighbours are relatives and take about as long, so each job takes every n-th.
@@ -93,13 +91,21 @@ class Evaluator:
         for part, result in zip(parts, results, strict=True):
             outcomes[part] = result
         self.tally.add(outcomes, seeds)
-        self._seconds_per_episode = (time.perf_counter() - started) / episodes
+        if not job.batched:
+            self._seconds_per_episode = (time.perf_counter() - started) / episodes
         return outcomes
 
-    def warm_up(self, networks: Networks) -> None:
+    def _count_jobs(self, episodes: int) -> int:
+        workers = self.pool.workers
+        # A lone worker has nobody to wait for: its jobs are cut only so that it can be stopped.
+        job_seconds = self.pool.job_seconds if workers > 1 else LONE_JOB_SECONDS
+        affordable = episodes * self._seconds_per_episode / job_seconds
+        return workers * min(max(int(affordable), 1), MAX_JOBS_PER_WORKER)
+
+    def warm_up(self, networks: Networks, batched: bool = False) -> None:
         """Start the workers and compile, so that none of it counts as training time."""
         job = self.job(networks.select([0]), np.zeros(1, np.int64), np.zeros(0, np.int64))
-        self.pool.run([job] * self.pool.workers)
+        self.pool.run([job._replace(batched=batched)] * self.pool.workers)
 
     def submit(self, jobs: Sequence[Job], activity: Activity) -> list[Any]:
         def watch(started: int) -> None:

@@ -14,6 +14,7 @@ from gymnasium.error import DependencyNotInstalled
 from neuroevo_envs.errors import InputError, suggest
 
 DEFAULT_NAME = "game"  # what `file.py` alone stands for
+USER_MODULE = "neuroevo_user_"  # how the name of a module that was run from a file starts
 MISSING_PACKAGE = (ModuleNotFoundError, DependencyNotInstalled)
 
 
@@ -99,7 +100,7 @@ def _run_file(path: Path) -> types.ModuleType:
     if not path.is_file():
         raise InputError(f"The file {path} does not exist. Check the path.")
     # Under a name of its own, so that a file called `random.py` shadows nothing.
-    module = types.ModuleType(f"neuroevo_user_{path.stem}".replace(".", "_"))
+    module = types.ModuleType(f"{USER_MODULE}{path.stem}".replace(".", "_"))
     module.__file__ = str(path.resolve())
     folder = path.resolve().parent
     module.__package__ = ".".join(folder.relative_to(_package_root(folder)).parts)

@@ -26,6 +26,9 @@ class Play(NamedTuple):
     max_ticks: int
     drill: int | None = None  # the turn of the game's drill to play, in place of the game itself
     keeps_last: bool = False  # if so, outcomes have one more field: the `last` observation
+    detailed: bool = False  # if so, Gymnasium's outcomes have the fields of `detailed_outcome`
+    shaped: bool = False  # whether to play inside the shaping wrapper
+    batched: bool = False  # whether to play all at once, in a vector environment
     numbers: np.ndarray | None = None  # what the members were called before `packed`
 
     def packed(self) -> "Play":

@@ -12,6 +12,7 @@ import numpy as np
 from neuroevo.network.controls import FAR
 from neuroevo.network.layouts import Layout
 from neuroevo.rollout.environment import Environment
+from neuroevo.rollout.first_trial import FirstTrial, announce
 from neuroevo.rollout.jobs import Job
 from neuroevo.rollout.pools import Pool
 from neuroevo.rollout.random_play import EpisodeLength, Survey
@@ -32,6 +33,10 @@ class Measurer:
     def __init__(self, pool: Pool, deadline: Deadline | None = None) -> None:
         self._pool, self._deadline = pool, deadline or Deadline()
         self.ticks = 0  # that it has played
+
+    def first_trial(self, environment: Environment, max_ticks: int) -> None:
+        (findings,) = self._pool.run([FirstTrial(max_ticks)], lambda _: self._deadline.check())
+        announce(findings, environment)
 
     def safety_limit(self, seed: int) -> int:
         """For an environment that declares no limit: far beyond an episode that ends by itself."""

@@ -3,14 +3,17 @@
 Each returns its result, and the steps that it took.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import count, islice
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from neuroevo.network.layouts import flatten
+from neuroevo.network.layouts import flatten, make_decoders, unflatten
+from neuroevo.network.policy import decoded
+from neuroevo.rollout.environment import Environment
 from neuroevo.rollout.jobs import SEED, STARTED, STOP
+from neuroevo.rollout.stepping import start_episode
 
 CHANGE_CHANCE = 0.1  # random play holds its actions, which takes it further than jitter does
 ENOUGH_EPISODES, ENOUGH_TICKS = 5, 100  # a survey that has had both is over
@@ -59,12 +62,34 @@ def _episode(worker: Any, rng: np.random.Generator, max_ticks: int) -> Iterator[
     """Its observations."""
     seed, cursor = int(rng.integers(2**31)), worker.cursor
     cursor[[SEED, STARTED]] = seed, cursor[STARTED] + 1
-    env, observation = worker.stepping.start(seed, max_ticks)
+    env = worker.stepping.env(max_ticks)
+    observation, info = start_episode(env, seed)
     yield observation
-    env.action_space.seed(seed)
-    action, over = env.action_space.sample(), False
+    choose, over = random_actions(env, worker.environment, seed, rng), False
     while not (over or cursor[STOP]):
-        action = env.action_space.sample() if rng.random() < CHANGE_CHANCE else action
-        observation, _, terminated, truncated, _ = env.step(action)
+        observation, _, terminated, truncated, info = env.step(choose(info))
         over, cursor[STARTED] = terminated or truncated, cursor[STARTED] + 1
         yield observation
+
+
+def random_actions(
+    env: Any,
+    environment: Environment,
+    seed: int,
+    rng: np.random.Generator | None = None,
+    change_chance: float = CHANGE_CHANCE,
+) -> Callable[[Any], Any]:
+    """A player, which takes `info` and gives an action that it allows."""
+    space, rng = env.action_space, rng or np.random.default_rng(seed)
+    space.seed(seed)
+    held, decoders = space.sample(), make_decoders(environment.actions, (-1, 1))
+
+    def choose(info: Any) -> Any:
+        nonlocal held
+        if (allowed := environment.allowed(info)) is not None:
+            outputs = np.where(allowed, rng.normal(size=len(allowed)), -np.inf)
+            return unflatten(environment.actions, decoded(decoders, outputs))
+        held = space.sample() if rng.random() < change_chance else held
+        return held
+
+    return choose

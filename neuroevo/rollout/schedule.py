@@ -40,13 +40,15 @@ class Schedule:
         else:
             self.validation = rng.integers(*VALIDATION_SEEDS, validation_episodes)
 
-    def training(self, generation: int) -> np.ndarray:
+    def training(self, generation: int, episodes: int | None = None) -> np.ndarray:
         if self.fixed:
             return self.validation
-        rng = self._rng(_TRAINING, generation)
+        rng, count = self._rng(_TRAINING, generation), episodes or self.episodes
         if self.training_levels is None:
-            return rng.integers(*TRAINING_SEEDS, self.episodes)
-        return rng.choice(self.training_levels, self.episodes, replace=False)
+            return rng.integers(*TRAINING_SEEDS, count)
+        return rng.choice(
+            self.training_levels, min(count, len(self.training_levels)), replace=False
+        )
 
     def confirmation(self, generation: int) -> np.ndarray:
         """Episodes that have played no part in choosing anyone, if there are any left."""

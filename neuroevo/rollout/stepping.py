@@ -8,74 +8,82 @@ import numpy as np
 from neuroevo.network.layouts import flatten, unflatten
 from neuroevo.network.policy import Policy
 from neuroevo.rollout.environment import Environment
+from neuroevo.rollout.input_sums import InputSums, detailed_outcome
 from neuroevo.rollout.jobs import CUT, MEMBER, OUTCOME, SEED, STARTED, STOP, Play, with_last
 from neuroevo.search.manners import seed_global_generators
-from neuroevo_envs.game import ENDED, TRUNCATED
+from neuroevo_envs.game import ENDED, RUNNING, TRUNCATED, WON
 from neuroevo_envs.gym_env import GameEnv
 
 
-def start_episode(env: gymnasium.Env, seed: int) -> Any:
+def start_episode(env: gymnasium.Env, seed: int) -> tuple[Any, dict[str, Any]]:
     if not isinstance(env, GameEnv):  # many draw from the global generators, not from their own
         seed_global_generators(seed)
-    return env.reset(seed=seed)[0]
+    return env.reset(seed=seed)
+
+
+def status_of(won: Any, terminated: Any, truncated: Any) -> int:
+    return WON if won else ENDED if terminated else TRUNCATED if truncated else RUNNING
 
 
 class SteppingBackEnd:
-    def __init__(self, environment: Environment) -> None:
-        self._environment, self._max_ticks = environment, 0
-        self._env: gymnasium.Env | None = None
+    def __init__(self, environment: Environment, render: bool = False) -> None:
+        self.environment, self.render, self._max_ticks = environment, render, 0
+        self._envs: list[gymnasium.Env] = []  # the environment, and the same one shaped
         self.stepping = self
 
     @classmethod
-    def open(cls, environment: Environment) -> "SteppingBackEnd":
+    def open(cls, environment: Environment) -> "SteppingBackEnd | None":
         return cls(environment)
 
     def rollout(self, job: Play, cursor: np.ndarray) -> np.ndarray:
-        outcomes = np.zeros((len(job.members), len(job.seeds)), OUTCOME)
+        kind = detailed_outcome(self.environment.inputs) if job.detailed else OUTCOME
+        outcomes = np.zeros((len(job.members), len(job.seeds)), kind)
         policy = Policy(job.networks, job.controls)
-        policy.act(np.zeros(self._environment.inputs, np.float32))  # compiles, if it has to
-        self._open(job.max_ticks)
+        policy.act(np.zeros(self.environment.inputs, np.float32))  # compiles, if it has to
+        self.env(job.max_ticks)
         last = []
         for row, policy.index in enumerate(job.members.tolist()):
             for column, seed in enumerate(job.seeds.tolist()):
                 if cursor[STOP]:
                     return outcomes
                 cursor[[MEMBER, SEED, STARTED]] = row, seed, cursor[STARTED] + 1
-                outcomes[row, column], seen = self._episode(
-                    policy, seed, job.max_ticks, cursor.data
-                )
+                policy.reset()
+                outcomes[row, column], seen = self.episode(job, policy, seed, cursor.data)
                 if job.keeps_last:
-                    last.append(flatten(self._environment.observations, seen))
+                    last.append(flatten(self.environment.observations, seen))
         return with_last(outcomes, np.array(last)) if last else outcomes
 
-    def start(self, seed: int, max_ticks: int) -> tuple[gymnasium.Env, Any]:
-        """(the environment, its first observation)"""
-        env = self._open(max_ticks)
-        return env, start_episode(env, seed)
+    def env(self, max_ticks: int, shaped: bool = False) -> gymnasium.Env:
+        if self.environment.limit and max_ticks != self._max_ticks:
+            self.close()
+        if not self._envs:
+            self._envs, self._max_ticks = [self.environment.make(self.render, max_ticks)], max_ticks
+            if self.environment.spec.shaping:
+                self._envs.append(self.environment.maker.shape(self._envs[0]))
+        return self._envs[shaped]
 
     def close(self) -> None:
-        env, self._env = self._env, None
-        if env is not None:
-            env.close()
+        envs, self._envs = self._envs, []
+        if envs:
+            envs[-1].close()
 
-    def _open(self, max_ticks: int) -> gymnasium.Env:
-        if self._environment.limit and max_ticks != self._max_ticks:
-            self.close()
-        if self._env is None:
-            self._env, self._max_ticks = self._environment.make(max_ticks=max_ticks), max_ticks
-        return self._env
-
-    def _episode(
-        self, policy: Policy, seed: int, max_ticks: int, cursor: memoryview
-    ) -> tuple[tuple[float, int, int, int, int], Any]:
+    def episode(self, job: Play, policy: Policy, seed: int, cursor: memoryview) -> tuple[Any, Any]:
         """(its outcome, its last observation)"""
-        observations, actions = self._environment.observations, self._environment.actions
-        env, observation = self.start(seed, max_ticks)
-        total, terminated, truncated = 0.0, False, False
-        policy.reset()
-        while not (terminated or truncated or cursor[STOP]) and policy.ticks < max_ticks:
-            action = unflatten(actions, policy.act(flatten(observations, observation)))
-            observation, reward, terminated, truncated, _ = env.step(action)
+        environment, env = self.environment, self.env(job.max_ticks, job.shaped)
+        layout, actions, win = environment.observations, environment.actions, environment.traits.win
+        sums = InputSums(job.controls, environment.inputs)
+        observation, info = start_episode(env, seed)
+        total, first_reward, status = 0.0, 0.0, RUNNING
+        for tick in range(job.max_ticks):
+            seen = flatten(layout, observation)
+            if job.detailed and not tick % sums.stride:
+                sums.add(seen)
+            action = policy.act(seen, environment.allowed(info) if "action_mask" in info else None)
+            observation, reward, terminated, truncated, info = env.step(unflatten(actions, action))
             total += float(reward)
-        status = ENDED if terminated else TRUNCATED if truncated else CUT
-        return (total, policy.ticks, 0, 0, status), observation
+            first_reward = first_reward if tick else total
+            if (status := status_of(win and info.get(win), terminated, truncated)) or cursor[STOP]:
+                break
+        place = environment.traits.place_in(info) if environment.traits.place else 0
+        details = (first_reward, sums.total()) if job.detailed else ()
+        return (total, policy.ticks, place, 0, status or CUT, *details), observation

@@ -14,6 +14,7 @@ import numpy as np
 
 from neuroevo.network import Networks
 from neuroevo.rollout.evaluator import Evaluator
+from neuroevo.rollout.jobs import OUTCOME
 from neuroevo.rollout.returns import failure_value, mean_return
 from neuroevo.rollout.schedule import Schedule
 from neuroevo.search.clock import Deadline, OutOfTime
@@ -27,6 +28,11 @@ CONFIDENCE = 3.0
 FIRST_HEAT = 20  # episodes
 VALIDATION_SHARE = 0.15  # of the episodes played, once progress is slow
 FAST_GAIN = 0.3  # of all that the population had gained by the last validation
+# Where validation has a share of the steps:
+FEWEST_EPISODES = 10
+FREE_STEPS, STEP_ALLOWANCE = 10_000, 0.01  # one may take these, or this of the run's so far
+HURRY = 3  # the share is so many times as large while progress is fast
+NEAR_GOAL_SHARE = 0.15  # while the candidate reaches the threshold in training
 RESCORING_SECONDS = 5.0  # after which a champion whose returns are as they were is believed
 
 
@@ -37,6 +43,8 @@ class Landmarks(NamedTuple):
     first_level: float = math.nan
     record_level: float = math.nan  # of the generations that were validated
     failure: float = math.nan  # what a failed episode counts as
+    steps: float = 0.0  # of the run, after the last validation
+    cost: float = 0.0  # the steps that it took
 
 
 class Validator:
@@ -47,25 +55,31 @@ class Validator:
         threshold: float | None,
         win_solves: bool = False,
         generation_cost: float = math.inf,
+        step_share: float | None = None,
     ) -> None:
-        """`generation_cost` is in whole episodes. Cheap generations are validated less often."""
+        """`generation_cost` is in whole episodes. Cheap generations are validated less often. With
+        a `step_share`, steps are counted instead, and long episodes are fewer."""
+        self._step_share = step_share
         self._evaluator, self._schedule = evaluator, schedule
         self._threshold, self._win_solves = threshold, win_solves
         # On levels it plays twice the episodes, each on another level, which costs more.
         cost = len(schedule.validation) * (1 if schedule.training_levels is None else 4)
         self._interval = max(1, int(cost / (VALIDATION_SHARE * generation_cost)))
         self._landmarks = Landmarks()
-        self._played: tuple[Networks | None, np.ndarray] = None, np.zeros(0)
+        self._played: tuple[Networks | None, np.ndarray] = None, np.zeros(0, OUTCOME)
 
     def validate_if_due(
         self, best: BestCandidate, scores: Scores, so_far: Progress
     ) -> Validation | None:
         fitness = float(scores.fitness[best.index])
+        if self._schedule.fixed and not scores.in_returns:
+            return self._play_exact(best.candidate)
         if self._schedule.fixed:
             return self._exact(fitness, scores.won is not None and scores.won[best.index])
-        if not self._is_due(best.generation, finite_mean(scores.fitness)):
+        steps = so_far.frames + scores.frames
+        if not self._is_due(best, finite_mean(scores.fitness), steps, so_far.solved):
             return None
-        return self.validate(best, so_far.champion, scores.fitness)
+        return self.validate(best, so_far, scores.fitness)
 
     def note(self, generation: Generation) -> None:
         """Apart from validating, so that a generation which is abandoned leaves no trace."""
@@ -76,27 +90,32 @@ class Validator:
                 generation.mean if math.isnan(old.first_level) else old.first_level,
                 float(np.fmax(old.record_level, generation.mean)),
                 self._failure(generation.fitness),
+                generation.steps,
+                generation.validation.frames if generation.validation else old.cost,
             )
 
     def validate(
-        self, best: BestCandidate, champion: Champion | None, fitness: np.ndarray | None = None
+        self, best: BestCandidate, so_far: Progress, fitness: np.ndarray | None = None
     ) -> Validation:
         """Stops after the first few episodes if they leave no hope of a record. `fitness` is that
         of a generation that has not been noted yet."""
         network, seeds, ticks = best.candidate, self._schedule.validation, self._ticks
         failure = self._landmarks.failure if fitness is None else self._failure(fitness)
         levels, count = self._schedule.training_levels, len(seeds)
-        if champion and count >= 2 * FIRST_HEAT and levels is None:
+        champion, complete = so_far.champion, True
+        if self._step_share:
+            count, complete = self._affordable(network, so_far.frames, failure, champion)
+        elif champion and count >= 2 * FIRST_HEAT and levels is None:
             mean, error = _mean_and_error(self._returns(network, FIRST_HEAT), failure)
             may_solve = self._threshold is not None and mean >= self._threshold
             if mean + error < champion.fitness - champion.validation.penalty and not may_solve:
-                count = FIRST_HEAT
+                count, complete = FIRST_HEAT, False
         validation = self._result(self._returns(network, count), best, failure)
         training = best.training
         if levels is not None:  # these can be learnt by heart
             known = self._evaluator.play(network, levels[: len(seeds)], activity="Validating")
             training = float(mean_return(known)[0])
-        return validation._replace(frames=self._ticks - ticks, training=training)
+        return validation._replace(frames=self._ticks - ticks, training=training, complete=complete)
 
     def conclude(self, progress: Progress) -> Progress:
         """The run as it ends, with its newest candidate validated. `progress` itself stays as it
@@ -106,10 +125,14 @@ class Validator:
             return final
         failure, validation = self._landmarks.failure, None
         with suppress(OutOfTime):
-            returns = self._returns_in_heats(best.candidate, Deadline())
+            count = len(self._schedule.validation)
+            if self._step_share:
+                self._returns_in_heats(best.candidate, min(count, FEWEST_EPISODES), Deadline())
+                count, _ = self._affordable(best.candidate, progress.frames, failure)
+            returns = self._returns_in_heats(best.candidate, count, Deadline())
             validation = self._result(returns, best, failure)
         if validation is None and self._played[0] is best.candidate:
-            validation = self._partial_result(self._played[1], progress.champion)
+            validation = self._partial_result(self._played[1]["reward"], progress.champion)
         if validation:
             final.take_validation(best, validation)
         final.frames += self._ticks - ticks
@@ -121,12 +144,11 @@ class Validator:
         if (champion := progress.champion) is None:
             return False
         if self._schedule.fixed:
-            outcomes = self._evaluator.play(champion.candidate, self._schedule.validation)
-            won = self._win_solves and outcomes["status"][0, 0] == WON
-            validation = self._exact(float(mean_return(outcomes)[0]), won)
+            validation = self._play_exact(champion.candidate)
         else:
-            returns = self._returns_in_heats(champion.candidate, Deadline(RESCORING_SECONDS))
-            count, before = len(self._schedule.validation), champion.validation.returns
+            before = champion.validation.returns
+            count = len(before if self._step_share and len(before) else self._schedule.validation)
+            returns = self._returns_in_heats(champion.candidate, count, Deadline(RESCORING_SECONDS))
             if len(returns) < count and np.array_equal(returns, before[: len(returns)], True):
                 return False
             returns = self._returns(champion.candidate, count)
@@ -152,13 +174,44 @@ class Validator:
     def _ticks(self) -> int:
         return self._evaluator.tally.ticks
 
-    def _is_due(self, generation: int, level: float) -> bool:
+    def _is_due(self, best: BestCandidate, level: float, steps: int, solved: bool) -> bool:
         """The gaps double up to the interval, and are short while the population gains fast."""
-        last, first_level, record, _ = self._landmarks
-        gap, interval = generation - last, self._interval
+        last, first_level, record, _, steps_then, cost = self._landmarks
+        gap, interval = best.generation - last, self._interval
         gains_fast = level - record > FAST_GAIN * (record - first_level)
+        if self._step_share:
+            share = self._step_share * (HURRY if gains_fast else 1)
+            goal = math.inf if self._threshold is None or solved else self._threshold
+            if best.training is not None and best.training >= goal:
+                share = max(share, NEAR_GOAL_SHARE)
+            return (steps - steps_then) * share >= cost
         usual = min(interval, max(interval // 4, last))
         return not last or gap >= (interval // 8 if gains_fast else usual)
+
+    def _affordable(
+        self, network: Networks, steps: int, failure: float, champion: Champion | None = None
+    ) -> tuple[int, bool]:
+        """Doubles the episodes until they have taken their steps, unless they may yet solve the
+        task. Returns their count, and false if it gave up on beating the champion."""
+        total, count = len(self._schedule.validation), FEWEST_EPISODES
+        while count < total:
+            mean, error = _mean_and_error(self._returns(network, count), failure)
+            bound = mean + error - CONFIDENCE * error * (count / total) ** 0.5
+            if self._threshold is None or bound < self._threshold:
+                if self._played[1]["ticks"][:count].sum() >= max(
+                    FREE_STEPS, STEP_ALLOWANCE * steps
+                ):
+                    return count, True
+                if champion and mean + error < champion.fitness - champion.validation.penalty:
+                    return count, False
+            count *= 2
+        return total, True
+
+    def _play_exact(self, network: Networks) -> Validation:
+        outcomes = self._evaluator.play(network, self._schedule.validation)
+        won = self._win_solves and outcomes["status"][0, 0] == WON
+        validation = self._exact(float(mean_return(outcomes)[0]), won)
+        return validation._replace(frames=int(outcomes["ticks"].sum()))
 
     def _failure(self, fitness: np.ndarray) -> float:
         known = self._landmarks.failure
@@ -171,13 +224,14 @@ class Validator:
     def _result(
         self, returns: np.ndarray, of: BestCandidate | Champion, failure: float
     ) -> Validation:
-        complete = len(returns) == len(self._schedule.validation)
-        solves = complete and self._is_above_threshold(returns, failure)
+        solves = len(returns) == len(self._schedule.validation) and self._is_above_threshold(
+            returns, failure
+        )
         if solves:  # the best of many tries on the same episodes is a little lucky too
             seeds = self._schedule.confirmation(of.generation - 1)
             fresh = self._evaluator.play(of.candidate, seeds, activity="Confirming")
             solves = self._is_above_threshold(fresh["reward"][0], failure)
-        return _summary(returns, failure)._replace(solves=solves, complete=complete)
+        return _summary(returns, failure)._replace(solves=solves)
 
     def _partial_result(self, returns: np.ndarray, champion: Champion | None) -> Validation | None:
         """On only some of the episodes, a candidate has to lead by more than their noise."""
@@ -190,16 +244,16 @@ class Validator:
 
     def _returns(self, network: Networks, count: int) -> np.ndarray:
         """Of the first `count` validation episodes. None is played twice in a row."""
-        known = self._played[1] if self._played[0] is network else np.zeros(0)
+        known = self._played[1] if self._played[0] is network else np.zeros(0, OUTCOME)
         if len(known) < count:
             seeds = self._schedule.validation[len(known) : count]
             played = self._evaluator.play(network, seeds, activity="Validating")
-            self._played = network, (known := np.concatenate([known, played["reward"][0]]))
-        return known[:count]
+            self._played = network, (known := np.concatenate([known, played[0]]))
+        return known["reward"][:count].copy()
 
-    def _returns_in_heats(self, network: Networks, enough: Deadline) -> np.ndarray:
+    def _returns_in_heats(self, network: Networks, total: int, enough: Deadline) -> np.ndarray:
         """In heats that double, so that little is lost if the time runs out."""
-        total, count = len(self._schedule.validation), max(2, self._evaluator.pool.workers)
+        count = max(2, self._evaluator.pool.workers)
         while len(returns := self._returns(network, min(count, total))) < total:
             if enough.has_passed:
                 break

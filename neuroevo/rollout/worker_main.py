@@ -100,7 +100,7 @@ def _start(recipe: Recipe, cursor_file: str) -> LocalWorker:
     os.chdir(recipe.folder)
     sys.path[:0] = recipe.import_paths
     try:
-        worker = LocalWorker(Environment(recipe.spec, pickle.loads(recipe.maker)))
+        worker = LocalWorker(Environment(recipe.spec, *pickle.loads(recipe.maker)))
     except InputError as error:
         raise RolloutError(str(error), 0) from None
     except Exception:

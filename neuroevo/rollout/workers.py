@@ -19,6 +19,7 @@ from neuroevo.rollout.environment import Environment
 from neuroevo.rollout.importing import MISSING_PACKAGE, missing_package
 from neuroevo.rollout.jobs import STOP, Job, RolloutError, new_cursor
 from neuroevo.rollout.stepping import SteppingBackEnd
+from neuroevo.rollout.windows import NO_WINDOWS
 from neuroevo.spec import EnvSpec
 
 _THREADED = ("OMP_NUM", "OPENBLAS_NUM", "MKL_NUM", "BLIS_NUM", "VECLIB_MAXIMUM")
@@ -30,14 +31,15 @@ class Recipe(NamedTuple):
     """All that another process needs in order to make the same environment."""
 
     spec: EnvSpec
-    maker: bytes  # by cloudpickle, which also carries classes that a script or notebook defined
+    # The given maker and wrappers. Cloudpickle also carries what a script or notebook defined.
+    maker: bytes
     folder: str
     import_paths: list[str]
     rules_version: int
 
     @classmethod
     def of(cls, environment: Environment) -> "Recipe":
-        maker = cloudpickle.dumps(environment.given_maker)
+        maker = cloudpickle.dumps((environment.given_maker, environment.given_wrappers))
         return cls(environment.spec, maker, str(Path.cwd()), list(sys.path), environment.version)
 
 
@@ -76,11 +78,12 @@ class ProcessWorker:
         with os.fdopen(handle, "w+b") as file:
             self.cursor = np.asarray(np.memmap(file, np.int64, "w+", shape=new_cursor().shape))
         self._greeting: Any = (recipe, self._cursor_file)
+        windows = {} if recipe.spec.args.get("render_mode") == "human" else NO_WINDOWS
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-m", "neuroevo.rollout.worker_main"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env=ONE_THREAD | os.environ | (variables or {}),
+            env=ONE_THREAD | os.environ | windows | (variables or {}),
             start_new_session=True,  # Ctrl-C is for the parent, which then ends its workers
         )
 

@@ -13,6 +13,7 @@ from neuroevo.network.controls import Controls
 from neuroevo.network.kinds import find_kind
 from neuroevo.network.layouts import (
     Layout,
+    allowed_outputs,
     check_layouts,
     count_outputs,
     flatten,
@@ -54,8 +55,11 @@ class Agent:
     def reset(self) -> None:
         self.policy.reset()
 
-    def act(self, observation: Any) -> Any:
-        return unflatten(self.actions, self.policy.act(flatten(self.observations, observation)))
+    def act(self, observation: Any, info: Mapping[str, Any] | None = None) -> Any:
+        """`info` is needed where it has an `action_mask`."""
+        allowed = allowed_outputs(self.actions, info) if self.spec.action_mask else None
+        seen = flatten(self.observations, observation)
+        return unflatten(self.actions, self.policy.act(seen, allowed))
 
     @cached_property
     def controls(self) -> Controls:

@@ -22,6 +22,7 @@ from neuroevo.runs.archive import (
     writing,
 )
 from neuroevo.runs.history import DETAILS, HISTORY, Table
+from neuroevo.runs.migrations import ENV_OPTIONS_1
 from neuroevo.runs.outputs import check_folder
 from neuroevo.settings import Settings, validate
 from neuroevo.spec import EnvSpec
@@ -147,6 +148,7 @@ class Run:
             stored = _read_json(self.settings_file)
             if stored["format"] == 1:  # which kept this text with the task
                 stored["settings"]["neat_config_text"] = _read_json(self.task_file)["neat_config"]
+                stored["settings"] |= ENV_OPTIONS_1
             return validate(Settings, stored["settings"], f"{self.settings_file} is damaged")
 
     def write_settings(self, settings: Settings) -> None:
@@ -160,7 +162,9 @@ class Run:
         version."""
         with reading(self.task_file, "a run's task"):
             stored = _read_json(self.task_file)
-            spec = EnvSpec.model_validate(stored["spec"])
+            spec = EnvSpec.model_validate(
+                stored["spec"] | (ENV_OPTIONS_1 if stored["format"] == 1 else {})
+            )
             return spec, int(stored["rules_version"])
 
     def agent(self, generation: int | None = None) -> Agent:

@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 
 Tree = dict[str, Any]
+# How format 1 read every environment.
+ENV_OPTIONS_1 = {"deterministic": False, "action_mask": False, "images": "always", "vector": False}
 
 
 def upgrade(tree: Tree, current: int) -> Tree:
@@ -20,6 +22,7 @@ def upgrade(tree: Tree, current: int) -> Tree:
 def _agent_1(agent: Tree) -> None:
     """None stands for what format 1 did not record."""
     agent |= {"declared_ticks": None, "level_count": None}
+    agent["spec"] |= ENV_OPTIONS_1
     network, actions = agent["network"], agent["actions"]
     network["kind"] = "dense" if "weights" in network else "sparse"
     if network["kind"] == "dense":  # it had one hidden layer, and rows of outputs padded to 16
@@ -41,7 +44,7 @@ def _checkpoint_1(tree: Tree) -> None:
         "overdue": False,
     }
     unknown = dict.fromkeys(("first_level", "record_level", "failure"), math.nan)
-    tree["validation"] = {"generation": 0, **unknown, "refuted": False}
+    tree["validation"] = {"generation": 0, **unknown, "steps": 0, "cost": 0, "refuted": False}
     _strategy_1(tree["strategy"])
 
 

@@ -1,7 +1,7 @@
 """The table of strategies that evolve networks, and what such a strategy offers."""
 
 import pkgutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -14,6 +14,7 @@ from neuroevo.search.strategy import Strategy
 ALGORITHMS = {
     "neat": "neuroevo.search.neat.strategy:Neat",
     "es": "neuroevo.search.network_es:NetworkEs",
+    "ars": "neuroevo.search.ars.strategy:Ars",
     "cma": "neuroevo.search.cma:Cma",
     "neat-python": "neuroevo.search.neat_python.algorithm:NeatPythonAlgorithm",
 }
@@ -38,6 +39,9 @@ class NetworkStrategy(Strategy):
     output_range = SIGNED_OUTPUTS  # where its networks' outputs usually lie
     drill_turns = 0  # if it trains on a game's drill, how many turns it goes through
     can_resume = True
+    # If it has this method, it chooses how many episodes each candidate of a generation plays, and
+    # is told about each of them.
+    episodes: Callable[[], int]
 
     @classmethod
     def for_task(cls, brief: Brief, settings: Any) -> "NetworkStrategy":

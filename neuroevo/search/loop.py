@@ -106,6 +106,7 @@ def search(
             except OutOfTime:
                 validation, overdue = None, True
             with interrupts.held():
+                checkpointer.has_unsaved = False  # a strategy that fails halfway must not be saved
                 strategy.tell(scores.fitness, scores.info)
                 progress.generation, progress.unvalidated, progress.overdue = number, best, overdue
                 progress.evaluations += len(scores.fitness)

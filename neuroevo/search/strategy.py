@@ -40,6 +40,8 @@ class RunSettings(StrictSettings):
 #   trace         (networks, index) -> float32 (decisions, inputs): what one saw in that episode
 #   trial_scores  float32 (trials, candidates): the results of short tests that all took
 #   trial_inputs  float32 (trials, glimpses, inputs): some of what was observed in each
+#   returns, lengths, first_rewards  (candidates, episodes): of each episode
+#   input_sums    float64 (3, inputs): of the powers 0, 1 and 2 of the inputs that were observed
 #   gradient      an estimate of fitness's gradient, of any scale
 Info = Mapping[str, Any]
 NO_INFO: Info = MappingProxyType({})

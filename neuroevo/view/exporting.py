@@ -31,8 +31,8 @@ def export(agent: Agent | PathLike, out: PathLike, *, force: bool = False) -> No
 
 
 def _svg(agent: Agent) -> str:
-    game = reopen(agent.spec).game if agent.spec.name in BUILT_IN else None
-    return network_svg(agent, game.look if game else None)
+    is_ours = agent.spec.name in BUILT_IN and not agent.spec.wrappers
+    return network_svg(agent, reopen(agent.spec).look if is_ours else None)
 
 
 def _json(agent: Agent) -> str:
@@ -47,6 +47,7 @@ def _json(agent: Agent) -> str:
         "scale": agent.scale.tolist(),
         "far": controls.FAR,
         "actions": agent.actions,
+        "action_mask": agent.spec.action_mask,
         "decoders": agent.controls.decoders.tolist(),
         "network": {"kind": agent.network.kind, **agent.network.describe()},
     }
@@ -56,7 +57,13 @@ def _json(agent: Agent) -> str:
 def _python(agent: Agent) -> str:
     """It carries the source of the very functions that the agent was trained with."""
     kind = find_kind(agent.network.kind)
-    carried: list[Any] = [layouts.flatten, layouts.unflatten, controls.decode, *kind.exported]
+    carried: list[Any] = [
+        layouts.flatten,
+        layouts.unflatten,
+        layouts.allowed_outputs,
+        controls.decode,
+        *kind.exported,
+    ]
     constants = {"CHOICE": controls.CHOICE, "SWITCH": controls.SWITCH, "FAR": controls.FAR}
     constants |= kind.constants
     data = _json(agent)

@@ -6,12 +6,10 @@ import numpy as np
 import pygame
 
 from neuroevo.network import Networks
-from neuroevo.network.layouts import flatten, unflatten
 from neuroevo.network.policy import Policy
 from neuroevo.rollout.compiled import CompiledBackEnd
-from neuroevo.rollout.environment import Environment
 from neuroevo.rollout.jobs import Play, new_cursor
-from neuroevo.rollout.stepping import start_episode
+from neuroevo.rollout.remote import RemoteEnv, Sight
 from neuroevo.runs.agent import Agent
 from neuroevo.view.style import species_colour
 from neuroevo_envs.episodes import Episodes
@@ -93,9 +91,6 @@ class GameReplay:
                 look.draw_ghost(surface, state, params, self.episodes.state(index), colour)
         return surface
 
-    def close(self) -> None:
-        pass
-
     def _decide(self) -> None:
         for index in self.alive:
             self.episodes.actions[index] = self._policies[index].act(
@@ -121,17 +116,15 @@ class GameReplay:
 
 
 class EnvReplay:
-    """Of any other environment. It has no save points, so going back means starting again."""
+    """Of any other environment. Going back means starting again."""
 
-    ending = "ended"
     tick: int
     total: float
 
-    def __init__(self, environment: Environment, agent: Agent, seed: int) -> None:
-        self._env = environment.make(render=True, max_ticks=agent.max_ticks)
-        self._agent, self._seed = agent, seed
+    def __init__(self, env: RemoteEnv, agent: Agent, seed: int) -> None:
+        self._env, self._seed, self._max_ticks = env, seed, agent.max_ticks
         self.policy = Policy(agent.network, agent.controls)
-        self.length = agent.max_ticks
+        self.length, self.ending = agent.max_ticks, "ended"
         self._restart()
         self.seek(self.length)  # finds the real length
         self._restart()
@@ -140,38 +133,27 @@ class EnvReplay:
         if tick < self.tick:
             self._restart()
         while self.tick < min(tick, self.length):
-            action = unflatten(self._agent.actions, self.policy.action)
-            observation, reward, terminated, truncated, _ = self._env.step(action)
-            self.tick, self.total = self.tick + 1, self.total + float(reward)
-            self._see(observation)
-            if terminated or truncated:
-                self.length = self.tick
+            sight = self._env.step(self.policy.action)
+            self.tick, self.total = self.tick + 1, self.total + sight.reward
+            self._see(sight)
+            if sight.status:
+                self.length, self.ending = self.tick, "won" if sight.status == WON else "ended"
 
     def picture(self) -> pygame.Surface | None:
-        frame: Any = self._env.render() if self._env.render_mode == "rgb_array" else None
-        if frame is None:
+        if (frame := self._env.render()) is None:
             return None
         surface = pygame.Surface(frame.shape[1::-1])
-        pygame.surfarray.blit_array(surface, np.asarray(frame, np.uint8)[..., :3].swapaxes(0, 1))
+        pygame.surfarray.blit_array(surface, frame[..., :3].swapaxes(0, 1))
         return surface
-
-    def close(self) -> None:
-        self._env.close()
 
     def _restart(self) -> None:
         self.tick, self.total = 0, 0.0
         self.policy.reset()
-        self._see(start_episode(self._env, self._seed))
+        self._see(self._env.start(self._seed, self._max_ticks))
 
-    def _see(self, observation: Any) -> None:
-        self.observation = flatten(self._agent.observations, observation)
-        self.policy.act(self.observation)
+    def _see(self, sight: Sight) -> None:
+        self.observation = sight.observation
+        self.policy.act(sight.observation, sight.allowed)
 
 
 Replay = GameReplay | EnvReplay
-
-
-def open_replay(environment: Environment, agent: Agent, seed: int) -> Replay:
-    if environment.game:
-        return GameReplay(environment.game, agent, seed)
-    return EnvReplay(environment, agent, seed)

@@ -135,14 +135,14 @@ def _section(run: Run, name: str, env: Any, seconds: float) -> dict[str, Any]:
 
 def _pictures(run: Run, agent: Agent, env: Any, seconds: float) -> dict[str, Any]:
     pictures, look = dict.fromkeys(("recording", "map", "map_caption")), None
-    if env is not None or not agent.spec.is_custom:
+    if (env is not None or not agent.spec.is_custom) and not agent.spec.wrappers:
         environment = reopen(agent.spec, env if agent.spec.is_custom else None)
         agent, movie = fitted_to(agent, environment), io.BytesIO()
         with keeping_random_state(), closing(Viewer(environment, agent, run, 0)) as viewer:
             write_gif(viewer, movie, seconds)
         pictures["recording"] = data_url(movie.getvalue(), "gif")
+        look = environment.look
         if environment.game:
-            look = environment.game.look
             generation, crowd, _ = checkpointed_crowd(run, environment)
             picture = death_picture(environment.game, agent, crowd, 0)
             pictures["map"] = picture and data_url(picture, "png")

@@ -4,13 +4,14 @@ import pygame
 
 from neuroevo.reopening import fitted_to
 from neuroevo.rollout.environment import Environment
+from neuroevo.rollout.remote import RemoteEnv
 from neuroevo.runs.agent import Agent
 from neuroevo.runs.folder import Run
 from neuroevo.view import style
 from neuroevo.view.brain import BrainView
 from neuroevo.view.crowds import checkpointed_crowd
 from neuroevo.view.diagram import lay_out
-from neuroevo.view.replays import GameReplay, Replay, open_replay
+from neuroevo.view.replays import EnvReplay, GameReplay, Replay
 from neuroevo.view.style import write
 from neuroevo.view.window import blit_picture
 from neuroevo_envs.errors import InputError
@@ -32,8 +33,8 @@ RUN_KEYS = {"[ ]": "generation", "C": "crowd"}
 class Viewer:
     def __init__(self, environment: Environment, agent: Agent, run: Run | None, seed: int) -> None:
         self.environment, self.agent, self.run, self.seed = environment, agent, run, seed
-        self.look = environment.game.look if environment.game else None
-        self.ticks_per_second = self.look.ticks_per_second if self.look else environment.render_rate
+        self.look, self._source = environment.look, environment.game or RemoteEnv(environment)
+        self.ticks_per_second = self.look.ticks_per_second if self.look else 30
         self.frames_per_second = min(self.ticks_per_second, 60)
         self.canvas = pygame.Surface(SIZE)
         self.paused = self.following = False
@@ -42,7 +43,11 @@ class Viewer:
         self.notice = ""
         self._dragging = False
         self._clock: float = 0  # in ticks
-        self._play(open_replay(environment, agent, seed))
+        try:
+            self._reload(crowd=False)
+        except BaseException:
+            self.close()
+            raise
 
     def handle(self, event: pygame.event.Event) -> None:
         if event.type == pygame.KEYDOWN:
@@ -108,7 +113,8 @@ class Viewer:
         self._draw_footer()
 
     def close(self) -> None:
-        self.replay.close()
+        if isinstance(self._source, RemoteEnv):
+            self._source.close()
 
     def _play(self, replay: Replay) -> None:
         self.replay, self.crowd_generation = replay, None
@@ -144,9 +150,10 @@ class Viewer:
     def _reload(self, crowd: bool) -> None:
         if crowd:
             self.show_crowd()
+        elif isinstance(self._source, RemoteEnv):
+            self._play(EnvReplay(self._source, self.agent, self.seed))
         else:
-            self.replay.close()
-            self._play(open_replay(self.environment, self.agent, self.seed))
+            self._play(GameReplay(self._source, self.agent, self.seed))
 
     def _step_generation(self, direction: int) -> None:
         kept = self.run.best.generations() if self.run else []

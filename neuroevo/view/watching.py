@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -23,6 +23,7 @@ def watch(
     *,
     env_args: Mapping[str, Any] | None = None,
     level: PathLike | None = None,
+    wrappers: Sequence[Any] = (),
     generation: int | None = None,
     seed: int = 0,
     crowd: bool = False,
@@ -38,7 +39,7 @@ def watch(
     if follow:
         _await_first_champion(run)
     player = source if isinstance(source, Agent) else load(source, generation)
-    environment = reopen(player.spec, env, env_args, [level] if level else [])
+    environment = reopen(player.spec, env, env_args, [level] if level else [], wrappers=wrappers)
     player = fitted_to(player, environment)
     if not record:
         window.require_display("Use --record FILE.gif to write the replay to a file.")

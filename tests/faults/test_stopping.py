@@ -2,6 +2,7 @@ import random
 import resource
 import signal
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -56,7 +57,8 @@ def test_ctrl_c_while_compiling_leaves_a_run_that_resumes(monkeypatch):
     monkeypatch.setenv("NUMBA_CACHE_DIR", "empty")
     process = start("train", "--out", "run")
     monkeypatch.delenv("NUMBA_CACHE_DIR")
-    next(line for line in process.stderr if line.startswith("Compiling"))
+    next(line for line in process.stderr if line.startswith("Run:"))
+    time.sleep(0.5)  # the episodes' kernel takes seconds
     process.send_signal(signal.SIGINT)
     assert "Traceback" not in process.communicate()[1]
     assert process.returncode == 130

@@ -8,6 +8,7 @@ from neuroevo.rollout.objectives.objective import Objective, Situation
 OBJECTIVES = (
     "neuroevo.rollout.objectives.retakes:Retakes",
     "neuroevo.rollout.objectives.drill:Drill",
+    "neuroevo.rollout.objectives.detailed:DetailedEpisodes",
     "neuroevo.rollout.objectives.fixed:FixedEpisodes",
     "neuroevo.rollout.objectives.objective:Objective",
 )

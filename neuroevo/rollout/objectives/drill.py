@@ -11,16 +11,16 @@ class Drill(Objective):
 
     @staticmethod
     def suits(situation: Situation) -> bool:
-        _, schedule, game, _, turns = situation
-        return bool(turns and game and game.drill and not schedule.fixed)
+        game, turns = situation.environment.game, situation.strategy.drill_turns
+        return bool(turns and game and game.drill and not situation.schedule.fixed)
 
     def evaluate(self, networks: Networks, generation: int) -> Scores:
-        job = self.evaluator.job(networks, self.schedule.training(generation))
-        job = job._replace(drill=(generation - 1) % self.drill_turns)
-        outcomes = self.evaluator.run(job, f"Generation {generation:,}")
+        job = self.job(networks, self.schedule.training(generation))
+        turn = (generation - 1) % self.strategy.drill_turns
+        outcomes = self.play(job._replace(drill=turn), generation)
         return Scores(fitness_on_a_draw(outcomes), int(outcomes["ticks"].sum()), in_returns=False)
 
     @property
     def cost(self) -> float:
         """A turn is short, and only a whole round of them changes all experts."""
-        return super().cost / self.drill_turns**2
+        return super().cost / self.strategy.drill_turns**2

@@ -8,6 +8,7 @@ from neuroevo.network import Networks
 from neuroevo.rollout.compiled import CompiledBackEnd
 from neuroevo.rollout.jobs import OUTCOME
 from neuroevo.rollout.objectives.objective import Objective, Situation
+from neuroevo.rollout.remembering import Trace
 from neuroevo.rollout.returns import mean_return
 from neuroevo.rollout.shared_prefix import running_order
 from neuroevo.search.loop import Scores
@@ -22,9 +23,10 @@ class FixedEpisodes(Objective):
 
     def __init__(self, situation: Situation) -> None:
         super().__init__(situation)
-        game = self.game if len(self.schedule.validation) == 1 else None
-        self.win_solves = bool(game and game.can_win)
-        self._tracer = CompiledBackEnd(game) if game and game.place else None
+        is_single = len(self.schedule.validation) == 1
+        self.win_solves = is_single and self.environment.can_win
+        self._has_places = is_single and self.environment.has_places
+        self._tracer = CompiledBackEnd(self.game) if self.game else None
         self._outcomes = np.zeros((0, len(self.schedule.validation)), OUTCOME)  # of the last call
         self._digests = np.zeros(0, np.uint64)
         self._traced_ticks = 0  # simulated for breeding this generation
@@ -34,10 +36,11 @@ class FixedEpisodes(Objective):
         return situation.schedule.fixed
 
     def evaluate(self, networks: Networks, generation: int) -> Scores:
-        ticks = self._play(networks, f"Generation {generation:,}") + self._traced_ticks
+        ticks = self._play(networks, generation) + self._traced_ticks
         outcomes, self._traced_ticks = self._outcomes, 0
         won = outcomes["status"][:, 0] == WON if self.win_solves else None
-        return Scores(mean_return(outcomes), ticks, self._info(outcomes["place"].flatten()), won)
+        info = self._info(outcomes["place"].flatten())
+        return Scores(mean_return(outcomes), ticks, info, won, self.in_returns)
 
     def warm_up(self, networks: Networks) -> Info:
         if hasattr(networks, "digests"):
@@ -45,27 +48,29 @@ class FixedEpisodes(Objective):
         return self._info(np.zeros(networks.size, np.int64))
 
     def _info(self, places: np.ndarray) -> Info:
-        return {"places": places, "trace": self._trace} if self._tracer else NO_INFO
+        return {"places": places, "trace": self._trace} if self._has_places else NO_INFO
 
-    def _play(self, networks: Any, activity: str) -> int:
+    def _play(self, networks: Any, generation: int) -> int:
         """Skips networks that are twins, or that played last time. Returns the ticks simulated."""
         seeds = self.schedule.validation
         if not hasattr(networks, "digests"):
-            self._outcomes = self.evaluator.play(networks, seeds, activity=activity)
+            self._outcomes = self.play(self.job(networks, seeds), generation)
             return int(self._outcomes["ticks"].sum())
         known, digests = len(self._digests), networks.digests()
         sources, unknown = _find_twins(np.concatenate([self._digests, digests]), known)
         unknown = running_order(networks, unknown)
-        played = self.evaluator.play(networks, seeds, unknown, activity=activity)
+        played = self.play(self.job(networks, seeds, unknown), generation)
         outcomes = np.empty((known + len(digests), len(seeds)), OUTCOME)
         outcomes[:known], outcomes[known + unknown] = self._outcomes, played
         self._outcomes, self._digests = outcomes.take(sources, axis=0), digests
         return int(played["ticks"].sum())
 
     def _trace(self, networks: Networks, index: int) -> np.ndarray:
-        assert self._tracer
-        job = self.evaluator.job(networks, self.schedule.validation, np.array([index]))
-        seen, ticks = self._tracer.trace(job)
+        job = self.job(networks, self.schedule.validation, np.array([index]))
+        if self._tracer:
+            seen, ticks = self._tracer.trace(job)
+        else:  # with no deadline, since breeding cannot be abandoned halfway
+            ((seen, ticks),) = self.evaluator.pool.run([Trace(job)])
         self._traced_ticks += ticks
         return seen
 

@@ -2,14 +2,18 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from neuroevo.network import Networks
+from neuroevo.rollout.environment import Environment
 from neuroevo.rollout.evaluator import Evaluator
+from neuroevo.rollout.jobs import Play
 from neuroevo.rollout.returns import fitness_on_a_draw
 from neuroevo.rollout.schedule import Schedule
+from neuroevo.search.algorithms import NetworkStrategy
 from neuroevo.search.loop import Scores
 from neuroevo.search.strategy import NO_INFO, Info
 from neuroevo.settings import Settings
-from neuroevo_envs.game import Game
 
 
 class Situation(NamedTuple):
@@ -17,9 +21,9 @@ class Situation(NamedTuple):
 
     evaluator: Evaluator
     schedule: Schedule
-    game: Game | None
+    environment: Environment
     settings: Settings
-    drill_turns: int = 0  # how many the strategy goes through; 0 if it does not train on drills
+    strategy: NetworkStrategy
 
 
 class Objective:
@@ -28,16 +32,27 @@ class Objective:
     win_solves = False  # whether `Scores.won` is given
 
     def __init__(self, situation: Situation) -> None:
-        self.evaluator, self.schedule, self.game, self.settings, self.drill_turns = situation
+        self.evaluator, self.schedule, self.environment, self.settings, self.strategy = situation
+        self.game = self.environment.game
+        self.in_returns = not self.environment.spec.shaping
 
     @staticmethod
     def suits(situation: Situation) -> bool:
         return True
 
     def evaluate(self, networks: Networks, generation: int) -> Scores:
-        seeds = self.schedule.training(generation)
-        outcomes = self.evaluator.play(networks, seeds, activity=f"Generation {generation:,}")
-        return Scores(fitness_on_a_draw(outcomes), int(outcomes["ticks"].sum()))
+        outcomes = self.play(self.job(networks, self.schedule.training(generation)), generation)
+        ticks = int(outcomes["ticks"].sum())
+        return Scores(fitness_on_a_draw(outcomes), ticks, in_returns=self.in_returns)
+
+    def job(self, networks: Networks, seeds: np.ndarray, members: np.ndarray | None = None) -> Play:
+        """Of training episodes. Only these are shaped, or played in a vector environment."""
+        job = self.evaluator.job(networks, seeds, members)
+        batched = self.environment.batches(len(job.members) * len(seeds))
+        return job._replace(shaped=not self.in_returns, batched=batched)
+
+    def play(self, job: Play, generation: int) -> np.ndarray:
+        return self.evaluator.run(job, f"Generation {generation:,}")
 
     @property
     def cost(self) -> float:

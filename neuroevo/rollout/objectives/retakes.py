@@ -19,7 +19,7 @@ class Retakes(Drill):
 
     @staticmethod
     def suits(situation: Situation) -> bool:
-        game, settings = situation.game, situation.settings
+        game, settings = situation.environment.game, situation.settings
         return Drill.suits(situation) and bool(game and game.retakes and settings.es.retakes)
 
     def evaluate(self, networks: Networks, generation: int) -> Scores:

@@ -1,0 +1,62 @@
+"""Runs many networks at once, each on an observation of its own."""
+
+from typing import Any
+
+import numpy as np
+
+from neuroevo.network.controls import Controls, decode
+from neuroevo.network.kinds import Networks, passes_of
+from neuroevo_envs.jit import bind, copy_into
+
+# `bind` replaces these with those of a kind of network.
+forward: Any = None
+reset_state: Any = None
+
+
+def _decide_all(
+    networks: Networks,
+    members: np.ndarray,
+    memory: Any,
+    controls: Controls,
+    tick: int,
+    playing: np.ndarray,
+    observations: np.ndarray,
+    allowed: np.ndarray,
+    states: np.ndarray,
+    outputs: np.ndarray,
+    actions: np.ndarray,
+) -> None:
+    masked = np.zeros(outputs.shape[1])
+    for lane in range(len(members)):
+        if playing[lane] and tick % controls.interval == 0:
+            reset_state(networks, members[lane], memory)
+            if tick:
+                copy_into(states[lane], memory[0])
+            forward(networks, members[lane], memory, observations[lane], controls, outputs[lane])
+            copy_into(memory[0], states[lane])
+        for output in range(len(masked)):
+            is_allowed = len(allowed) == 0 or allowed[lane, output]
+            masked[output] = outputs[lane, output] if is_allowed else -np.inf
+        decode(controls.decoders, masked, actions[lane])
+
+
+class BatchPolicy:
+    """Each lane plays one episode, with one of the `members`."""
+
+    def __init__(self, networks: Networks, members: np.ndarray, controls: Controls) -> None:
+        memory, lanes = networks.new_memory(), len(members)
+        self._constants, self._tick = (networks, members, memory, controls), 0
+        self._states = np.zeros((lanes, len(memory[0])), memory[0].dtype)
+        self._outputs = np.zeros((lanes, int(controls.decoders["outputs"].sum())))
+        self._actions = np.zeros((lanes, len(controls.decoders)), np.float32)
+        self._decide = bind(_decide_all, **passes_of(networks))
+
+    def act(
+        self, observations: np.ndarray, playing: np.ndarray, allowed: np.ndarray | None = None
+    ) -> np.ndarray:
+        """A flat action for each lane. One that is not `playing` keeps its last outputs."""
+        allowed = np.zeros((0, 0), bool) if allowed is None else allowed
+        working = self._states, self._outputs, self._actions
+        self._decide(*self._constants, self._tick, playing, observations, allowed, *working)
+        self._tick += 1
+        return self._actions

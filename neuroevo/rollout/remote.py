@@ -1,0 +1,74 @@
+"""A Gymnasium environment that is stepped and drawn in a process of its own.
+
+There it can open a window, empty the event queue or stop pygame, and the viewer is none the worse.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from neuroevo.network.layouts import flatten, unflatten
+from neuroevo.rollout.environment import Environment
+from neuroevo.rollout.stepping import SteppingBackEnd, start_episode, status_of
+from neuroevo.rollout.workers import ProcessWorker, Recipe
+from neuroevo_envs.game import RUNNING
+
+
+class Sight(NamedTuple):
+    observation: np.ndarray  # flat
+    allowed: np.ndarray | None
+    reward: float = 0.0
+    status: int = RUNNING
+
+
+class _Call(NamedTuple):
+    function: Callable[..., Any]
+    max_ticks: int
+    arguments: tuple[Any, ...]
+
+    def packed(self) -> "_Call":
+        return self
+
+    def __call__(self, worker: Any) -> Any:
+        if not worker.stepping.render:
+            worker.stepping = SteppingBackEnd(worker.environment, render=True)
+        env = worker.stepping.env(self.max_ticks)
+        return self.function(env, worker.environment, *self.arguments)
+
+
+def _start(env: Any, environment: Environment, seed: int) -> Sight:
+    observation, info = start_episode(env, seed)
+    return Sight(flatten(environment.observations, observation), environment.allowed(info))
+
+
+def _step(env: Any, environment: Environment, action: np.ndarray) -> Sight:
+    observation, reward, *ends, info = env.step(unflatten(environment.actions, action))
+    seen, won = flatten(environment.observations, observation), info.get(environment.traits.win)
+    return Sight(seen, environment.allowed(info), float(reward), status_of(won, *ends))
+
+
+def _render(env: Any, environment: Environment) -> np.ndarray | None:
+    frame = env.render() if env.render_mode == "rgb_array" else None
+    return None if frame is None else np.asarray(frame, np.uint8)
+
+
+class RemoteEnv:
+    def __init__(self, environment: Environment) -> None:
+        self._worker, self._max_ticks = ProcessWorker(Recipe.of(environment)), 0
+
+    def start(self, seed: int, max_ticks: int) -> Sight:
+        self._max_ticks = max_ticks
+        return self._call(_start, seed)
+
+    def step(self, action: np.ndarray) -> Sight:
+        return self._call(_step, action)
+
+    def render(self) -> np.ndarray | None:
+        return self._call(_render)
+
+    def close(self) -> None:
+        self._worker.close()
+
+    def _call(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        return self._worker.do(_Call(function, self._max_ticks, arguments))

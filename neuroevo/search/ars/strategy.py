@@ -1,0 +1,201 @@
+"""Augmented Random Search behind ask and tell.
+
+Pairs of candidates lie on opposite sides of a centre. The centre moves along the directions of the
+best pairs, each weighed by the difference of its two scores, over the deviation of those scores.
+"""
+
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+import numpy as np
+
+from neuroevo.network.dense import DenseNetworks, DenseShape
+from neuroevo.search.algorithms import Brief, NetworkStrategy
+from neuroevo.search.ars import policies
+from neuroevo.search.ars.noise import Noise
+from neuroevo.search.ars.policies import Statistics
+from neuroevo.search.ars.settings import ArsSettings
+from neuroevo.search.layers import shape_for, weights_of
+from neuroevo.search.strategy import NO_INFO, Info, best_of, finite, stored_array, stored_count
+from neuroevo_envs.errors import InputError
+
+WIDEST = 3.0  # the most by which a perturbation should move an output
+SPREAD = 2.0  # a generation's deviations reach from sigma over this to sigma times this
+ADAPTATION = 1.0  # how far sigma moves toward the deviations of the best pairs
+REAL_GAIN = 0.02  # of all that an attempt has gained; less is a stall
+BONUS_SHARE = 0.5  # a reward for surviving matters while it is this much of the return
+_DIRECTIONS, _FEATURES = range(2)
+
+
+class Ars(NetworkStrategy):
+    """The first candidate is the centre, and so is the second if the population is even."""
+
+    settings_class = ArsSettings
+    defaults: ClassVar[Mapping[str, Any]] = {"population": 17, "episodes": 1, "es": {"hidden": 0}}
+    _shape: DenseShape
+    _centre: np.ndarray
+    _sigma: float  # zero until a generation has tried all deviations
+    _levels: list[float]  # each generation's mean score, since the start or the growth
+
+    def __init__(self, brief: Brief, settings: Any) -> None:
+        if settings.population < 3:
+            raise InputError(f"ars needs a population of 3 or more, not {settings.population}.")
+        self._brief, self._own, self._seed = brief, settings.ars, settings.seed
+        self._population, self._pairs = settings.population, (settings.population - 1) // 2
+        self._episodes = settings.episodes, max(settings.episodes, settings.ars.most_episodes)
+        self._first_shape = shape_for(brief, settings.es, 2 * settings.population)
+        self._grown = policies.grown_shape(self._first_shape, self._own.growth)
+        self._can_grow = bool(self._own.growth and not self._first_shape.hidden)
+        self._statistics = Statistics(np.zeros((3, brief.inputs)))
+        self._noise, self._generation, self._attempt = Noise(settings.episodes), 0, 0
+        self._start()
+        if brief.start:
+            self._centre = weights_of(brief.start, self._shape).astype(float)
+            self._sigma = self._own.sigma
+
+    @classmethod
+    def for_task(cls, brief: Brief, settings: Any) -> "Ars":
+        return cls(brief, settings)
+
+    @classmethod
+    def prepare(cls, settings: Any, chosen: Mapping[str, Any], brief: Brief) -> dict[str, Any]:
+        """What the user has chosen does not adapt."""
+        fixed = {"most_episodes": settings.episodes} if "episodes" in chosen else {}
+        fixed |= {"growth": 0} if "hidden" in chosen.get("es", {}) else {}
+        return {"ars": settings.ars.model_dump() | fixed | chosen.get("ars", {})}
+
+    def episodes(self) -> int:
+        fewest, most = self._episodes
+        return max(fewest, self._noise.episodes_at(self._generation, most))
+
+    def ask(self) -> DenseNetworks:
+        vectors = np.tile(self._centre, (self._population, 1))
+        moves = self._moves()
+        vectors[-2 * self._pairs :: 2] += moves
+        vectors[1 - 2 * self._pairs :: 2] -= moves
+        return DenseNetworks.of(self._statistics.fold(vectors, self._shape), self._shape)
+
+    def tell(self, fitness: np.ndarray, info: Info = NO_INFO) -> None:
+        scores = np.array(finite(fitness - self._survival_pay(info)))
+        self._step(scores[-2 * self._pairs :].reshape(-1, 2))
+        if "input_sums" in info:
+            self._statistics = Statistics(self._statistics.sums + info["input_sums"])
+            if self._brief.start and not self._generation:  # it has to go on playing as it did
+                self._centre = self._statistics.unfold(self._centre[None], self._shape)[0]
+        if "returns" in info and not self._brief.exact_fitness:
+            steps = int(info["lengths"].sum())
+            self._noise = self._noise.after(info["returns"], steps, *self._episodes)
+        self._generation += 1
+        self._levels.append(float(np.mean(np.array(finite(fitness)) / len(fitness)) * len(fitness)))
+        if self._has_stalled():
+            self._move_on()
+
+    def best_candidate(self, fitness: np.ndarray) -> int:
+        return best_of(fitness) if self._brief.exact_fitness else 0
+
+    def forget_fitness(self) -> None:
+        self._levels = []
+
+    def state(self) -> dict[str, Any]:
+        return {
+            "generation": self._generation,
+            "attempt": self._attempt,
+            "has_grown": self._shape is self._grown,
+            "centre": self._centre,
+            "sigma": self._sigma,
+            "levels": np.array(self._levels, float),
+            "input_sums": self._statistics.sums.ravel(),
+            "noise": np.array(self._noise, float),
+        }
+
+    def restore(self, state: Mapping[str, Any]) -> None:
+        self._generation = stored_count(state, "generation")
+        self._attempt = stored_count(state, "attempt")
+        self._shape = self._grown if state["has_grown"] else self._first_shape
+        self._centre = stored_array(state, "centre", float, self._shape.size)
+        self._sigma, self._levels = (
+            float(state["sigma"]),
+            stored_array(state, "levels", float).tolist(),
+        )
+        sums = stored_array(state, "input_sums", float, 3 * self._brief.inputs)
+        self._statistics = Statistics(sums.reshape(3, -1))
+        self._noise = Noise(*stored_array(state, "noise", float, len(Noise._fields)).tolist())
+        if not (np.isfinite([*self._noise, self._sigma]).all() and self._sigma >= 0):
+            raise ValueError("its deviation or its estimate of noise is impossible")
+
+    def _start(self) -> None:
+        self._shape, self._sigma, self._levels = self._first_shape, 0.0, []
+        self._centre = policies.first_vector(self._shape, self._rng(_FEATURES))
+
+    def _move_on(self) -> None:
+        """A linear policy grows. Any other starts afresh, and at once in its largest shape."""
+        if not self._can_grow or self._shape is self._grown:
+            self._attempt += 1
+            self._start()
+        if self._can_grow:
+            self._centre = policies.grow(self._centre, self._grown, self._rng(_FEATURES))
+            self._shape, self._sigma, self._levels = self._grown, 0.0, []
+
+    def _rng(self, purpose: int) -> np.random.Generator:
+        return np.random.default_rng([self._seed, 0, purpose, self._generation])
+
+    @property
+    def _widest(self) -> float:
+        return max(WIDEST / self._shape.heights[0] ** 0.5, self._own.sigma)
+
+    def _deviations(self) -> np.ndarray:
+        """Of each pair."""
+        if not self._sigma:
+            return np.geomspace(self._own.sigma, self._widest, self._pairs)
+        return self._sigma * SPREAD ** np.linspace(-1, 1, self._pairs + 2)[1:-1]
+
+    def _moves(self) -> np.ndarray:
+        directions = self._rng(_DIRECTIONS).standard_normal((self._pairs, self._shape.size))
+        return (
+            directions * self._deviations()[:, None] * policies.reaches(self._centre, self._shape)
+        )
+
+    def _step(self, scores: np.ndarray) -> None:
+        """`scores` has a row for each pair."""
+        if not np.ptp(scores):  # nothing nearby plays differently, so look further
+            self._sigma = min(SPREAD * self._sigma or self._widest, self._widest)
+            return
+        count = max(1, round(self._own.top * self._pairs))
+        # Ties go by chance, or the order of the deviations would decide them.
+        order = self._rng(_FEATURES).permutation(self._pairs)
+        best = order[np.argsort(-scores.max(axis=1)[order], kind="stable")[:count]]
+        kept = scores[best] / (np.abs(scores[best]).max() or 1)
+        if kept.std():
+            weights = self._own.step * (kept[:, 0] - kept[:, 1]) / (count * kept.std())
+            self._centre = self._centre + (weights[:, None] * self._moves()[best]).sum(axis=0)
+        deviations = np.log(self._deviations())
+        if self._sigma:
+            shift = ADAPTATION * (deviations[best].mean() - deviations.mean())
+            sigma = self._sigma * np.exp(shift)
+        else:
+            sigma = np.exp(deviations[best[: max(1, count // 2)]].mean())
+        self._sigma = float(np.clip(sigma, self._own.sigma, self._widest))
+
+    def _survival_pay(self, info: Info) -> np.ndarray | float:
+        """What to take off each fitness, where most of it is a reward for each step survived.
+        Standing still earns all of that, and would beat every first attempt to move."""
+        if "first_rewards" not in info or not (sound := np.isfinite(info["returns"])).any():
+            return 0.0
+        rate = np.median(info["returns"][sound] / np.maximum(info["lengths"][sound], 1))
+        bonus = min(np.median(info["first_rewards"][sound]), rate)
+        if bonus <= max(BONUS_SHARE * rate, 0):
+            return 0.0
+        return self._own.survival_discount * bonus * info["lengths"].mean(axis=1)
+
+    def _has_stalled(self) -> bool:
+        """Whether a span of generations has gained too little over the span before. Spans grow
+        with the attempt's age and number, so a task that is only slow is left alone in the end."""
+        levels = self._levels
+        span = max(self._own.patience * (2 + self._attempt) // 2, len(levels) // 3)
+        if not self._own.patience or len(levels) < 2 * span or len(levels) % self._own.patience:
+            return False
+        before, after = np.array(levels[-2 * span :]).reshape(2, span)
+        with np.errstate(over="ignore", invalid="ignore"):
+            error = np.sqrt((before.var() + after.var()) / span)
+            least = max(error, REAL_GAIN * (after.mean() - levels[0]))
+            return bool(after.mean() - before.mean() <= least)
