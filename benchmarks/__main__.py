@@ -4,7 +4,7 @@ import argparse
 import importlib
 import re
 
-from benchmarks.common import DOCS
+from benchmarks.common import DOCS, Skipped
 
 PAGE = DOCS / "performance.md"
 
@@ -16,7 +16,11 @@ def main() -> None:
     for name in parser.parse_args().names or names:
         if name not in names:
             parser.error(f"there is no benchmark '{name}'")
-        result = importlib.import_module(f"benchmarks.{name}").run()
+        try:
+            result = importlib.import_module(f"benchmarks.{name}").run()
+        except Skipped as reason:
+            print(f"Skipped {name}: {reason}.")
+            continue
         print(f"\n{name}\n\n{result}", flush=True)
         before, start, rest = PAGE.read_text("utf-8").partition(f"<!-- {name} -->\n")
         PAGE.write_text(f"{before}{start}{result}\n{rest[rest.index('<!-- / -->') :]}", "utf-8")

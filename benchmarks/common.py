@@ -1,3 +1,4 @@
+import importlib.util
 import os
 import subprocess
 import sys
@@ -22,6 +23,16 @@ def data(relative: str) -> Path:
             "This benchmark needs real data. Set NEUROEVO_DATA; docs/performance.md says how."
         )
     return Path(os.environ["NEUROEVO_DATA"], relative)
+
+
+class Skipped(Exception):
+    pass
+
+
+def needs(*modules: str) -> None:
+    for module in modules:
+        if not importlib.util.find_spec(module):
+            raise Skipped(f"it needs the module {module}")
 
 
 def real_level(name: str) -> str:

@@ -21,11 +21,18 @@ def run() -> str:
     rows = []
     for task in TASKS:
         threshold, scores, times = gymnasium.spec(task).reward_threshold or PENDULUM_BAR, [], []
+        steps = []
         for seed in range(5):
             with trained(task, seed=seed, threshold=threshold) as result:
                 scores.append(neuroevo.evaluate(result.run).mean_return)
                 times.append(result.seconds)
-            print(task, seed, f"{scores[-1]:.0f} after {times[-1]:.0f} s", flush=True)
+                steps.append(result.frames)
+            print(
+                task,
+                seed,
+                f"{scores[-1]:.0f} after {times[-1]:.0f} s, {steps[-1]:,} steps",
+                flush=True,
+            )
         reached = f"**{sum(score >= threshold for score in scores)} of 5**"
         rows.append(
             [
@@ -33,8 +40,12 @@ def run() -> str:
                 f"{threshold:g}",
                 reached,
                 ", ".join(f"{score:.0f}" for score in scores),
+                f"{np.median(steps):,.0f}",
                 f"{np.median(times):.1f} s",
                 f"{max(times):.1f} s",
             ]
         )
-    return table(["Task", "Threshold", "Reached", "Seeds 0 to 4", "Median time", "Longest"], rows)
+    return table(
+        ["Task", "Threshold", "Reached", "Seeds 0 to 4", "Median steps", "Median time", "Longest"],
+        rows,
+    )

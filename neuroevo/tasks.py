@@ -111,7 +111,10 @@ class Task:
 def brief_for(environment: Environment, init: Agent | None = None) -> Brief:
     game = environment.game
     switches, start = game.switches if game else (), init.network if init else None
-    return Brief(environment.inputs, environment.outputs, environment.is_fixed, switches, start)
+    chooses = environment.actions["kind"] != "amounts"
+    return Brief(
+        environment.inputs, environment.outputs, environment.is_fixed, switches, start, chooses
+    )
 
 
 def choose_algorithm(chosen: dict[str, Any]) -> Algorithm | None:

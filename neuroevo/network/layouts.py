@@ -104,7 +104,15 @@ def flatten(parts: list[Layout], observation: Any) -> np.ndarray:
         value = observation
         for key in part["path"]:
             value = value[key]
-        if part["kind"] == "choices":
+        is_one_choice = (
+            part["kind"] == "choices"
+            and isinstance(value, int | np.integer)
+            and len(part["n"]) == 1
+        )
+        if is_one_choice and 0 <= int(value) - part["start"][0] < part["size"]:
+            piece = np.zeros(part["size"], np.float32)  # the usual case, many times as fast
+            piece[int(value) - part["start"][0]] = 1
+        elif part["kind"] == "choices":
             chosen, counts = np.ravel(value) - part["start"], np.array(part["n"])
             if (chosen < 0).any() or (chosen >= counts).any():
                 raise ValueError(f"The observation {value!r} is outside its space.")

@@ -29,6 +29,7 @@ class Brief(NamedTuple):
     exact_fitness: bool = True  # whether one network always gets one fitness
     switches: Sequence[int] = ()  # inputs that announce different rules
     start: Networks | None = None  # a network to set out from
+    chooses: bool = False  # whether actions are choices or switches, not amounts
 
 
 class NetworkStrategy(Strategy):

@@ -49,11 +49,11 @@ def _substitute(
     return vectors
 
 
-def first_vector(shape: DenseShape, rng: np.random.Generator) -> np.ndarray:
+def first_vector(shape: DenseShape, rng: np.random.Generator, sharpness: float) -> np.ndarray:
     """All outputs are zero, and hidden units are random features for the last layer to weigh."""
     vector = np.zeros(shape.size)
     for layer in shape.layers(vector)[:-1]:
-        layer[:-1] = rng.normal(0, 2 * (len(layer) - 1) ** -0.5, layer[:-1].shape)
+        layer[:-1] = rng.normal(0, 2 * sharpness * (len(layer) - 1) ** -0.5, layer[:-1].shape)
         layer[-1] = rng.normal(0, 1, layer.shape[1])
     return vector
 
@@ -62,18 +62,23 @@ def grown_shape(linear: DenseShape, units: int) -> DenseShape:
     return DenseShape.of(linear.inputs, [linear.outputs + units], 0, linear.outputs)
 
 
-def grow(vector: np.ndarray, grown: DenseShape, rng: np.random.Generator) -> np.ndarray:
+def grow(
+    vector: np.ndarray, grown: DenseShape, rng: np.random.Generator, sharpness: float
+) -> np.ndarray:
     """A vector of the grown shape that plays as this linear one does."""
-    wider, outputs = first_vector(grown, rng), grown.outputs
+    wider, outputs = first_vector(grown, rng, sharpness), grown.outputs
     first, last = grown.layers(wider)
     first[:, :outputs] = vector.reshape(-1, outputs) / CARRIER_GAIN
     last[:outputs] = CARRIER_GAIN * np.eye(outputs)
     return wider
 
 
-def reaches(vector: np.ndarray, shape: DenseShape) -> np.ndarray:
-    """How far a unit of perturbation moves each weight."""
+def reaches(vector: np.ndarray, shape: DenseShape, hidden: float) -> np.ndarray:
+    """How far a unit of perturbation moves each weight: 1, or `hidden` for those of hidden
+    units."""
     reach, outputs = np.ones(shape.size), shape.outputs
+    for layer in shape.layers(reach)[:-1]:
+        layer[:] = hidden
     last = shape.layers(vector)[-1]
     if len(shape.hidden) == 1 and np.array_equal(last[:outputs], CARRIER_GAIN * np.eye(outputs)):
         first, last = shape.layers(reach)

@@ -7,20 +7,20 @@ from neuroevo.search.strategy import StrictSettings
 
 class ArsSettings(StrictSettings):
     sigma: float = Field(
-        default=0.025,
+        default=0.03,
         gt=0,
         le=100,
         description="The least standard deviation of perturbations; wider ones are used if they "
         "pay",
     )
     step: float = Field(
-        default=0.6, gt=0, le=100, description="The step size, as a share of that deviation"
+        default=0.65, gt=0, le=100, description="The step size, as a share of that deviation"
     )
     top: float = Field(
         default=0.5, gt=0, le=1, description="The share of the directions that a step follows"
     )
     survival_discount: float = Field(
-        default=0.9,
+        default=0.99,
         ge=0,
         lt=1,
         description="The share of a reward for merely surviving that ranking ignores",

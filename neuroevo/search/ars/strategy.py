@@ -16,15 +16,21 @@ from neuroevo.search.ars.noise import Noise
 from neuroevo.search.ars.policies import Statistics
 from neuroevo.search.ars.settings import ArsSettings
 from neuroevo.search.layers import shape_for, weights_of
+from neuroevo.search.loop import finite_mean
 from neuroevo.search.strategy import NO_INFO, Info, best_of, finite, stored_array, stored_count
 from neuroevo_envs.errors import InputError
 
 WIDEST = 3.0  # the most by which a perturbation should move an output
 SPREAD = 2.0  # a generation's deviations reach from sigma over this to sigma times this
-ADAPTATION = 1.0  # how far sigma moves toward the deviations of the best pairs
 REAL_GAIN = 0.02  # of all that an attempt has gained; less is a stall
+BOLD = 0.4  # of the widest: the least deviation in every second attempt
+NOISY_PATIENCE = 5  # times as long
+NARROWING = 0.92  # a generation. Wide pairs are among the best by their variance alone.
+# Of how far a typical weight has moved. Where the largest output chooses, only this ratio matters.
+LEAST_RELATIVE = 0.15
 BONUS_SHARE = 0.5  # a reward for surviving matters while it is this much of the return
-_DIRECTIONS, _FEATURES = range(2)
+SELECTED, HIDDEN_REACH, SHARP = 2, 3.0, 3.0  # where it selects; the last two are factors
+_DIRECTIONS, _FEATURES, _TIES = range(3)
 
 
 class Ars(NetworkStrategy):
@@ -34,6 +40,7 @@ class Ars(NetworkStrategy):
     defaults: ClassVar[Mapping[str, Any]] = {"population": 17, "episodes": 1, "es": {"hidden": 0}}
     _shape: DenseShape
     _centre: np.ndarray
+    _travelled: float  # the length of all steps, in root mean square over the weights
     _sigma: float  # zero until a generation has tried all deviations
     _levels: list[float]  # each generation's mean score, since the start or the growth
 
@@ -70,7 +77,7 @@ class Ars(NetworkStrategy):
 
     def ask(self) -> DenseNetworks:
         vectors = np.tile(self._centre, (self._population, 1))
-        moves = self._moves()
+        moves = self._moves() * self._reaches()
         vectors[-2 * self._pairs :: 2] += moves
         vectors[1 - 2 * self._pairs :: 2] -= moves
         return DenseNetworks.of(self._statistics.fold(vectors, self._shape), self._shape)
@@ -86,7 +93,7 @@ class Ars(NetworkStrategy):
             steps = int(info["lengths"].sum())
             self._noise = self._noise.after(info["returns"], steps, *self._episodes)
         self._generation += 1
-        self._levels.append(float(np.mean(np.array(finite(fitness)) / len(fitness)) * len(fitness)))
+        self._levels.append(finite_mean(np.array(finite(fitness))))
         if self._has_stalled():
             self._move_on()
 
@@ -103,6 +110,7 @@ class Ars(NetworkStrategy):
             "has_grown": self._shape is self._grown,
             "centre": self._centre,
             "sigma": self._sigma,
+            "travelled": self._travelled,
             "levels": np.array(self._levels, float),
             "input_sums": self._statistics.sums.ravel(),
             "noise": np.array(self._noise, float),
@@ -117,6 +125,7 @@ class Ars(NetworkStrategy):
             float(state["sigma"]),
             stored_array(state, "levels", float).tolist(),
         )
+        self._travelled = float(state["travelled"])
         sums = stored_array(state, "input_sums", float, 3 * self._brief.inputs)
         self._statistics = Statistics(sums.reshape(3, -1))
         self._noise = Noise(*stored_array(state, "noise", float, len(Noise._fields)).tolist())
@@ -124,8 +133,13 @@ class Ars(NetworkStrategy):
             raise ValueError("its deviation or its estimate of noise is impossible")
 
     def _start(self) -> None:
-        self._shape, self._sigma, self._levels = self._first_shape, 0.0, []
-        self._centre = policies.first_vector(self._shape, self._rng(_FEATURES))
+        self._set_out(
+            self._first_shape, policies.first_vector(self._first_shape, *self._features())
+        )
+
+    def _set_out(self, shape: DenseShape, centre: np.ndarray) -> None:
+        self._shape, self._centre = shape, centre
+        self._sigma, self._travelled, self._levels = 0.0, 0.0, []
 
     def _move_on(self) -> None:
         """A linear policy grows. Any other starts afresh, and at once in its largest shape."""
@@ -133,8 +147,10 @@ class Ars(NetworkStrategy):
             self._attempt += 1
             self._start()
         if self._can_grow:
-            self._centre = policies.grow(self._centre, self._grown, self._rng(_FEATURES))
-            self._shape, self._sigma, self._levels = self._grown, 0.0, []
+            self._set_out(self._grown, policies.grow(self._centre, self._grown, *self._features()))
+
+    def _features(self) -> tuple[np.random.Generator, float]:
+        return self._rng(_FEATURES), SHARP if self._brief.chooses else 1
 
     def _rng(self, purpose: int) -> np.random.Generator:
         return np.random.default_rng([self._seed, 0, purpose, self._generation])
@@ -151,9 +167,13 @@ class Ars(NetworkStrategy):
 
     def _moves(self) -> np.ndarray:
         directions = self._rng(_DIRECTIONS).standard_normal((self._pairs, self._shape.size))
-        return (
-            directions * self._deviations()[:, None] * policies.reaches(self._centre, self._shape)
-        )
+        return directions * self._deviations()[:, None]
+
+    @property
+    def _selects(self) -> bool:
+        """Choices make fitness a staircase. A linear policy's steps are small enough to have a
+        slope, but hidden units get off a wide one only by following a lucky candidate."""
+        return self._brief.chooses and bool(self._shape.hidden)
 
     def _step(self, scores: np.ndarray) -> None:
         """`scores` has a row for each pair."""
@@ -161,20 +181,40 @@ class Ars(NetworkStrategy):
             self._sigma = min(SPREAD * self._sigma or self._widest, self._widest)
             return
         count = max(1, round(self._own.top * self._pairs))
-        # Ties go by chance, or the order of the deviations would decide them.
-        order = self._rng(_FEATURES).permutation(self._pairs)
-        best = order[np.argsort(-scores.max(axis=1)[order], kind="stable")[:count]]
-        kept = scores[best] / (np.abs(scores[best]).max() or 1)
-        if kept.std():
-            weights = self._own.step * (kept[:, 0] - kept[:, 1]) / (count * kept.std())
-            self._centre = self._centre + (weights[:, None] * self._moves()[best]).sum(axis=0)
-        deviations = np.log(self._deviations())
+        best, deviations = self._best(scores.max(axis=1), count), np.log(self._deviations())
         if self._sigma:
-            shift = ADAPTATION * (deviations[best].mean() - deviations.mean())
-            sigma = self._sigma * np.exp(shift)
+            self._move(self._weights(scores, best))
+            # Wider pairs stand out better from noise.
+            pull = 1 / NARROWING if self._noise.drowns_signal else NARROWING
+            sigma = pull * self._sigma * np.exp(deviations[best].mean() - deviations.mean())
+        else:  # a step along the widest directions would be hard to take back
+            sigma = np.exp(deviations[best[: max(1, count // 2)]].mean()) / SPREAD
+        least = max(self._own.sigma, LEAST_RELATIVE * self._travelled)
+        least = max(least, self._widest * (2 * BOLD if self._selects else self._attempt % 2 * BOLD))
+        self._sigma = float(min(max(sigma, least), self._widest))
+
+    def _best(self, scores: np.ndarray, count: int) -> np.ndarray:
+        """Ties go by chance, or the order of the deviations would decide them."""
+        order = self._rng(_TIES).permutation(len(scores))
+        return order[np.argsort(-scores[order], kind="stable")[:count]]
+
+    def _weights(self, scores: np.ndarray, best: np.ndarray) -> np.ndarray:
+        """Of each pair's move in the step."""
+        shares = np.zeros(scores.shape)
+        if self._selects:
+            shares.flat[self._best(scores.ravel(), SELECTED)] = 1 / SELECTED
         else:
-            sigma = np.exp(deviations[best[: max(1, count // 2)]].mean())
-        self._sigma = float(np.clip(sigma, self._own.sigma, self._widest))
+            kept = scores[best] / (np.abs(scores[best]).max() or 1)
+            shares[best] = self._own.step * kept / (len(best) * (kept.std() or 1))
+        return shares[:, 0] - shares[:, 1]
+
+    def _move(self, weights: np.ndarray) -> None:
+        step = (weights[:, None] * self._moves()).sum(axis=0)
+        self._centre = self._centre + step * self._reaches()
+        self._travelled = float(np.hypot(self._travelled, np.sqrt(np.mean(step**2))))
+
+    def _reaches(self) -> np.ndarray:
+        return policies.reaches(self._centre, self._shape, HIDDEN_REACH if self._selects else 1)
 
     def _survival_pay(self, info: Info) -> np.ndarray | float:
         """What to take off each fitness, where most of it is a reward for each step survived.
@@ -188,14 +228,19 @@ class Ars(NetworkStrategy):
         return self._own.survival_discount * bonus * info["lengths"].mean(axis=1)
 
     def _has_stalled(self) -> bool:
-        """Whether a span of generations has gained too little over the span before. Spans grow
-        with the attempt's age and number, so a task that is only slow is left alone in the end."""
-        levels = self._levels
-        span = max(self._own.patience * (2 + self._attempt) // 2, len(levels) // 3)
-        if not self._own.patience or len(levels) < 2 * span or len(levels) % self._own.patience:
+        """Compares a span of generations with the one before. Where their noise leaves room for a
+        real gain, it waits much longer. Spans grow with the attempt's age and number, so a task
+        that is only slow is left alone in the end."""
+        levels, patience = self._levels, self._own.patience * (2 + self._attempt) // 2
+        span = max(patience, len(levels) // 3)
+        if not patience or len(levels) < 2 * span or len(levels) % patience:
             return False
         before, after = np.array(levels[-2 * span :]).reshape(2, span)
         with np.errstate(over="ignore", invalid="ignore"):
-            error = np.sqrt((before.var() + after.var()) / span)
-            least = max(error, REAL_GAIN * (after.mean() - levels[0]))
-            return bool(after.mean() - before.mean() <= least)
+            doubt = 2 * np.sqrt((before.var() + after.var()) / span)
+            gain = (
+                after.mean()
+                - before.mean()
+                + doubt * (span < (2 if self._selects else NOISY_PATIENCE) * patience)
+            )
+            return bool(gain <= REAL_GAIN * (after.mean() - levels[0]))

@@ -1,0 +1,73 @@
+"""MuJoCo's tasks with default settings, beside sb3-contrib's ARS with settings for each task."""
+
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+
+import numpy as np
+
+import neuroevo
+from benchmarks.common import needs, table, trained
+
+STEPS, EPISODES = 1_000_000, 20
+RESERVE = 50_000  # for the last generation and the closing validation, which come after `steps`
+SEEDS, PEER_SEEDS = (0, 1, 2), (0,)
+# The RL Zoo's settings: (learning_rate, delta_std, n_delta, n_top, alive_bonus_offset).
+TASKS = {
+    "Hopper-v5": (0.01, 0.025, 8, 4, -1),
+    "HalfCheetah-v5": (0.02, 0.03, 32, 4, 0),
+    "Swimmer-v5": (0.02, 0.01, 1, 1, 0),
+}
+
+
+def ours(task: str, seed: int) -> tuple[float, int]:
+    with trained(task, seed=seed, steps=STEPS - RESERVE, workers=1) as result:
+        score = neuroevo.evaluate(result.run, episodes=EPISODES, workers=1).mean_return
+    print(task, seed, f"{score:.0f} after {result.frames:,} steps", flush=True)
+    return score, result.frames
+
+
+def peer(task: str, seed: int) -> float:
+    import torch
+    from sb3_contrib import ARS
+    from stable_baselines3.common.env_util import make_vec_env
+    from stable_baselines3.common.evaluation import evaluate_policy
+    from stable_baselines3.common.vec_env import VecNormalize
+
+    torch.set_num_threads(1)
+    names = "learning_rate", "delta_std", "n_delta", "n_top", "alive_bonus_offset"
+    env = VecNormalize(make_vec_env(task, seed=seed), norm_reward=False)
+    model = ARS("LinearPolicy", env, seed=seed, **dict(zip(names, TASKS[task], strict=True)))
+
+    def predict(observations, state=None, **_):
+        """The same product without PyTorch, whose overhead would take most of the time."""
+        return (observations @ layer.weight.detach().numpy().T).clip(-1, 1), state
+
+    layer, model.policy.predict = model.policy.action_net[0], predict
+    model.learn(STEPS)
+    env.training = False
+    score = float(evaluate_policy(model.policy, env, EPISODES)[0])
+    print(task, seed, f"sb3-contrib: {score:.0f}", flush=True)
+    return score
+
+
+def run() -> str:
+    """Two runs at once, since results depend only on seeds and steps."""
+    needs("mujoco", "sb3_contrib")
+    rows = []
+    with ProcessPoolExecutor(2, get_context("spawn")) as pool:
+        own = {task: [pool.submit(ours, task, seed) for seed in SEEDS] for task in TASKS}
+        peers = {task: [pool.submit(peer, task, seed) for seed in PEER_SEEDS] for task in TASKS}
+        for task in TASKS:
+            scores, steps = zip(*(one.result() for one in own[task]), strict=True)
+            rows.append(
+                [
+                    f"`neuroevo train {task} --steps {STEPS - RESERVE}`",
+                    f"**{np.median(scores):,.0f}**",
+                    "; ".join(f"{score:,.0f}" for score in scores),
+                    f"{max(steps):,}",
+                    f"{np.median([one.result() for one in peers[task]]):,.0f}",
+                ]
+            )
+    return table(
+        ["Command", "Median", "Seeds 0 to 2", "Most steps in all", "sb3-contrib's ARS"], rows
+    )

@@ -1,0 +1,88 @@
+"""Other people's games with default settings: a hobby game, an emulator and a vector form."""
+
+import numpy as np
+
+import neuroevo
+from benchmarks.common import DOCS, needs, real_level, table, train, trained
+
+CASES = DOCS.parent / "tests" / "cases"
+PIPE_THRESHOLD = 700  # the return for about 150 pipes, at which training may as well stop
+
+
+def pipes_passed(agent: neuroevo.Agent, seed: int) -> int:
+    import gymnasium
+
+    with gymnasium.make("FlappyBird-v0", use_lidar=False, score_limit=200) as env:
+        (observation, info), over = env.reset(seed=seed), False
+        agent.reset()
+        while not over:
+            observation, _, terminated, truncated, info = env.step(agent.act(observation))
+            over = terminated or truncated
+    return info["score"]
+
+
+def flappy_bird() -> list[str]:
+    pipes, times, args = [], [], {"use_lidar": False}
+    for seed in range(3):
+        options = {"env_args": args, "seed": seed, "time": 300}
+        with trained("FlappyBird-v0", **options, callbacks=[is_good_enough]) as result:
+            agent = neuroevo.load(result.run)
+        pipes.append(f"{np.median([pipes_passed(agent, one) for one in range(15)]):.0f}")
+        times.append(f"{result.seconds:.0f} s")
+        print("flappy", pipes, times, flush=True)
+    command = "`neuroevo train FlappyBird-v0 --env-arg use_lidar=false`"
+    return [command, f"A median of **{', '.join(pipes)}** pipes, after {', '.join(times)}"]
+
+
+def is_good_enough(generation: neuroevo.Generation) -> bool:
+    return bool(generation.champion and generation.champion.fitness >= PIPE_THRESHOLD)
+
+
+def reversed_controls() -> list[str]:
+    env, times = f"{CASES / 'environments.py'}:Reversed", []
+
+    def is_perfect(generation: neuroevo.Generation) -> bool:
+        return bool(generation.champion and set(generation.champion.validation.returns) <= {3, 5})
+
+    for seed in range(5):
+        with trained(env, seed=seed, time=30, callbacks=[is_perfect]) as result:
+            if set(neuroevo.evaluate(result.run, env).returns) <= {3, 5}:
+                times.append(f"{result.seconds:.0f} s")
+        print("reversed", seed, times, flush=True)
+    command = "`neuroevo train tests/cases/environments.py:Reversed --time 30`"
+    return [command, f"Perfect for **{len(times)} of 5** seeds, after {', '.join(times)}"]
+
+
+def wrapped_platformer() -> list[str]:
+    level, traits = real_level("1-1"), {"deterministic": True, "place": "cell", "win": "flag"}
+    env, seeds = f"{CASES / 'plain.py'}:SavingPlatformer", range(10)
+    plain = [train(env, env_args={"level": level}, seed=seed, **traits) for seed in seeds]
+    compiled = [train(levels=level, seed=seed) for seed in seeds]
+    ours, theirs = (np.median([one.evaluations for one in runs]) for runs in (plain, compiled))
+    return [
+        "`neuroevo train tests/cases/plain.py:SavingPlatformer --env-arg level=mario-1-1.txt "
+        "--set deterministic=true --set place=cell --set win=flag`",
+        f"{sum(one.solved for one in plain)} of 10 seeds win, after a median of {ours:,.0f} "
+        f"evaluations: **{ours / theirs:.2f}×** the compiled path's",
+    ]
+
+
+def vector_form() -> list[str]:
+    def speed(vector: bool, seed: int) -> float:
+        result = train("CartPole-v1", vector=vector, seed=seed, time=4, keep_going=True)
+        return result.frames / result.seconds
+
+    fast, slow = np.median([[speed(True, seed), speed(False, seed)] for seed in range(3)], axis=0)
+    return [
+        "`neuroevo train CartPole-v1 --keep-going --time 4`",
+        f"{fast:,.0f} steps a second: **{fast / slow:.1f}×** those with `--set vector=false`",
+    ]
+
+
+def run() -> str:
+    needs("flappy_bird_gymnasium")
+    rows = []
+    for row in (vector_form, reversed_controls, wrapped_platformer, flappy_bird):
+        rows.append(row())
+        print(rows[-1], flush=True)
+    return table(["Command", "Result"], rows)
