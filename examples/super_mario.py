@@ -20,12 +20,13 @@ BUTTONS = {"left": 0x40, "right": 0x80, "down": 0x20, "run": 0x02, "jump": 0x01}
 TILE = 16  # pixels
 REACH = 6  # tiles that Mario sees in each direction
 SIDE = 2 * REACH + 1
-PATIENCE = 90  # frames with no progress, after which an episode is not worth its time
+SENSES = ["on ground", "can jump", "speed x", "speed y"]
+PATIENCE = 60  # frames with no progress, after which an episode is not worth its time
 
 # Addresses in the console's memory. Each object has one byte from each address on, and Mario first.
 PAGE, X, Y_SCREEN, Y = 0x6D, 0x86, 0xB5, 0xCE
 ENEMY_ALIVE, ENEMIES = 0x0F, 5
-IN_THE_AIR = 0x1D
+IN_THE_AIR, SPEED_X, SPEED_Y = 0x1D, 0x57, 0x9F
 TILES, ROWS, COLUMNS = 0x500, 13, 32  # two screens, reused in turn
 TOP = 32  # pixels above the first row of tiles
 NOT_SOLID = (0x00, 0xC2, 0xC3)  # the sky, and coins
@@ -36,27 +37,27 @@ class Mario(gymnasium.Wrapper):
         world, stage = map(int, level.split("-"))
         self.console = SuperMarioBrosEnv(target=(world, stage), render_mode=render_mode)
         super().__init__(gymnasium.wrappers.TimeLimit(self.console, 10_000))
-        self.observation_space = spaces.Box(-1, 1, (SIDE * SIDE + 1,), np.float32)
+        self.observation_space = spaces.Box(-1, 1, (SIDE * SIDE + len(SENSES),), np.float32)
         self.action_space = spaces.MultiBinary(len(BUTTONS))
         self.metadata = self.console.metadata | {
             "deterministic": True,
             "place": ["column", "row"],
             "win": "flag_get",
             "grid": (SIDE, SIDE, ["tiles"], SIDE * SIDE // 2),
-            "input_names": ["on ground"],
+            "input_names": SENSES,
             "buttons": list(BUTTONS),
         }
-        self.furthest = self.waited = 0
+        self.furthest = self.waited = self.pressed = 0
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> Any:
         _, info = self.env.reset(seed=seed)
-        self.furthest, self.waited = self.position(0)[0], 0
+        self.furthest, self.waited, self.pressed = self.position(0)[0], 0, 0
         return self.observe(), info
 
     def step(self, action: np.ndarray) -> Any:
         """The reward is the pixels gained, less a little for the time."""
-        pressed = sum(bit for bit, on in zip(BUTTONS.values(), action, strict=True) if on)
-        _, _, terminated, truncated, info = self.env.step(pressed)
+        self.pressed = sum(bit for bit, on in zip(BUTTONS.values(), action, strict=True) if on)
+        _, _, terminated, truncated, info = self.env.step(self.pressed)
         x, y = self.position(0)
         gain = max(x - self.furthest, 0)
         self.furthest, self.waited = self.furthest + gain, 0 if gain else self.waited + 1
@@ -83,4 +84,7 @@ class Mario(gymnasium.Wrapper):
             row, column = (REACH + round(gap / TILE) for gap in (enemy_y - y, enemy_x - x))
             if 0 <= row < SIDE and 0 <= column < SIDE:
                 grid[row, column] = -1
-        return np.append(grid, np.float32(ram[IN_THE_AIR] == 0))
+        stands = ram[IN_THE_AIR] == 0
+        can_jump = stands and not self.pressed & BUTTONS["jump"]  # it has to be let go first
+        speeds = np.clip(ram[[SPEED_X, SPEED_Y]].view(np.int8) / [40, -5], -1, 1)
+        return np.concatenate([grid.ravel(), [stands, can_jump], speeds], dtype=np.float32)

@@ -71,6 +71,7 @@ def play(
 def report(
     runs: Annotated[list[Path], typer.Argument(metavar="RUN...", help="Runs, or folders of them.")],
     env: Env = None,
+    wrapper: Wrappers = None,
     out: Annotated[Path, typer.Option(metavar="FILE.html")] = Path("report.html"),
     force: Force = False,
 ) -> None:
@@ -78,7 +79,7 @@ def report(
     from neuroevo.view import reporting
 
     with working():
-        reporting.report(runs, out, env, force=force)
+        reporting.report(runs, out, env, wrappers=wrapper or (), force=force)
     notify(f"Wrote {out}")
 
 

@@ -4,7 +4,7 @@ import io
 import os
 from collections.abc import Sequence
 from contextlib import closing
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -28,15 +28,24 @@ RECORDED_SECONDS, SHORT_SECONDS = 15, 4
 MOST_SECTIONS = 3
 
 
+class _Code(NamedTuple):
+    """What the caller has named, and so trusts."""
+
+    env: Any
+    wrappers: Sequence[Any]
+
+
 def report(
     runs: PathLike | Sequence[PathLike],
     out: PathLike = "report.html",
     env: Any = None,
     *,
+    wrappers: Sequence[Any] = (),
     force: bool = False,
 ) -> None:
     """A folder that is no run stands for all the runs below it, as those of a sweep. A run on a
-    custom environment is shown without its recording, unless `env` names it."""
+    custom environment is shown without its recording, unless `env` names it; likewise
+    `wrappers`."""
     output = Output(out, "report", ".html", ".htm", force=force)
     paths = [runs] if isinstance(runs, str | os.PathLike) else runs
     folders = [run for path in paths for run in Run.all_below(path)]
@@ -47,7 +56,7 @@ def report(
     best = groups[0].runs[int(np.nan_to_num(groups[0].scores, nan=-np.inf).argmax())]
     few = len(folders) <= MOST_SECTIONS
     sections = [
-        _section(run, name, env, RECORDED_SECONDS if few else SHORT_SECONDS)
+        _section(run, name, _Code(env, wrappers), RECORDED_SECONDS if few else SHORT_SECONDS)
         for run, name in zip(folders, names, strict=True)
         if few or run is best
     ]
@@ -118,7 +127,7 @@ def _settings(run: Run) -> dict[str, str]:
     }
 
 
-def _section(run: Run, name: str, env: Any, seconds: float) -> dict[str, Any]:
+def _section(run: Run, name: str, code: _Code, seconds: float) -> dict[str, Any]:
     drawn = {
         "Fitness": charts.fitness_chart(run),
         "Training against validation": charts.validation_chart(run),
@@ -129,14 +138,16 @@ def _section(run: Run, name: str, env: Any, seconds: float) -> dict[str, Any]:
         "name": name,
         "charts": {title: chart_url(axes) for title, axes in drawn.items() if axes},
         "settings": _settings(run),
-        **_pictures(run, run.agent(), env, seconds),
+        **_pictures(run, run.agent(), code, seconds),
     }
 
 
-def _pictures(run: Run, agent: Agent, env: Any, seconds: float) -> dict[str, Any]:
+def _pictures(run: Run, agent: Agent, code: _Code, seconds: float) -> dict[str, Any]:
     pictures, look = dict.fromkeys(("recording", "map", "map_caption")), None
-    if (env is not None or not agent.spec.is_custom) and not agent.spec.wrappers:
-        environment = reopen(agent.spec, env if agent.spec.is_custom else None)
+    spec = agent.spec
+    env, wrappers = code.env if spec.is_custom else None, code.wrappers if spec.wrappers else ()
+    if (env is not None or not spec.is_custom) and (wrappers or not spec.wrappers):
+        environment = reopen(spec, env, wrappers=wrappers)
         agent, movie = fitted_to(agent, environment), io.BytesIO()
         with keeping_random_state(), closing(Viewer(environment, agent, run, 0)) as viewer:
             write_gif(viewer, movie, seconds)

@@ -1,5 +1,7 @@
 """Real event queues and surfaces, on SDL's dummy display."""
 
+from contextlib import closing
+
 import imageio_ffmpeg
 import numpy as np
 import pygame
@@ -8,11 +10,14 @@ from PIL import Image, ImageSequence
 
 import neuroevo
 from neuroevo.reopening import reopen
+from neuroevo.rollout.environment import Environment, make_spec
 from neuroevo.runs.folder import Run
 from neuroevo.view import viewer as viewer_module
 from neuroevo.view import window
 from neuroevo.view.playing import Match, open_match
 from neuroevo.view.viewer import STAGE, TIMELINE, Viewer
+from tests.cases import plain
+from tests.helpers import CASES
 
 
 class Driver:
@@ -158,3 +163,23 @@ def test_a_ghost_races_on_its_own_level(won_run):
         driver.scene.update()
     assert driver.scene.spec.title(0) == "overworld-1"
     assert driver.scene.ghost.total == won_run.best_fitness
+
+
+@pytest.mark.parametrize("name", ["OwnWindow", "OneConsole"])
+def test_a_game_cannot_disturb_the_viewer(name):
+    env = f"{CASES}/environments.py:{name}"
+    agent = neuroevo.load(neuroevo.train(env, generations=1, workers=1).run)
+    with closing(Viewer(reopen(agent.spec, env), agent, None, 0)) as viewer:
+        driver = Driver(viewer).frames(2).tap(pygame.K_n)
+        driver.send(pygame.KEYDOWN, key=pygame.K_SPACE)
+        viewer.draw()  # the game empties its own event queue here
+        assert driver.frames(1).scene.paused
+        assert (viewer.seed, pygame.display.get_surface().get_size()) == (1, viewer_module.SIZE)
+
+
+def test_an_environment_names_its_grid_and_buttons():
+    class Named(plain.Platformer):
+        metadata = {"grid": (3, 4), "buttons": "abcde", "input_names": ["speed"]}  # noqa: RUF012
+
+    look = Environment(make_spec("named:Named", {}, ()), Named).look
+    assert (look.grid.size, look.output_names, look.input_names) == (12, list("abcde"), ["speed"])

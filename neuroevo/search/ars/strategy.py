@@ -15,21 +15,24 @@ from neuroevo.search.ars import policies
 from neuroevo.search.ars.noise import Noise
 from neuroevo.search.ars.policies import Statistics
 from neuroevo.search.ars.settings import ArsSettings
+from neuroevo.search.ars.survival import survival_pay
 from neuroevo.search.layers import shape_for, weights_of
 from neuroevo.search.loop import finite_mean
 from neuroevo.search.strategy import NO_INFO, Info, best_of, finite, stored_array, stored_count
 from neuroevo_envs.errors import InputError
 
 WIDEST = 3.0  # the most by which a perturbation should move an output
-SPREAD = 2.0  # a generation's deviations reach from sigma over this to sigma times this
-REAL_GAIN = 0.02  # of all that an attempt has gained; less is a stall
-BOLD = 0.4  # of the widest: the least deviation in every second attempt
-NOISY_PATIENCE = 5  # times as long
-NARROWING = 0.92  # a generation. Wide pairs are among the best by their variance alone.
-# Of how far a typical weight has moved. Where the largest output chooses, only this ratio matters.
+SPREAD = 2.0  # a generation's deviations lie between sigma over this and sigma times this
+NARROWING = 0.92  # of sigma each generation, since wide pairs lead by their variance alone
+# The least sigma, as a share of how far a typical weight has moved. Where the largest output
+# chooses, only that ratio matters.
 LEAST_RELATIVE = 0.15
-BONUS_SHARE = 0.5  # a reward for surviving matters while it is this much of the return
-SELECTED, HIDDEN_REACH, SHARP = 2, 3.0, 3.0  # where it selects; the last two are factors
+BOLD = 0.4  # the least sigma in every second attempt, as a share of the widest
+# Where it selects: how many parents there are, and by what factors hidden units' weights are
+# perturbed further and start larger.
+SELECTED, HIDDEN_REACH, SHARP = 2, 3.0, 3.0
+REAL_GAIN = 0.02  # of all that an attempt has gained; less is a stall
+NOISY_PATIENCE = 5  # how many times as long it waits where noise may hide a gain
 _DIRECTIONS, _FEATURES, _TIES = range(3)
 
 
@@ -83,7 +86,7 @@ class Ars(NetworkStrategy):
         return DenseNetworks.of(self._statistics.fold(vectors, self._shape), self._shape)
 
     def tell(self, fitness: np.ndarray, info: Info = NO_INFO) -> None:
-        scores = np.array(finite(fitness - self._survival_pay(info)))
+        scores = np.array(finite(fitness - self._own.survival_discount * survival_pay(info)))
         self._step(scores[-2 * self._pairs :].reshape(-1, 2))
         if "input_sums" in info:
             self._statistics = Statistics(self._statistics.sums + info["input_sums"])
@@ -121,11 +124,8 @@ class Ars(NetworkStrategy):
         self._attempt = stored_count(state, "attempt")
         self._shape = self._grown if state["has_grown"] else self._first_shape
         self._centre = stored_array(state, "centre", float, self._shape.size)
-        self._sigma, self._levels = (
-            float(state["sigma"]),
-            stored_array(state, "levels", float).tolist(),
-        )
-        self._travelled = float(state["travelled"])
+        self._sigma, self._travelled = float(state["sigma"]), float(state["travelled"])
+        self._levels = stored_array(state, "levels", float).tolist()
         sums = stored_array(state, "input_sums", float, 3 * self._brief.inputs)
         self._statistics = Statistics(sums.reshape(3, -1))
         self._noise = Noise(*stored_array(state, "noise", float, len(Noise._fields)).tolist())
@@ -215,17 +215,6 @@ class Ars(NetworkStrategy):
 
     def _reaches(self) -> np.ndarray:
         return policies.reaches(self._centre, self._shape, HIDDEN_REACH if self._selects else 1)
-
-    def _survival_pay(self, info: Info) -> np.ndarray | float:
-        """What to take off each fitness, where most of it is a reward for each step survived.
-        Standing still earns all of that, and would beat every first attempt to move."""
-        if "first_rewards" not in info or not (sound := np.isfinite(info["returns"])).any():
-            return 0.0
-        rate = np.median(info["returns"][sound] / np.maximum(info["lengths"][sound], 1))
-        bonus = min(np.median(info["first_rewards"][sound]), rate)
-        if bonus <= max(BONUS_SHARE * rate, 0):
-            return 0.0
-        return self._own.survival_discount * bonus * info["lengths"].mean(axis=1)
 
     def _has_stalled(self) -> bool:
         """Compares a span of generations with the one before. Where their noise leaves room for a

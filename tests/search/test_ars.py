@@ -1,0 +1,113 @@
+"""Augmented Random Search and its rules."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import neuroevo
+from neuroevo.network.dense import DenseShape
+from neuroevo.runs.folder import Run
+from neuroevo.search.algorithms import Brief
+from neuroevo.search.ars import policies
+from neuroevo.search.ars.noise import Noise
+from neuroevo.search.ars.strategy import Ars
+from neuroevo.search.ars.survival import survival_pay
+from neuroevo.settings import Settings, merge
+from tests.cases import environments, plain
+from tests.helpers import history
+
+
+def outputs(vector, shape, inputs):
+    for layer in shape.layers(vector):
+        sums = inputs @ layer[:-1] + layer[-1]
+        inputs = sums / (1 + abs(sums))
+    return sums
+
+
+def new_search(brief, **settings):
+    return Ars(brief, Settings.model_validate(merge(Ars.defaults, settings)))
+
+
+@given(st.integers(0, 999), st.sampled_from([[], [4], [3, 2]]))
+def test_folded_weights_act_as_standardised_inputs_would(seed, hidden):
+    rng, shape = np.random.default_rng(seed), DenseShape.of(3, hidden, 0, 2)
+    seen, vectors = rng.normal([5, 0, -2], [3, 1, 0.5], (50, 3)), rng.normal(size=(1, shape.size))
+    statistics = policies.Statistics(np.array([(seen**power).sum(axis=0) for power in range(3)]))
+    folded, standard = statistics.fold(vectors, shape), (seen - seen.mean(0)) / seen.std(0)
+    assert np.allclose(outputs(folded[0], shape, seen), outputs(vectors[0], shape, standard))
+    assert np.allclose(statistics.unfold(folded, shape), vectors)
+
+
+@given(st.integers(0, 999))
+def test_growing_keeps_the_policy(seed):
+    rng, linear = np.random.default_rng(seed), DenseShape.of(3, [], 0, 2)
+    vector, inputs = rng.normal(0, 0.2, linear.size), rng.normal(size=(20, 3))
+    grown = policies.grown_shape(linear, 5)
+    after = outputs(policies.grow(vector, grown, rng, 1), grown, inputs)
+    assert np.allclose(after, outputs(vector, linear, inputs), rtol=0.06)
+
+
+@pytest.mark.parametrize(("luck", "fewest", "most"), [(0.2, 1, 1), (6, 5, 40)])
+def test_episodes_follow_the_noise(luck, fewest, most):
+    rng, noise, counts = np.random.default_rng(0), Noise(1), []
+    for generation in range(120):
+        counts.append(count := noise.episodes_at(generation, 100))
+        seeds = rng.normal(0, 50, count)  # what all get alike is no noise
+        returns = rng.normal(size=(17, 1)) + seeds + rng.normal(0, luck, (17, count))
+        noise = noise.after(returns, 17 * count, 1, 100)
+    assert fewest <= np.median(counts[60:]) <= most
+
+
+@pytest.mark.parametrize(("bonus", "sign"), [(0.0, 1), (1.0, -1)])
+def test_a_reward_for_surviving_does_not_outrank_moving(bonus, sign):
+    """A positive bias stands for 100 steps, and a negative one gains 5 and falls after 20."""
+    search = new_search(Brief(1, 1, False), ars={"patience": 0})
+    for _ in range(4):
+        stands = search.ask().weights[:, 1:2] > 0
+        returns, lengths = np.where(stands, 100.0, 25.0), np.where(stands, 100, 20)
+        info = {"returns": returns, "lengths": lengths, "first_rewards": bonus + 0 * returns}
+        search.tell(returns[:, 0], info)
+    assert np.sign(search.ask().weights[0, 1]) == sign
+
+
+def test_a_noisy_reward_is_no_survival_bonus():
+    lengths = np.arange(10.0, 27)[:, None]
+    info = {"returns": lengths, "lengths": lengths, "first_rewards": 1 + 0 * lengths}
+    assert (survival_pay(info) == lengths[:, 0]).all()
+    assert survival_pay(info | {"first_rewards": 1 + 0.5 * np.sin(lengths)}) == 0
+
+
+def test_it_learns_what_is_mostly_luck():
+    result = neuroevo.train(plain.Lottery, env_args={"luck": 3}, generations=40, workers=1)
+    luckless = neuroevo.evaluate(result.run, plain.Lottery, env_args={"luck": 0}, workers=1)
+    assert luckless.mean_return > 0.75
+    assert result.frames > 3 * result.evaluations
+
+
+def test_it_grows_when_it_stalls_and_resumes_exactly():
+    options = {"ars": {"patience": 2}, "workers": 1, "keep_going": True}
+    shapes = []
+    note = lambda generation: shapes.append(generation.candidates.shape.hidden)  # noqa: E731
+    neuroevo.train(environments.Reversed, out="whole", generations=45, callbacks=[note], **options)
+    assert (shapes[0], shapes[-1]) == ([], [3 + 16])
+    neuroevo.train(environments.Reversed, out="parts", generations=35, **options)
+    neuroevo.resume("parts", environments.Reversed, generations=45)
+    assert history("parts") == history("whole")
+
+
+def test_what_the_user_chose_does_not_adapt():
+    brief = {"generations": 1, "workers": 1}
+    run = Run(neuroevo.train(plain.Lottery, episodes=2, es={"hidden": 0}, **brief).run)
+    own = run.read_settings().ars
+    assert (own.most_episodes, own.growth) == (2, 0)
+    assert neuroevo.train(plain.Lottery, es={"sigma": 0.5}, **brief).algorithm == "es"
+
+
+def test_validation_of_long_episodes_keeps_to_its_share():
+    spent = []
+    note = lambda generation: spent.append(generation.validation)  # noqa: E731
+    options = {"max_ticks": 1000, "steps": 200_000, "callbacks": [note]}
+    result = neuroevo.train(environments.Endless, **options)
+    assert [(len(one.returns), one.frames) for one in spent if one] == [(10, 10_000)]
+    assert result.frames < 240_000
