@@ -71,16 +71,20 @@ class FirstLane(gymnasium.Env):
         self.action_space = sample.single_action_space
         self.metadata = {**sample.metadata, "render_modes": []}
         self._vectors, self._env = Vectors(make), sample
+        self._info: dict[str, Any] = {}
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> Any:
         super().reset(seed=seed)
         seed = int(self.np_random.integers(2**30)) if seed is None else seed
-        self._env, observations, info = self._vectors.start(1, seed)
-        return self._first(observations), info_of(info, 0)
+        self._env, observations, self._info = self._vectors.start(1, seed)
+        return self._first(observations), info_of(self._info, 0)
 
     def step(self, action: Any) -> Any:
         actions = np.array([action] * self._env.num_envs, self.action_space.dtype)
+        if "action_mask" in self._info and actions.ndim == 1:  # other lanes have their own
+            actions[1:] = np.argmax(self._info["action_mask"][1:], axis=1) + getattr(self.action_space, "start", 0)
         observations, rewards, terminated, truncated, info = step_all(self._env, actions)
+        self._info = info
         ends = bool(terminated[0]), bool(truncated[0])
         return self._first(observations), float(rewards[0]), *ends, info_of(info, 0)
 

@@ -1,6 +1,8 @@
 """Ordinary Gymnasium environments and wrappers, as users write them."""
 
 import gymnasium
+import numpy as np
+from gymnasium import spaces
 
 from neuroevo_envs.catalogue import make_game
 from neuroevo_envs.episodes import Episodes

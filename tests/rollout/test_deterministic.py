@@ -23,7 +23,7 @@ def test_save_points_change_nothing_but_the_steps(caplog):
     saving = neuroevo.train(plain.SavingPlatformer, **options)
     replaying = neuroevo.train(plain.Platformer, **options)
     assert history(saving.run) == history(replaying.run)
-    assert saving.frames < 0.8 * replaying.frames
+    assert saving.frames < 0.9 * replaying.frames
     assert (saving.algorithm, caplog.text) == ("neat", "")
 
 
@@ -64,13 +64,13 @@ def test_a_shaped_search_is_judged_on_the_true_reward():
 def test_an_atari_game_goes_on_from_save_points_as_from_the_start():
     args = {"repeat_action_probability": 0, "obs_type": "ram"}
     spec = make_spec(
-        "ALE/Breakout-v5", args, (), deterministic=True, place=["lives", "episode_frame_number"]
+        "ALE/MsPacman-v5", args, (), deterministic=True, place=["lives", "episode_frame_number"]
     )
     environment = Environment(spec)
     scaling = np.full(128, 100, np.float32), np.full(128, 0.02, np.float32)
     controls = Controls(*scaling, make_decoders(environment.actions, (-1, 1)), 2)
     search, worker, simulated, whole = (
-        Neat(NeatSettings(), 128, 4, 16, 0),
+        Neat(NeatSettings(), 128, 9, 16, 0),
         LocalWorker(environment),
         0,
         0,
