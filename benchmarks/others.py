@@ -6,6 +6,7 @@ import neuroevo
 from benchmarks.common import DOCS, needs, real_level, table, train, trained
 
 CASES = DOCS.parent / "tests" / "cases"
+FLAPPY_SEEDS = (0,)
 PIPE_THRESHOLD = 700  # the return for about 150 pipes, at which training may as well stop
 
 
@@ -23,7 +24,7 @@ def pipes_passed(agent: neuroevo.Agent, seed: int) -> int:
 
 def flappy_bird() -> list[str]:
     pipes, times, args = [], [], {"use_lidar": False}
-    for seed in range(3):
+    for seed in FLAPPY_SEEDS:
         options = {"env_args": args, "seed": seed, "time": 300}
         with trained("FlappyBird-v0", **options, callbacks=[is_good_enough]) as result:
             agent = neuroevo.load(result.run)
@@ -55,26 +56,26 @@ def reversed_controls() -> list[str]:
 
 def wrapped_platformer() -> list[str]:
     level, traits = real_level("1-1"), {"deterministic": True, "place": "cell", "win": "flag"}
-    env, seeds = f"{CASES / 'plain.py'}:SavingPlatformer", range(10)
+    env, seeds = f"{CASES / 'plain.py'}:SavingPlatformer", range(5)
     plain = [train(env, env_args={"level": level}, seed=seed, **traits) for seed in seeds]
     compiled = [train(levels=level, seed=seed) for seed in seeds]
     ours, theirs = (np.median([one.evaluations for one in runs]) for runs in (plain, compiled))
     return [
         "`neuroevo train tests/cases/plain.py:SavingPlatformer --env-arg level=mario-1-1.txt "
         "--set deterministic=true --set place=cell --set win=flag`",
-        f"{sum(one.solved for one in plain)} of 10 seeds win, after a median of {ours:,.0f} "
+        f"{sum(one.solved for one in plain)} of 5 seeds win, after a median of {ours:,.0f} "
         f"evaluations: **{ours / theirs:.2f}×** the compiled path's",
     ]
 
 
 def vector_form() -> list[str]:
     def speed(vector: bool, seed: int) -> float:
-        result = train("CartPole-v1", vector=vector, seed=seed, time=4, keep_going=True)
+        result = train("CartPole-v1", vector=vector, seed=seed, time=2, keep_going=True)
         return result.frames / result.seconds
 
     fast, slow = np.median([[speed(True, seed), speed(False, seed)] for seed in range(3)], axis=0)
     return [
-        "`neuroevo train CartPole-v1 --keep-going --time 4`",
+        "`neuroevo train CartPole-v1 --keep-going --time 2`",
         f"{fast:,.0f} steps a second: **{fast / slow:.1f}×** those with `--set vector=false`",
     ]
 

@@ -82,7 +82,9 @@ class FirstLane(gymnasium.Env):
     def step(self, action: Any) -> Any:
         actions = np.array([action] * self._env.num_envs, self.action_space.dtype)
         if "action_mask" in self._info and actions.ndim == 1:  # other lanes have their own
-            actions[1:] = np.argmax(self._info["action_mask"][1:], axis=1) + getattr(self.action_space, "start", 0)
+            actions[1:] = np.argmax(self._info["action_mask"][1:], axis=1) + getattr(
+                self.action_space, "start", 0
+            )
         observations, rewards, terminated, truncated, info = step_all(self._env, actions)
         self._info = info
         ends = bool(terminated[0]), bool(truncated[0])

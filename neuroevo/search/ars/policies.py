@@ -80,7 +80,12 @@ def reaches(vector: np.ndarray, shape: DenseShape, hidden: float) -> np.ndarray:
     for layer in shape.layers(reach)[:-1]:
         layer[:] = hidden
     last = shape.layers(vector)[-1]
-    if len(shape.hidden) == 1 and np.array_equal(last[:outputs], CARRIER_GAIN * np.eye(outputs)):
+    if len(shape.hidden) == 1 and _is_carrier(last[:outputs]):
         first, last = shape.layers(reach)
         first[:, :outputs], last[:outputs] = 1 / CARRIER_GAIN, 0
     return reach
+
+
+def _is_carrier(rows: np.ndarray) -> bool:
+    """Averaging may have rounded them."""
+    return len(rows) == rows.shape[1] and np.allclose(rows, CARRIER_GAIN * np.eye(len(rows)))

@@ -31,18 +31,25 @@ BOLD = 0.4  # the least sigma in every second attempt, as a share of the widest
 # Where it selects: how many parents there are, and by what factors hidden units' weights are
 # perturbed further and start larger.
 SELECTED, HIDDEN_REACH, SHARP = 2, 3.0, 3.0
+SHORT_EPISODE = 32  # steps
+# Hidden units that choose in longer episodes: their least sigma as a share of the widest, their
+# fewest episodes, and how many times as long as others they may gain nothing.
+CAREFUL, CAREFUL_EPISODES, CAREFUL_PATIENCE = 0.25, 4, 3
+AVERAGING = 0.95  # the share of the average that a generation keeps, at most
 REAL_GAIN = 0.02  # of all that an attempt has gained; less is a stall
 NOISY_PATIENCE = 5  # how many times as long it waits where noise may hide a gain
 _DIRECTIONS, _FEATURES, _TIES = range(3)
 
 
 class Ars(NetworkStrategy):
-    """The first candidate is the centre, and so is the second if the population is even."""
+    """The first candidate is the centre or, where actions are choices, its moving average, which
+    lacks the jitter of single steps. If the population is even, the second is the centre."""
 
     settings_class = ArsSettings
     defaults: ClassVar[Mapping[str, Any]] = {"population": 17, "episodes": 1, "es": {"hidden": 0}}
     _shape: DenseShape
     _centre: np.ndarray
+    _average: np.ndarray
     _travelled: float  # the length of all steps, in root mean square over the weights
     _sigma: float  # zero until a generation has tried all deviations
     _levels: list[float]  # each generation's mean score, since the start or the growth
@@ -58,9 +65,10 @@ class Ars(NetworkStrategy):
         self._can_grow = bool(self._own.growth and not self._first_shape.hidden)
         self._statistics = Statistics(np.zeros((3, brief.inputs)))
         self._noise, self._generation, self._attempt = Noise(settings.episodes), 0, 0
+        self._is_short = False
         self._start()
         if brief.start:
-            self._centre = weights_of(brief.start, self._shape).astype(float)
+            self._centre = self._average = weights_of(brief.start, self._shape).astype(float)
             self._sigma = self._own.sigma
 
     @classmethod
@@ -76,10 +84,12 @@ class Ars(NetworkStrategy):
 
     def episodes(self) -> int:
         fewest, most = self._episodes
+        fewest = max(fewest, min(CAREFUL_EPISODES * self._is_careful, most))
         return max(fewest, self._noise.episodes_at(self._generation, most))
 
     def ask(self) -> DenseNetworks:
         vectors = np.tile(self._centre, (self._population, 1))
+        vectors[0] = self._average
         moves = self._moves() * self._reaches()
         vectors[-2 * self._pairs :: 2] += moves
         vectors[1 - 2 * self._pairs :: 2] -= moves
@@ -95,6 +105,10 @@ class Ars(NetworkStrategy):
         if "returns" in info and not self._brief.exact_fitness:
             steps = int(info["lengths"].sum())
             self._noise = self._noise.after(info["returns"], steps, *self._episodes)
+        self._is_short = "lengths" in info and bool(info["lengths"].mean() <= SHORT_EPISODE)
+        age = len(self._levels)
+        kept = min(AVERAGING, age / (age + 10)) * (self._brief.chooses and not self._selects)
+        self._average = kept * self._average + (1 - kept) * self._centre
         self._generation += 1
         self._levels.append(finite_mean(np.array(finite(fitness))))
         if self._has_stalled():
@@ -112,6 +126,8 @@ class Ars(NetworkStrategy):
             "attempt": self._attempt,
             "has_grown": self._shape is self._grown,
             "centre": self._centre,
+            "average": self._average,
+            "is_short": self._is_short,
             "sigma": self._sigma,
             "travelled": self._travelled,
             "levels": np.array(self._levels, float),
@@ -124,6 +140,8 @@ class Ars(NetworkStrategy):
         self._attempt = stored_count(state, "attempt")
         self._shape = self._grown if state["has_grown"] else self._first_shape
         self._centre = stored_array(state, "centre", float, self._shape.size)
+        self._average = stored_array(state, "average", float, self._shape.size)
+        self._is_short = bool(state["is_short"])
         self._sigma, self._travelled = float(state["sigma"]), float(state["travelled"])
         self._levels = stored_array(state, "levels", float).tolist()
         sums = stored_array(state, "input_sums", float, 3 * self._brief.inputs)
@@ -138,7 +156,7 @@ class Ars(NetworkStrategy):
         )
 
     def _set_out(self, shape: DenseShape, centre: np.ndarray) -> None:
-        self._shape, self._centre = shape, centre
+        self._shape, self._centre, self._average = shape, centre, centre
         self._sigma, self._travelled, self._levels = 0.0, 0.0, []
 
     def _move_on(self) -> None:
@@ -150,7 +168,7 @@ class Ars(NetworkStrategy):
             self._set_out(self._grown, policies.grow(self._centre, self._grown, *self._features()))
 
     def _features(self) -> tuple[np.random.Generator, float]:
-        return self._rng(_FEATURES), SHARP if self._brief.chooses else 1
+        return self._rng(_FEATURES), SHARP if self._brief.chooses and self._is_short else 1
 
     def _rng(self, purpose: int) -> np.random.Generator:
         return np.random.default_rng([self._seed, 0, purpose, self._generation])
@@ -171,9 +189,13 @@ class Ars(NetworkStrategy):
 
     @property
     def _selects(self) -> bool:
-        """Choices make fitness a staircase. A linear policy's steps are small enough to have a
-        slope, but hidden units get off a wide one only by following a lucky candidate."""
-        return self._brief.chooses and bool(self._shape.hidden)
+        """Choices make fitness a staircase. In short episodes its stairs are so wide that hidden
+        units get off one only by following a lucky candidate."""
+        return self._brief.chooses and bool(self._shape.hidden) and self._is_short
+
+    @property
+    def _is_careful(self) -> bool:
+        return self._brief.chooses and bool(self._shape.hidden) and not self._is_short
 
     def _step(self, scores: np.ndarray) -> None:
         """`scores` has a row for each pair."""
@@ -190,7 +212,10 @@ class Ars(NetworkStrategy):
         else:  # a step along the widest directions would be hard to take back
             sigma = np.exp(deviations[best[: max(1, count // 2)]].mean()) / SPREAD
         least = max(self._own.sigma, LEAST_RELATIVE * self._travelled)
-        least = max(least, self._widest * (2 * BOLD if self._selects else self._attempt % 2 * BOLD))
+        share = max(
+            2 * BOLD * self._selects, BOLD * (self._attempt % 2), CAREFUL * self._is_careful
+        )
+        least = max(least, share * self._widest)
         self._sigma = float(min(max(sigma, least), self._widest))
 
     def _best(self, scores: np.ndarray, count: int) -> np.ndarray:
@@ -225,11 +250,10 @@ class Ars(NetworkStrategy):
         if not patience or len(levels) < 2 * span or len(levels) % patience:
             return False
         before, after = np.array(levels[-2 * span :]).reshape(2, span)
+        waits = (
+            2 if self._selects else NOISY_PATIENCE * (CAREFUL_PATIENCE if self._is_careful else 1)
+        )
         with np.errstate(over="ignore", invalid="ignore"):
             doubt = 2 * np.sqrt((before.var() + after.var()) / span)
-            gain = (
-                after.mean()
-                - before.mean()
-                + doubt * (span < (2 if self._selects else NOISY_PATIENCE) * patience)
-            )
+            gain = after.mean() - before.mean() + doubt * (span < waits * patience)
             return bool(gain <= REAL_GAIN * (after.mean() - levels[0]))
