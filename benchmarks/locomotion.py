@@ -1,5 +1,6 @@
 """MuJoCo's tasks with default settings, beside sb3-contrib's ARS with settings for each task."""
 
+import importlib.util
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 
@@ -10,7 +11,7 @@ from benchmarks.common import needs, table, trained
 
 STEPS, EPISODES = 1_000_000, 20
 RESERVE = 50_000  # for the last generation and the closing validation, which come after `steps`
-SEEDS, PEER_SEEDS = (0, 1, 2), (0,)
+SEEDS = (0, 1, 2)
 # The RL Zoo's settings: (learning_rate, delta_std, n_delta, n_top, alive_bonus_offset).
 TASKS = {
     "Hopper-v5": (0.01, 0.025, 8, 4, -1),
@@ -52,11 +53,12 @@ def peer(task: str, seed: int) -> float:
 
 def run() -> str:
     """Two runs at once, since results depend only on seeds and steps."""
-    needs("mujoco", "sb3_contrib")
+    needs("mujoco")
+    peer_seeds = SEEDS if importlib.util.find_spec("sb3_contrib") else ()
     rows = []
     with ProcessPoolExecutor(2, get_context("spawn")) as pool:
         own = {task: [pool.submit(ours, task, seed) for seed in SEEDS] for task in TASKS}
-        peers = {task: [pool.submit(peer, task, seed) for seed in PEER_SEEDS] for task in TASKS}
+        peers = {task: [pool.submit(peer, task, seed) for seed in peer_seeds] for task in TASKS}
         for task in TASKS:
             scores, steps = zip(*(one.result() for one in own[task]), strict=True)
             rows.append(
@@ -65,7 +67,9 @@ def run() -> str:
                     f"**{np.median(scores):,.0f}**",
                     "; ".join(f"{score:,.0f}" for score in scores),
                     f"{max(steps):,}",
-                    f"{np.median([one.result() for one in peers[task]]):,.0f}",
+                    f"{np.median([one.result() for one in peers[task]]):,.0f}"
+                    if peer_seeds
+                    else "not measured",
                 ]
             )
     return table(

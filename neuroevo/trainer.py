@@ -108,10 +108,11 @@ class Trainer:
         measurer = Measurer(self._pool, Deadline(seconds and max(seconds, MEASURING_SECONDS)))
         if not environment.game:
             measurer.first_trial(environment, settings.max_ticks or environment.limit or 1)
+        is_new = blueprint is None
         self._blueprint = blueprint = blueprint or self._task.first_agent(
             measurer, networks.select([0]), self._strategy.output_range
         )
-        self._progress.frames += measurer.ticks
+        self._progress.frames += measurer.ticks * is_new
         self._evaluator = Evaluator(self._pool, blueprint.controls, blueprint.max_ticks)
         self._evaluator.warm_up(blueprint.network)
         if environment.batches(settings.population * settings.episodes):
@@ -199,9 +200,12 @@ class Trainer:
             self._last_deadline = Deadline(seconds + GRACE_SECONDS + extra)
         with suppress(OutOfTime):
             if progress.overdue and progress.unvalidated:
-                validation = self._validator.validate(progress.unvalidated, progress)
+                validation = self._validator.validate(
+                    progress.unvalidated, progress.champion, progress.frames
+                )
                 with self._interrupts.held():
                     progress.take_validation(progress.unvalidated, validation)
+                    self._validator.note_overdue(validation, progress.frames)
                     self._recorder.amend(validation)
                     self._checkpointer.has_unsaved = True
             search(

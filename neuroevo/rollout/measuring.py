@@ -36,6 +36,7 @@ class Measurer:
 
     def first_trial(self, environment: Environment, max_ticks: int) -> None:
         (findings,) = self._pool.run([FirstTrial(max_ticks)], lambda _: self._deadline.check())
+        self.ticks += 1
         announce(findings, environment)
 
     def safety_limit(self, seed: int) -> int:

@@ -79,7 +79,7 @@ class Validator:
         steps = so_far.frames + scores.frames
         if not self._is_due(best, finite_mean(scores.fitness), steps, so_far.solved):
             return None
-        return self.validate(best, so_far, scores.fitness)
+        return self.validate(best, so_far.champion, steps, scores.fitness)
 
     def note(self, generation: Generation) -> None:
         """Apart from validating, so that a generation which is abandoned leaves no trace."""
@@ -94,17 +94,25 @@ class Validator:
                 generation.validation.frames if generation.validation else old.cost,
             )
 
+    def note_overdue(self, validation: Validation, steps: int) -> None:
+        """For one that is made up after its generation was noted."""
+        self._landmarks = self._landmarks._replace(steps=steps, cost=validation.frames)
+
     def validate(
-        self, best: BestCandidate, so_far: Progress, fitness: np.ndarray | None = None
+        self,
+        best: BestCandidate,
+        champion: Champion | None,
+        steps: int,
+        fitness: np.ndarray | None = None,
     ) -> Validation:
         """Stops after the first few episodes if they leave no hope of a record. `fitness` is that
         of a generation that has not been noted yet."""
         network, seeds, ticks = best.candidate, self._schedule.validation, self._ticks
         failure = self._landmarks.failure if fitness is None else self._failure(fitness)
         levels, count = self._schedule.training_levels, len(seeds)
-        champion, complete = so_far.champion, True
+        complete = True
         if self._step_share:
-            count, complete = self._affordable(network, so_far.frames, failure, champion)
+            count, complete = self._affordable(network, steps, failure, champion)
         elif champion and count >= 2 * FIRST_HEAT and levels is None:
             mean, error = _mean_and_error(self._returns(network, FIRST_HEAT), failure)
             may_solve = self._threshold is not None and mean >= self._threshold
