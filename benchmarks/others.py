@@ -1,42 +1,11 @@
-"""Other people's games with default settings: a hobby game, an emulator and a vector form."""
+"""Other people's games with default settings: a nonlinear task, an emulator and a vector form."""
 
 import numpy as np
 
 import neuroevo
-from benchmarks.common import DOCS, needs, real_level, table, train, trained
+from benchmarks.common import DOCS, real_level, table, train, trained
 
 CASES = DOCS.parent / "tests" / "cases"
-FLAPPY_SEEDS = (0,)
-PIPE_THRESHOLD = 700  # the return for about 150 pipes, at which training may as well stop
-
-
-def pipes_passed(agent: neuroevo.Agent, seed: int) -> int:
-    import gymnasium
-
-    with gymnasium.make("FlappyBird-v0", use_lidar=False, score_limit=200) as env:
-        (observation, info), over = env.reset(seed=seed), False
-        agent.reset()
-        while not over:
-            observation, _, terminated, truncated, info = env.step(agent.act(observation))
-            over = terminated or truncated
-    return info["score"]
-
-
-def flappy_bird() -> list[str]:
-    pipes, times, args = [], [], {"use_lidar": False}
-    for seed in FLAPPY_SEEDS:
-        options = {"env_args": args, "seed": seed, "time": 300}
-        with trained("FlappyBird-v0", **options, callbacks=[is_good_enough]) as result:
-            agent = neuroevo.load(result.run)
-        pipes.append(f"{np.median([pipes_passed(agent, one) for one in range(15)]):.0f}")
-        times.append(f"{result.seconds:.0f} s")
-        print("flappy", pipes, times, flush=True)
-    command = "`neuroevo train FlappyBird-v0 --env-arg use_lidar=false`"
-    return [command, f"A median of **{', '.join(pipes)}** pipes, after {', '.join(times)}"]
-
-
-def is_good_enough(generation: neuroevo.Generation) -> bool:
-    return bool(generation.champion and generation.champion.fitness >= PIPE_THRESHOLD)
 
 
 def reversed_controls() -> list[str]:
@@ -81,9 +50,8 @@ def vector_form() -> list[str]:
 
 
 def run() -> str:
-    needs("flappy_bird_gymnasium")
     rows = []
-    for row in (vector_form, reversed_controls, wrapped_platformer, flappy_bird):
+    for row in (vector_form, reversed_controls, wrapped_platformer):
         rows.append(row())
         print(rows[-1], flush=True)
     return table(["Command", "Result"], rows)

@@ -51,7 +51,9 @@ class EnvSpec(EnvOptions):
 
     def title(self, seed: int) -> str:
         """The name of the level that an episode plays, or else the environment's."""
-        return PurePath(self.levels[seed % len(self.levels)][0]).stem if self.levels else self.name
+        if self.levels:
+            return PurePath(self.levels[seed % len(self.levels)][0]).stem
+        return PurePath(self.name).name if self.is_custom else self.name
 
     @property
     def is_custom(self) -> bool:

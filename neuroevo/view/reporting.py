@@ -75,11 +75,8 @@ def report(
             if len(folders) > 1
         },
         most_curves=comparing.MOST_CURVES,
-        differing=differing,
-        differences=[
-            [group.name, *(one.get(key, "") for key in differing)]
-            for group, one in zip(groups, settings, strict=True)
-        ],
+        groups=[group.name.replace(",", ", ") for group in groups],
+        differences=[[key, *(one.get(key, "") for one in settings)] for key in differing],
     )
     with output.open() as file:
         file.write(page.encode(errors="backslashreplace"))

@@ -1,5 +1,6 @@
 """The viewer: a game beside the network that plays it, with a timeline and a run's generations."""
 
+import numpy as np
 import pygame
 
 from neuroevo.reopening import fitted_to
@@ -104,6 +105,9 @@ class Viewer:
             write(canvas, "This environment draws no picture.", 16, style.DIM, center=GAME.center)
         seen = replay.observation
         inputs = controls.inputs(seen)
+        if self.look and self.look.grid and not self.environment.game:
+            cells = self.look.grid.size  # shifted, a missing floor would look like an enemy
+            inputs = np.concatenate([seen[:cells], inputs[cells:]])
         nodes = replay.policy.networks.activity(replay.policy.memory)
         self._brain(replay.policy.networks.expert_for(seen)).draw(
             canvas.subsurface(BRAIN), inputs, nodes, replay.policy.action

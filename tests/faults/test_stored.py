@@ -53,3 +53,17 @@ def test_a_stored_level_model_samples_as_it_did():
     assert levels.sample(STORED / "style.model", filtered=False) == [
         Path(STORED, "style.txt").read_text()
     ]
+
+
+def test_a_stored_agent_that_ignored_its_action_mask_still_does():
+    result = neuroevo.evaluate(STORED / "taxi.npz", episodes=6, workers=1)
+    assert result.returns == [-2000, -2000, -1991, -200, -2000, -200]
+
+
+@pytest.mark.parametrize(("name", "returns"), [("ars", [313, 191, 239]), ("cma", [11, 10, 10])])
+def test_a_run_of_format_2_plays_as_it_did_and_resumes(name, returns):
+    shutil.copytree(STORED.with_name("format-2") / name, "run")
+    assert neuroevo.evaluate("run", episodes=3, workers=1).returns == returns
+    before = history("run")
+    assert neuroevo.resume("run", generations=4).generations == 4
+    assert history("run")[:-1] == before

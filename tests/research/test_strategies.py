@@ -90,16 +90,16 @@ def test_cma_solves_the_double_pole(velocities):
 
 def test_an_own_strategy_resumes_exactly_even_after_it_was_asked(monkeypatch):
     straight = neuroevo.train(algorithm=strategies.Resumable, generations=8, **SMALL)
-    play = Evaluator.play
+    run = Evaluator.run
 
-    def interrupted(self, *arguments, activity="", **options):
+    def interrupted(self, job, activity):
         if activity == "Generation 4":
             raise KeyboardInterrupt
-        return play(self, *arguments, **options)
+        return run(self, job, activity)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(Evaluator, "play", interrupted)
-        neuroevo.train(algorithm=f"{FILE}:Resumable", out="run", **SMALL)
+        patch.setattr(Evaluator, "run", interrupted)
+        neuroevo.train(algorithm=f"{FILE}:Resumable", out="run", generations=8, **SMALL)
     assert "--algorithm" in cli("resume", "run", code=2).stderr
     said = cli("resume", "run", "--algorithm", f"{FILE}:Resumable", "--generations", 8).stdout
     assert f"--algorithm {FILE}:Resumable" in said
