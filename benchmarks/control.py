@@ -41,8 +41,8 @@ def run() -> str:
                 reached,
                 ", ".join(f"{score:.0f}" for score in scores),
                 f"{np.median(steps):,.0f}",
-                f"{np.median(times):.1f} s",
-                f"{max(times):.1f} s",
+                f"{np.median(times):.0f} s",
+                f"{max(times):.0f} s",
             ]
         )
     return table(
