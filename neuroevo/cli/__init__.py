@@ -1,6 +1,7 @@
 """The `neuroevo` command. Modules here import the heavy libraries only inside their commands."""
 
 import gc
+import signal
 import sys
 
 from neuroevo.search.interrupts import INTERRUPTED, Interrupts
@@ -15,6 +16,9 @@ def main() -> None:
 
             run(app)
     except KeyboardInterrupt:
+        # Its traceback may hold objects that it left half built, whose finalisers fail.
+        sys.unraisablehook = lambda _: None
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # one more ends the process without a word
         sys.exit(INTERRUPTED)
     finally:
         gc.freeze()  # or leaving searches all that numba and PyTorch made for cycles, several times

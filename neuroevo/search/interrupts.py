@@ -72,7 +72,7 @@ class Interrupts:
         if unraisable.exc_type is KeyboardInterrupt:
             self.received = max(self.received - 1, 0)
             threading.Timer(RETRY_SECONDS, signal.raise_signal, [signal.SIGINT]).start()
-        else:
+        elif not self.received:  # a signal leaves objects half built, whose finalisers fail
             self._previous_hook(unraisable)
 
 

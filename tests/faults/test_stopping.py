@@ -2,6 +2,7 @@ import random
 import resource
 import signal
 import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -102,3 +103,33 @@ def test_ctrl_c_in_a_finaliser_is_not_lost(capfd):
         Finalised()
         wait_for(lambda: False, 10)
     assert not capfd.readouterr().err
+
+
+HALF_BUILT = """
+import signal, neuroevo.cli, neuroevo.cli.shell
+
+class HalfBuilt:
+    def __init__(self):
+        signal.raise_signal(signal.SIGINT)
+        self.handle = None
+
+    def __del__(self):
+        self.handle
+
+def catching(app):
+    try:
+        HalfBuilt()
+    except KeyboardInterrupt:
+        pass
+    raise KeyboardInterrupt
+
+neuroevo.cli.shell.run = {}
+neuroevo.cli.main()
+"""
+
+
+@pytest.mark.parametrize("command", ["catching", "lambda app: HalfBuilt()"])
+def test_ctrl_c_within_a_constructor_gives_no_traceback(command):
+    code = HALF_BUILT.format(command)
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (130, "")
