@@ -13,6 +13,7 @@ STEPS, EPISODES = 1_000_000, 20
 RESERVE = 50_000  # for the last generation and the closing validation, which come after `steps`
 SEEDS = (0, 1, 2)
 # The RL Zoo's settings: (learning_rate, delta_std, n_delta, n_top, alive_bonus_offset).
+# It standardises observations for all but the swimmer.
 TASKS = {
     "Hopper-v5": (0.01, 0.025, 8, 4, -1),
     "HalfCheetah-v5": (0.02, 0.03, 32, 4, 0),
@@ -30,20 +31,22 @@ def ours(task: str, seed: int) -> tuple[float, int]:
 def peer(task: str, seed: int) -> float:
     import torch
     from sb3_contrib import ARS
+    from sb3_contrib.ars.policies import ARSLinearPolicy
     from stable_baselines3.common.env_util import make_vec_env
     from stable_baselines3.common.evaluation import evaluate_policy
     from stable_baselines3.common.vec_env import VecNormalize
 
+    class NumpyPolicy(ARSLinearPolicy):
+        def predict(self, observation, state=None, **_):
+            """The same product without PyTorch, whose overhead would take most of the time."""
+            weights = self.action_net[0].weight.detach().numpy()
+            return (observation @ weights.T).clip(-1, 1), state
+
     torch.set_num_threads(1)
     names = "learning_rate", "delta_std", "n_delta", "n_top", "alive_bonus_offset"
-    env = VecNormalize(make_vec_env(task, seed=seed), norm_reward=False)
-    model = ARS("LinearPolicy", env, seed=seed, **dict(zip(names, TASKS[task], strict=True)))
-
-    def predict(observations, state=None, **_):
-        """The same product without PyTorch, whose overhead would take most of the time."""
-        return (observations @ layer.weight.detach().numpy().T).clip(-1, 1), state
-
-    layer, model.policy.predict = model.policy.action_net[0], predict
+    env = make_vec_env(task, seed=seed)
+    env = VecNormalize(env, norm_obs=task != "Swimmer-v5", norm_reward=False)
+    model = ARS(NumpyPolicy, env, seed=seed, **dict(zip(names, TASKS[task], strict=True)))
     model.learn(STEPS)
     env.training = False
     score = float(evaluate_policy(model.policy, env, EPISODES)[0])

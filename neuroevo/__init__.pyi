@@ -11,6 +11,7 @@ from .sweeping import sweep as sweep
 from .training import resume as resume
 from .training import train as train
 from .view.exporting import export as export
+from .view.filming import film as film
 from .view.playing import play as play
 from .view.reporting import report as report
 from .view.watching import watch as watch

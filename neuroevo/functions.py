@@ -57,7 +57,7 @@ def evolve(
     require_number("outputs", outputs, 1, MAX_OUTPUTS)
     chosen = merge(plain_options(options))
     algorithm, brief = choose_algorithm(chosen) or Algorithm("neat"), Brief(inputs, outputs)
-    if unusable := chosen.keys() & {"steps", "init", "tensorboard"}:
+    if unusable := chosen.keys() & {"steps", "init", "tensorboard", "preset"}:
         raise InputError(f"`evolve` has no environment and no run, and so no '{min(unusable)}'.")
     settings = validate(Settings, merge(algorithm.kind.defaults, chosen))
     settings = algorithm.prepared(settings, chosen, brief)
@@ -100,7 +100,7 @@ def _search(
 
     def evaluate(networks: Networks, generation: int) -> Scores:
         outcomes = evaluator.play(networks, schedule.training(generation))
-        return Scores((mean_return if exact else fitness_on_a_draw)(outcomes))
+        return Scores((mean_return if exact else fitness_on_a_draw)(outcomes), outcomes=outcomes)
 
     budget = Budget(settings.generations, settings.time, settings.keep_going)
     if budget.time_limit:

@@ -31,6 +31,9 @@ class _Common(EnvOptions, RunSettings):
     levels: list[str] = Field(default=[], description="Level names, files or folders")
     env_args: dict[str, JsonValue] = Field(default={}, description="Keywords for the environment")
     algorithm: str = Field(default="neat", description="The search strategy")
+    preset: Literal["textbook"] | None = Field(
+        default=None, description="textbook: NEAT with the rules and rates of the 2002 paper"
+    )
     init: str | None = Field(default=None, description="An agent or run to start from")
     population: int = Field(
         default=150, ge=2, le=1_000_000, description="Candidates in a generation"

@@ -56,6 +56,13 @@ class EnvSpec(EnvOptions):
         return PurePath(self.name).name if self.is_custom else self.name
 
     @property
+    def subject(self) -> str:
+        """What is played, in a few words."""
+        if len(self.levels) > 1:
+            return f"{len(self.levels):,} levels"
+        return "endless levels" if self.levels and not self.levels[0][1] else self.title(0)
+
+    @property
     def is_custom(self) -> bool:
         """Whether opening it imports code that is not part of an installed environment."""
         return ":" in self.name or self.name.lower().endswith(".py")

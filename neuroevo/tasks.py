@@ -7,12 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from neuroevo.network import Networks
-from neuroevo.presets import presets_for
+from neuroevo.presets import TEXTBOOK, presets_for
 from neuroevo.reopening import check_fit, level_identity, reopen
 from neuroevo.rollout.environment import Environment, make_spec, name_of, name_wrappers
 from neuroevo.rollout.importing import import_named
 from neuroevo.rollout.making import Wrappers
 from neuroevo.rollout.measuring import UNSCALED, Measurer
+from neuroevo.rollout.schedule import Schedule
 from neuroevo.runs.agent import Agent
 from neuroevo.runs.folder import load
 from neuroevo.search.algorithms import ALGORITHMS, Brief, NetworkStrategy, find_algorithm
@@ -79,6 +80,11 @@ class Task:
     def make_strategy(self) -> NetworkStrategy:
         return self.algorithm.make(self.brief, self.settings)
 
+    def schedule(self) -> Schedule:
+        environment, settings = self.environment, self.settings
+        counts = settings.episodes, settings.validation_episodes
+        return Schedule(environment.game, settings.seed, *counts, environment.is_fixed)
+
     def first_agent(
         self, measurer: Measurer, network: Networks, output_range: tuple[float, float]
     ) -> Agent:
@@ -137,6 +143,10 @@ def new_task(env: Any, config: Path | None, options: Mapping[str, Any]) -> Task:
     environment = _open_environment(env, validate(Settings, chosen | {"env": ""}), init, given)
     chosen |= {"env": environment.spec.name, **environment.spec.env_options()}
     presets = [*presets_for(environment, chosen), _settings_of(init) if init else {}]
+    if chosen.get("preset"):
+        if algorithm and algorithm.name != "neat":
+            raise InputError(f"--preset textbook is for NEAT, not --algorithm {algorithm.name}.")
+        algorithm, presets = Algorithm("neat"), [*presets, TEXTBOOK]
     if algorithm is None:
         algorithm = Algorithm.find(merge(*presets).get("algorithm", "neat"))
         log.info("Using --algorithm %s, which suits this task best.", algorithm.name)

@@ -17,7 +17,7 @@ from neuroevo.rollout.measuring import Measurer
 from neuroevo.rollout.objectives import choose_objective
 from neuroevo.rollout.objectives.objective import Situation
 from neuroevo.rollout.pools import Pool
-from neuroevo.rollout.schedule import Schedule
+from neuroevo.rollout.stalls import StallWatch
 from neuroevo.rollout.validation import Validator
 from neuroevo.runs import archive
 from neuroevo.runs.checkpoints import restore_latest, rewind
@@ -51,6 +51,7 @@ class Result:
     algorithm: str
     solved_generation: int | None
     threshold: float | None
+    achievement: str = ""  # the champion's, in the game's own terms, such as "wins the level"
 
 
 class Trainer:
@@ -82,8 +83,10 @@ class Trainer:
             log.warning("The environment is so slow that measuring it took all of the time.")
             return self.result
         try:
-            self._search(callbacks)
+            stalls = StallWatch(self._environment, self._progress)
+            self._search([*callbacks, stalls])
             self._conclude()
+            stalls.ask_if_stalled()
             return self.result
         except KeyboardInterrupt:
             if self._progress.unvalidated:
@@ -103,7 +106,7 @@ class Trainer:
             check_fit(blueprint, environment)
         with self._interrupts.held():
             rewind(run, checkpoint)
-            run.write_settings(settings)
+            run.write_settings(settings, self._progress.generation)
         networks, seconds = self._strategy.ask(), self._budget.time_limit
         measurer = Measurer(self._pool, Deadline(seconds and max(seconds, MEASURING_SECONDS)))
         if not environment.game:
@@ -154,8 +157,7 @@ class Trainer:
 
     def _choose_scoring(self) -> None:
         settings, environment, evaluator = self._settings, self._environment, self._evaluator
-        counts = settings.episodes, settings.validation_episodes
-        schedule = Schedule(environment.game, settings.seed, *counts, environment.is_fixed)
+        schedule = self._task.schedule()
         if schedule.training_levels is not None:
             counts = len(schedule.training_levels), len(schedule.validation)
             log.info(
@@ -167,7 +169,7 @@ class Trainer:
             evaluator,
             schedule,
             self._threshold,
-            objective.win_solves,
+            environment,
             objective.cost,
             settings.validation_share,
         )
@@ -287,4 +289,5 @@ class Trainer:
             algorithm=self._settings.algorithm,
             solved_generation=final.solved_generation,
             threshold=self._threshold,
+            achievement=final.champion.validation.achievement if final.champion else "",
         )

@@ -63,6 +63,8 @@ class Look:
     draw: Callable[..., None]  # (surface, state, params)
     ticks_per_second: int = 30
     draw_ghost: Callable[..., None] | None = None  # (surface, state, params, other state, colour)
+    # (state, params, other state) -> px of the other player's head, in the picture of `state`
+    on_screen: Callable[..., tuple[float, float]] | None = None
     draw_map: Callable[..., Any] | None = None  # (params) -> a surface with the whole level
     locate: Callable[..., tuple[float, float]] | None = None  # (state, params) -> px on that map
     grid: Grid | None = None
@@ -94,6 +96,10 @@ class Game:
     observe_cells: Callable[..., None] | None = None
     # (state, params) -> int: where an episode ended. The search protects rare places.
     place: Callable[..., int] | None = None
+    # (state, params) -> float: the share of the way to the goal that has been covered.
+    progress: Callable[..., float] | None = None
+    # (params, seconds) -> (True, False or None for undecided, ...): can it be won? Plain Python.
+    solver: Callable[[Any, float], Sequence[Any]] | None = None
     # (state, params) -> int: why an episode ended, as an index into `endings`.
     ending: Callable[..., int] | None = None
     endings: Sequence[str] = ()
@@ -109,7 +115,7 @@ class Game:
     settings: Mapping[str, Any] = field(default_factory=dict)  # training defaults that suit it
 
     def __post_init__(self) -> None:
-        for name in ("reset", "step", "observe", "observe_cells", "place", "ending"):
+        for name in ("reset", "step", "observe", "observe_cells", "place", "progress", "ending"):
             function = getattr(self, name)
             if function is not None and not is_jitted(function) and not DEBUGGING:
                 raise InputError(f"A game's {name} must be compiled. Put @njit above it.")

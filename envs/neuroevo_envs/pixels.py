@@ -6,7 +6,14 @@ from functools import cache
 import pygame
 
 Colour = str | tuple[int, int, int]
-GHOST_ALPHA = 170
+GHOST_ALPHA = 215
+# Five rows of three pixels each. A font's outlines fall apart at this size.
+_DIGITS = {
+    **{"0": "### #.# #.# #.# ###", "1": ".#. ##. .#. .#. ###", "2": "### ..# ### #.. ###"},
+    **{"3": "### ..# .## ..# ###", "4": "#.# #.# ### ..# ..#", "5": "### #.. ### ..# ###"},
+    **{"6": "### #.. ### #.# ###", "7": "### ..# ..# .#. .#.", "8": "### #.# ### #.# ###"},
+    **{"9": "### #.# ### ..# ###", ",": ". . . . # #"},
+}
 
 
 def sprite(picture: str, palette: Mapping[str, Colour]) -> pygame.Surface:
@@ -35,6 +42,27 @@ def ghost(picture: pygame.Surface, colour: Colour) -> pygame.Surface:
     tinted.fill(colour, special_flags=pygame.BLEND_RGB_MULT)
     tinted.set_alpha(GHOST_ALPHA)
     return tinted
+
+
+def counter(surface: pygame.Surface, number: int, **anchor: object) -> None:
+    """A whole number, in white with a shadow. `anchor` is a keyword of a rectangle."""
+    pictures = [_digit(character) for character in f"{number:,}"]
+    width = sum(picture.get_width() + 1 for picture in pictures)
+    x, y = pygame.Surface((width, 11)).get_rect(**anchor).topleft
+    for picture in pictures:
+        surface.blit(picture, (x, y))
+        x += picture.get_width() + 1
+
+
+@cache
+def _digit(character: str) -> pygame.Surface:
+    shadow, ink = (
+        pygame.transform.scale_by(sprite(_DIGITS[character], {"#": colour}), 2)
+        for colour in ("#14182b", "white")
+    )
+    picture = pygame.Surface(ink.get_rect().inflate(1, 1).size, pygame.SRCALPHA)
+    picture.blits([(shadow, (1, 1)), (ink, (0, 0))])
+    return picture
 
 
 def label(surface: pygame.Surface, text: str, size: int, colour: Colour, **anchor: object) -> None:

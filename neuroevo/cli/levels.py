@@ -1,4 +1,4 @@
-"""levels list, show and solve"""
+"""levels list, show, edit and solve"""
 
 import sys
 from pathlib import Path
@@ -61,6 +61,19 @@ def show(
         pygame.image.save(draw_map(found), file, "png")
     cut = found.characters.shape[1] > MAX_MAP_COLUMNS
     notify(f"Drew {out}" + f", as far as column {MAX_MAP_COLUMNS:,}" * cut)
+
+
+@app.command()
+def edit(
+    file: Annotated[Path, typer.Argument(help="A level's file, which need not exist yet.")],
+    copy_of: Annotated[
+        str | None, typer.Option("--from", metavar="L", help="Start a new file from this level.")
+    ] = None,
+) -> None:
+    """Draw a level with the mouse. Play it, solve it and evolve a player on it."""
+    from neuroevo.view import editing
+
+    editing.edit(file, copy_of)
 
 
 @app.command()

@@ -5,6 +5,7 @@ import math
 import os
 import sys
 import time
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
@@ -52,7 +53,7 @@ class ProgressDisplay(logging.Handler):
     def __init__(self) -> None:
         super().__init__()
         self._live = _live_display()
-        self._curves = {"best": Curve(), "training": Curve(), "validation": Curve()}
+        self._curves: dict[str, Curve] = defaultdict(Curve)
         self._validated: dict[str, str] = {}
         self._latest: Generation | None = None
         self._activity = ""
@@ -73,8 +74,11 @@ class ProgressDisplay(logging.Handler):
 
     def __call__(self, generation: "Generation") -> None:
         self._latest, self._activity = generation, ""
-        self._curves["best"].add(generation.best)
-        if (validation := generation.validation) and validation.held_out:
+        if generation.in_returns:
+            self._curves["best"].add(generation.best)
+        if generation.champion and _achievement(generation):
+            self._curves["champion"].add(generation.champion.fitness)
+        elif (validation := generation.validation) and validation.held_out:
             for name, value in (
                 ("training", validation.training),
                 ("validation", validation.fitness),
@@ -100,7 +104,8 @@ class ProgressDisplay(logging.Handler):
             self._live.update(self._panel(figures), refresh=True)
             return
         if is_new:
-            notify("  ".join(f"{name} {value}" for name, value in figures.items()))
+            shown = [f"{name} {value}" for name, value in figures.items()]
+            notify("  ".join([*shown, _achievement(self._latest)]).strip())
         if self._activity:
             notify(self._activity)
 
@@ -124,6 +129,8 @@ class ProgressDisplay(logging.Handler):
         if generation.unit != "generation":  # what does not evolve has no population to tell of
             shown = self._validated or ("best", "mean")
             return {name: figures[name] for name in (generation.unit, *shown, "time")}
+        if not generation.in_returns:  # a drill's marks would tell people nothing
+            del figures["best"], figures["mean"]
         if not generation.species:
             del figures["species"]
         return figures
@@ -142,6 +149,8 @@ class ProgressDisplay(logging.Handler):
         title = "evolving" if "generation" in figures else "learning"
         body = Table.grid()
         body.add_row(table)
+        if words := _achievement(self._latest):
+            body.add_row(Text(words, "bold yellow"))
         for name, curve in self._curves.items():
             if bars := str(curve):
                 body.add_row(Text.assemble((f"{name:<12}", "dim"), (bars, "green")))
@@ -187,6 +196,11 @@ def _live_display() -> Any:
     if console.is_dumb_terminal:
         return None
     return Live(console=console, auto_refresh=False, redirect_stdout=False)
+
+
+def _achievement(generation: "Generation | None") -> str:
+    words = generation and generation.champion and generation.champion.validation.achievement
+    return f"The champion {words}." if words else ""
 
 
 def _number(value: float) -> str:

@@ -34,6 +34,7 @@ def sweep(
     ] = None,
     level: Levels = None,
     algorithm: train.Algorithm = None,
+    preset: train.Preset = None,
     init: train.Init = None,
     neat_config: train.NeatConfig = None,
     population: train.Population = None,

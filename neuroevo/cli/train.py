@@ -43,6 +43,7 @@ EnvName = Annotated[
 Algorithm = Annotated[
     str | None, typer.Option(help="neat, es, ars, cma, neat-python or FILE.py:Name.")
 ]
+Preset = Annotated[str | None, typer.Option(help="textbook: NEAT as in the 2002 paper.")]
 Init = Annotated[str | None, typer.Option(metavar="AGENT", help="An agent or run to start from.")]
 NeatConfig = Annotated[str | None, typer.Option(metavar="FILE", help="A neat-python config file.")]
 Population = Annotated[int | None, typer.Option(help="Candidates in a generation.")]
@@ -54,7 +55,7 @@ Config = Annotated[Path | None, typer.Option(help="A TOML file of settings.")]
 # The flags that are settings of the same name.
 _SETTINGS = (
     *("env", "algorithm", "init", "neat_config", "population", "episodes", "generations", "steps"),
-    *("time", "keep_going", "seed", "workers", "tensorboard", "shaping"),
+    *("time", "keep_going", "seed", "workers", "tensorboard", "shaping", "preset"),
 )
 LISTED_LEVELS = 30
 
@@ -73,6 +74,7 @@ def train(
     env: EnvName = None,
     level: Levels = None,
     algorithm: Algorithm = None,
+    preset: Preset = None,
     init: Init = None,
     neat_config: NeatConfig = None,
     population: Population = None,
@@ -85,7 +87,7 @@ def train(
     workers: Workers = None,
     scheduler: Scheduler = None,
     out: Annotated[Path | None, typer.Option(metavar="RUN", help="A new folder.")] = None,
-    watch: Annotated[bool, typer.Option("--watch", help="Show the best so far, live.")] = False,
+    watch: Annotated[bool, typer.Option("--watch", help="Show how it learns, live.")] = False,
     tensorboard: TensorBoard = False,
     config: Config = None,
     changes: Changes = None,
@@ -250,4 +252,5 @@ def _outcome(result: Any) -> str:
         ending = f"Solved in generation {result.solved_generation:,}, and stopped {spent}"
     if math.isnan(result.best_fitness):
         return f"{ending}. The champion has no fitness: none of its episodes gave a return."
-    return f"{ending}. The champion's fitness is {result.best_fitness:,.2f}."
+    fitness = f"Its fitness is {result.best_fitness:,.2f}."
+    return f"{ending}. The champion {result.achievement or 'is saved'}. {fitness}"

@@ -1,4 +1,4 @@
-"""watch, play, report and export"""
+"""watch, film, play, report and export"""
 
 from pathlib import Path
 from typing import Annotated
@@ -20,12 +20,15 @@ def watch(
     wrapper: Wrappers = None,
     level: Level = None,
     generation: Annotated[
-        int | None, typer.Option(min=0, help="The champion nearest to it.")
+        int | None, typer.Option(min=0, help="Its crowd or breeding, or the nearest champion.")
     ] = None,
     seed: Seed = 0,
     crowd: Annotated[bool, typer.Option("--crowd", help="A whole generation at once.")] = False,
-    follow: Annotated[bool, typer.Option("--follow", help="Keep up with a live run.")] = False,
-    record: Annotated[Path | None, typer.Option(help="Write a .gif or .mp4; no window.")] = None,
+    breeding: Annotated[bool, typer.Option("--breeding", help="Species and parents.")] = False,
+    follow: Annotated[bool, typer.Option("--follow", help="The run's story, live.")] = False,
+    record: Annotated[
+        Path | None, typer.Option(help="A .gif or .mp4, or a .png of breeding.")
+    ] = None,
     seconds: Annotated[float, typer.Option(help="The most to record.")] = 60,
     force: Force = False,
 ) -> None:
@@ -42,6 +45,7 @@ def watch(
             generation=generation,
             seed=seed,
             crowd=crowd,
+            breeding=breeding,
             follow=follow,
             record=record,
             seconds=seconds,
@@ -49,6 +53,35 @@ def watch(
         )
     if record:
         notify(f"Recorded {record}")
+
+
+def film(
+    run: Annotated[Path, typer.Argument(help="A run's folder.")],
+    out: Annotated[Path, typer.Option(metavar="FILE", help="A .mp4 or .gif.")] = Path("film.mp4"),
+    size: Annotated[
+        str | None, typer.Option(metavar="WxH", help="[default: 1920x1080; 800x450 for a GIF]")
+    ] = None,
+    seconds: Annotated[float, typer.Option(help="The most that it may last.")] = 60,
+    seed: Annotated[int, typer.Option(min=0, help="The episode or level that is played.")] = 0,
+    env: Env = None,
+    wrapper: Wrappers = None,
+    force: Force = False,
+) -> None:
+    """Make a video of how a run learnt. It needs no display."""
+    from neuroevo.view import filming
+
+    with working():
+        length = filming.film(
+            run,
+            out,
+            env,
+            size=size,
+            seconds=seconds,
+            seed=seed,
+            wrappers=wrapper or (),
+            force=force,
+        )
+    notify(f"Wrote {out}, which lasts {length:.0f} s")
 
 
 def play(
@@ -73,13 +106,16 @@ def report(
     env: Env = None,
     wrapper: Wrappers = None,
     out: Annotated[Path, typer.Option(metavar="FILE.html")] = Path("report.html"),
+    generation: Annotated[
+        int | None, typer.Option(min=1, help="Whose deaths are mapped. [default: the last]")
+    ] = None,
     force: Force = False,
 ) -> None:
     """Write one self-contained page about runs."""
     from neuroevo.view import reporting
 
     with working():
-        reporting.report(runs, out, env, wrappers=wrapper or (), force=force)
+        reporting.report(runs, out, env, wrappers=wrapper or (), generation=generation, force=force)
     notify(f"Wrote {out}")
 
 

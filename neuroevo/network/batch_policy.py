@@ -51,6 +51,12 @@ class BatchPolicy:
         self._actions = np.zeros((lanes, len(controls.decoders)), np.float32)
         self._decide = bind(_decide_all, **passes_of(networks))
 
+    def snapshot(self) -> tuple[Any, ...]:
+        return self._tick, self._states.copy(), self._outputs.copy()
+
+    def rewind(self, snapshot: tuple[Any, ...]) -> None:
+        self._tick, self._states[:], self._outputs[:] = snapshot
+
     def act(
         self, observations: np.ndarray, playing: np.ndarray, allowed: np.ndarray | None = None
     ) -> np.ndarray:

@@ -47,9 +47,6 @@ class Check(NamedTuple):
 
     seed: int
 
-    def packed(self) -> "Check":
-        return self
-
     def __call__(self, worker: LocalWorker) -> list[Finding]:
         environment, findings = worker.environment, list[Finding]()
         try:

@@ -16,7 +16,7 @@ import cloudpickle
 
 from neuroevo.rollout.environment import Environment
 from neuroevo.rollout.importing import USER_MODULE, home_of, imported_files, split_name
-from neuroevo.rollout.jobs import Job, Play, RolloutError
+from neuroevo.rollout.jobs import Job, Play, RolloutError, packed
 from neuroevo.rollout.pools import PATROL_SECONDS, LocalPool, Watch
 from neuroevo.rollout.versions import by_value, installed_version
 from neuroevo.rollout.workers import LocalWorker, ProcessWorker, Recipe
@@ -87,7 +87,7 @@ class ClusterPool:
         try:
             futures = [
                 self._client.submit(
-                    *self._task, self._payload, pickle.dumps(job.packed()), pure=False
+                    *self._task, self._payload, pickle.dumps(packed(job)), pure=False
                 )
                 for job in jobs
             ]

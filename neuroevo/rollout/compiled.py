@@ -22,6 +22,7 @@ step: Any = None
 observe: Any = None
 sense: Any = None
 place: Any = None
+progress: Any = None
 ending: Any = None
 forward: Any = None
 reset_state: Any = None
@@ -93,6 +94,7 @@ def _play(
             outcome.reward, outcome.ticks = total, ticks - spared
             outcome.status = TRUNCATED if status == RUNNING else status
             outcome.place, outcome.ending = place(state, params), ending(state, params)
+            outcome.progress = progress(state, params)
             if len(finals):
                 finals[row * len(seeds) + column] = states[0]
 
@@ -182,6 +184,7 @@ class CompiledBackEnd:
             observe=game.observe,
             sense=_sense(game.observe, game.observe_cells, find_kind(networks.kind).cells_read),
             place=game.place or _nowhere,
+            progress=game.progress or _nowhere,
             ending=game.ending or _nowhere,
             **passes_of(networks),
             **prefix_functions(networks),

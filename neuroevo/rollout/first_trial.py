@@ -22,9 +22,6 @@ class Findings(NamedTuple):
 class FirstTrial(NamedTuple):
     max_ticks: int
 
-    def packed(self) -> "FirstTrial":
-        return self
-
     def __call__(self, worker: Any) -> Findings:
         environment, env = worker.environment, worker.stepping.env(self.max_ticks)
         worker.cursor[STARTED] += 1

@@ -11,7 +11,10 @@ from neuroevo_envs.game import TRUNCATED
 
 # `ticks` are those that were simulated, which leaves out any that a shared prefix spared.
 OUTCOME = np.dtype(
-    [("reward", "f8"), ("ticks", "i8"), ("place", "i8"), ("ending", "i4"), ("status", "i4")]
+    [
+        *(("reward", "f8"), ("ticks", "i8"), ("place", "i8"), ("progress", "f8")),
+        *(("ending", "i4"), ("status", "i4")),
+    ]
 )
 CUT = TRUNCATED + 1  # a status: the job's `max_ticks` ended an episode that would have gone on
 
@@ -44,10 +47,13 @@ class OtherJob(Protocol):
 
     def __call__(self, worker: Any) -> Any: ...
 
-    def packed(self) -> "OtherJob": ...
-
 
 Job = Play | OtherJob
+
+
+def packed(job: Job) -> Job:
+    """For sending. A job that holds more networks than it needs has a method of this name."""
+    return job.packed() if hasattr(job, "packed") else job
 
 
 # A worker notes here which episode it is in, so that a crash or a hang can be traced to one.

@@ -26,9 +26,6 @@ class Survey(NamedTuple):
     ticks: int
     max_ticks: int  # of each episode
 
-    def packed(self) -> "Survey":
-        return self
-
     def __call__(self, worker: Any) -> tuple[np.ndarray, int]:
         rng, layout = np.random.default_rng(self.seed), worker.environment.observations
         seen: list[np.ndarray] = []
@@ -48,9 +45,6 @@ class EpisodeLength(NamedTuple):
 
     seed: int
     most: int
-
-    def packed(self) -> "EpisodeLength":
-        return self
 
     def __call__(self, worker: Any) -> tuple[int, int]:
         episode = _episode(worker, np.random.default_rng(self.seed), self.most)

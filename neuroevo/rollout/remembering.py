@@ -67,7 +67,7 @@ class RememberingBackEnd(SteppingBackEnd):
         if seed or job.detailed or job.keeps_last:
             return super().episode(job, policy, seed, cursor)
         path, ticks = self.walk(job, policy, cursor)
-        return (path[-1].total, ticks, path[-1].place, 0, path[-1].status or CUT), None
+        return (path[-1].total, ticks, path[-1].place, 0.0, 0, path[-1].status or CUT), None
 
     def save_points(self, env: Any) -> SavePoints | None:
         """If it has any that can be trusted."""

@@ -27,9 +27,6 @@ class _Call(NamedTuple):
     max_ticks: int
     arguments: tuple[Any, ...]
 
-    def packed(self) -> "_Call":
-        return self
-
     def __call__(self, worker: Any) -> Any:
         if not worker.stepping.render:
             worker.stepping = SteppingBackEnd(worker.environment, render=True)

@@ -26,3 +26,13 @@ def failure_value(returns: np.ndarray) -> float:
     """As far below the worst finite return as the best is above it."""
     finite = returns[np.isfinite(returns)]
     return float(finite.min() - (np.ptp(finite) or 1)) if len(finite) else math.nan
+
+
+def mean_and_error(returns: np.ndarray, failure: float) -> tuple[float, float]:
+    """A failed episode counts as `failure`, or as worse if these returns call for that."""
+    finite = np.isfinite(returns)
+    if not finite.any():
+        return -math.inf, 0.0
+    with np.errstate(invalid="ignore", over="ignore"):
+        counted = np.where(finite, returns, np.fmin(failure, failure_value(returns)))
+        return float(counted.mean()), float(counted.std(ddof=1) / np.sqrt(len(counted)))

@@ -86,4 +86,4 @@ class SteppingBackEnd:
                 break
         place = environment.traits.place_in(info) if environment.traits.place else 0
         details = (first_reward, sums.total()) if job.detailed else ()
-        return (total, policy.ticks, place, 0, status or CUT, *details), observation
+        return (total, policy.ticks, place, 0.0, 0, status or CUT, *details), observation

@@ -13,9 +13,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from neuroevo.network import Networks
+from neuroevo.rollout.achievements import achievement
+from neuroevo.rollout.environment import Environment
 from neuroevo.rollout.evaluator import Evaluator
 from neuroevo.rollout.jobs import OUTCOME
-from neuroevo.rollout.returns import failure_value, mean_return
+from neuroevo.rollout.returns import failure_value, mean_and_error, mean_return
 from neuroevo.rollout.schedule import Schedule
 from neuroevo.search.clock import Deadline, OutOfTime
 from neuroevo.search.loop import Scores, finite_mean
@@ -53,7 +55,7 @@ class Validator:
         evaluator: Evaluator,
         schedule: Schedule,
         threshold: float | None,
-        win_solves: bool = False,
+        environment: Environment | None = None,
         generation_cost: float = math.inf,
         step_share: float | None = None,
     ) -> None:
@@ -61,7 +63,7 @@ class Validator:
         a `step_share`, steps are counted instead, and long episodes are fewer."""
         self._step_share = step_share
         self._evaluator, self._schedule = evaluator, schedule
-        self._threshold, self._win_solves = threshold, win_solves
+        self._threshold, self._environment = threshold, environment
         # On levels it plays twice the episodes, each on another level, which costs more.
         cost = len(schedule.validation) * (1 if schedule.training_levels is None else 4)
         self._interval = max(1, int(cost / (VALIDATION_SHARE * generation_cost)))
@@ -71,11 +73,10 @@ class Validator:
     def validate_if_due(
         self, best: BestCandidate, scores: Scores, so_far: Progress
     ) -> Validation | None:
-        fitness = float(scores.fitness[best.index])
         if self._schedule.fixed and not scores.in_returns:
             return self._play_exact(best.candidate)
         if self._schedule.fixed:
-            return self._exact(fitness, scores.won is not None and scores.won[best.index])
+            return self._exact(scores.outcomes[best.index])
         steps = so_far.frames + scores.frames
         if not self._is_due(best, finite_mean(scores.fitness), steps, so_far.solved):
             return None
@@ -114,7 +115,7 @@ class Validator:
         if self._step_share:
             count, complete = self._affordable(network, steps, failure, champion)
         elif champion and count >= 2 * FIRST_HEAT and levels is None:
-            mean, error = _mean_and_error(self._returns(network, FIRST_HEAT), failure)
+            mean, error = mean_and_error(self._returns(network, FIRST_HEAT), failure)
             may_solve = self._threshold is not None and mean >= self._threshold
             if mean + error < champion.fitness - champion.validation.penalty and not may_solve:
                 count, complete = FIRST_HEAT, False
@@ -203,7 +204,7 @@ class Validator:
         task. Returns their count, and false if it gave up on beating the champion."""
         total, count = len(self._schedule.validation), FEWEST_EPISODES
         while count < total:
-            mean, error = _mean_and_error(self._returns(network, count), failure)
+            mean, error = mean_and_error(self._returns(network, count), failure)
             bound = mean + error - CONFIDENCE * error * (count / total) ** 0.5
             if self._threshold is None or bound < self._threshold:
                 if self._played[1]["ticks"][:count].sum() >= max(
@@ -217,17 +218,35 @@ class Validator:
 
     def _play_exact(self, network: Networks) -> Validation:
         outcomes = self._evaluator.play(network, self._schedule.validation)
-        won = self._win_solves and outcomes["status"][0, 0] == WON
-        validation = self._exact(float(mean_return(outcomes)[0]), won)
-        return validation._replace(frames=int(outcomes["ticks"].sum()))
+        return self._exact(outcomes[0])._replace(frames=int(outcomes["ticks"].sum()))
 
     def _failure(self, fitness: np.ndarray) -> float:
         known = self._landmarks.failure
         return failure_value(fitness) if math.isnan(known) else known
 
-    def _exact(self, fitness: float, won: Any) -> Validation:
+    def _exact(self, outcomes: np.ndarray) -> Validation:
+        fitness, can_win = (
+            float(mean_return(outcomes)),
+            self._environment and self._environment.can_win,
+        )
+        won = bool(can_win) and outcomes["status"].tolist() == [WON]
         reached = won if self._threshold is None else fitness >= self._threshold
-        return Validation(fitness, bool(reached) and math.isfinite(fitness))
+        solves = reached and math.isfinite(fitness)
+        return Validation(fitness, solves, achievement=self._in_words(outcomes))
+
+    def _in_words(self, outcomes: np.ndarray) -> str:
+        return achievement(outcomes, self._environment) if self._environment else ""
+
+    def _summary(self, returns: np.ndarray, failure: float) -> Validation:
+        """Of the network that played last."""
+        finite = np.isfinite(returns)
+        with np.errstate(over="ignore"):
+            fitness = float(returns[finite].mean()) if finite.any() else math.nan
+        penalty = 0.0 if finite.all() else fitness - mean_and_error(returns, failure)[0]
+        words = self._in_words(self._played[1][: len(returns)])
+        return Validation(
+            fitness, held_out=True, penalty=penalty, returns=returns, achievement=words
+        )
 
     def _result(
         self, returns: np.ndarray, of: BestCandidate | Champion, failure: float
@@ -239,16 +258,17 @@ class Validator:
             seeds = self._schedule.confirmation(of.generation - 1)
             fresh = self._evaluator.play(of.candidate, seeds, activity="Confirming")
             solves = self._is_above_threshold(fresh["reward"][0], failure)
-        return _summary(returns, failure)._replace(solves=solves)
+        return self._summary(returns, failure)._replace(solves=solves)
 
     def _partial_result(self, returns: np.ndarray, champion: Champion | None) -> Validation | None:
         """On only some of the episodes, a candidate has to lead by more than their noise."""
         failure, complete = self._landmarks.failure, len(returns) == len(self._schedule.validation)
-        mean, error = _mean_and_error(returns, failure)
+        mean, error = mean_and_error(returns, failure)
         leads = (
             champion is None or mean - 2 * error > champion.fitness - champion.validation.penalty
         )
-        return _summary(returns, failure)._replace(complete=complete) if complete or leads else None
+        validation = self._summary(returns, failure)._replace(complete=complete)
+        return validation if complete or leads else None
 
     def _returns(self, network: Networks, count: int) -> np.ndarray:
         """Of the first `count` validation episodes. None is played twice in a row."""
@@ -269,22 +289,5 @@ class Validator:
         return returns
 
     def _is_above_threshold(self, returns: np.ndarray, failure: float) -> bool:
-        mean, error = _mean_and_error(returns, failure)
+        mean, error = mean_and_error(returns, failure)
         return self._threshold is not None and mean - CONFIDENCE * error >= self._threshold
-
-
-def _summary(returns: np.ndarray, failure: float) -> Validation:
-    finite = np.isfinite(returns)
-    with np.errstate(over="ignore"):
-        fitness = float(returns[finite].mean()) if finite.any() else math.nan
-    penalty = 0.0 if finite.all() else fitness - _mean_and_error(returns, failure)[0]
-    return Validation(fitness, held_out=True, penalty=penalty, returns=returns)
-
-
-def _mean_and_error(returns: np.ndarray, failure: float) -> tuple[float, float]:
-    finite = np.isfinite(returns)
-    if not finite.any():
-        return -math.inf, 0.0
-    with np.errstate(invalid="ignore", over="ignore"):
-        counted = np.where(finite, returns, np.fmin(failure, failure_value(returns)))
-        return float(counted.mean()), float(counted.std(ddof=1) / np.sqrt(len(counted)))

@@ -17,7 +17,7 @@ import numpy as np
 from neuroevo.rollout.back_ends import open_back_end
 from neuroevo.rollout.environment import Environment
 from neuroevo.rollout.importing import MISSING_PACKAGE, missing_package
-from neuroevo.rollout.jobs import STOP, Job, RolloutError, new_cursor
+from neuroevo.rollout.jobs import STOP, Job, RolloutError, new_cursor, packed
 from neuroevo.rollout.stepping import SteppingBackEnd
 from neuroevo.rollout.windows import NO_WINDOWS
 from neuroevo.spec import EnvSpec
@@ -93,7 +93,7 @@ class ProcessWorker:
                 self._greeting = None
                 self._exchange(greeting)
                 self._remove_cursor_file()
-            return self._exchange(job.packed())
+            return self._exchange(packed(job))
         except (EOFError, OSError, ValueError, pickle.UnpicklingError):
             dismissed = self._process.stdin.closed  # type: ignore[union-attr]
             code = self._process.wait() if dismissed else self._kill()

@@ -51,6 +51,7 @@ class Agent:
     generation: int = 0
     species: int = 0
     fitness: float = float("nan")
+    achievement: str = ""  # in validation, such as "wins the level"; empty if unknown
 
     def reset(self) -> None:
         self.policy.reset()
@@ -82,6 +83,7 @@ class Agent:
             generation=champion.generation,
             species=champion.species,
             fitness=champion.fitness,
+            achievement=champion.validation.achievement,
         )
 
     def with_levels_of(self, spec: EnvSpec) -> "Agent":
@@ -129,6 +131,7 @@ class Agent:
             generation=int(tree["generation"]),
             species=int(tree["species"]),
             fitness=float(tree["fitness"]),
+            achievement="".join(filter(str.isprintable, str(tree.get("achievement", ""))[:100])),
         )
 
     def __repr__(self) -> str:

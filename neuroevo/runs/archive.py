@@ -84,6 +84,10 @@ def flush_folder(folder: Path) -> None:
             os.close(handle)
 
 
+def move(path: Path, target: Path) -> None:
+    _when_free(lambda: path.replace(target))
+
+
 def remove(path: Path) -> None:
     _when_free(lambda: path.unlink(missing_ok=True))
 

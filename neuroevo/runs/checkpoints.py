@@ -41,7 +41,8 @@ def write_checkpoint(
 
 def read_checkpoint(run: Run, generation: int, strategy: Strategy) -> Checkpoint:
     """Also restores `strategy`."""
-    file = run.checkpoints.file(generation)
+    series = run.past if run.past.file(generation).exists() else run.checkpoints
+    file = series.file(generation)
     with archive.reading(file, "a checkpoint", ""):
         tree = archive.load(file, "checkpoint")
         progress, agent = _read_progress(tree["progress"])
@@ -109,6 +110,7 @@ def _read_progress(stored: Mapping[str, Any]) -> tuple[Progress, Agent]:
             bool(stored["validation"]["solves"]),
             penalty=float(stored["validation"]["penalty"]),
             returns=stored_array(stored["validation"], "returns", np.float64),
+            achievement=agent.achievement,
         )
         progress.champion = Champion(agent.network, agent.generation, agent.species, validation)
     if (newest := stored["unvalidated"]) is not None:

@@ -31,7 +31,7 @@ from neuroevo_envs.errors import InputError, read_text
 RUNS_FOLDER = Path("checkpoints")
 LOCK_SECONDS = 0.2  # `is_training` holds the lock for a moment
 MAX_JSON_BYTES = 256 * 1024**2
-_NUMBERED = re.compile(r"generation-([0-9]+)\.npz")
+_NUMBERED = re.compile(r"generation-([0-9]+)")
 
 
 class Run:
@@ -44,6 +44,8 @@ class Run:
         self.init_file = self.path / "init.npz"
         self.best = Series(self.path / "best")
         self.checkpoints = Series(self.path / "checkpoints")
+        self.past = Series(self.path / "past")
+        self.earlier_settings = Series(self.path / "past", ".json")  # as they were until then
         self.history = Table(self.path / "history.csv", HISTORY)
         self.details = Table(self.path / "details.csv", DETAILS)
 
@@ -143,18 +145,25 @@ class Run:
         except InputError:
             return os.access(self.path, os.W_OK)
 
-    def read_settings(self) -> Settings:
-        with reading(self.settings_file, "a run's settings"):
-            stored = _read_json(self.settings_file)
+    def read_settings(self, generation: int | None = None) -> Settings:
+        """The newest, or those with which `generation` was trained."""
+        file, earlier = self.settings_file, self.earlier_settings
+        if generation and (later := [one for one in earlier.generations() if one >= generation]):
+            file = earlier.file(later[0])
+        with reading(file, "a run's settings"):
+            stored = _read_json(file)
             if stored["format"] == 1:  # which kept this text with the task
                 stored["settings"]["neat_config_text"] = _read_json(self.task_file)["neat_config"]
                 stored["settings"] |= ENV_OPTIONS_1
-            return validate(Settings, stored["settings"], f"{self.settings_file} is damaged")
+            return validate(Settings, stored["settings"], f"{file} is damaged")
 
-    def write_settings(self, settings: Settings) -> None:
-        stored = {"format": FORMAT_VERSION, "settings": settings.model_dump()}
-        with writing(self.settings_file) as file:
-            file.write(json.dumps(stored, indent=2).encode() + b"\n")
+    def write_settings(self, settings: Settings, after: int = 0) -> None:
+        """They hold after that generation."""
+        earlier = self.earlier_settings.file(after)
+        if after and not earlier.exists() and (old := self.read_settings()) != settings:
+            earlier.parent.mkdir(exist_ok=True)
+            _write_settings(earlier, old)
+        _write_settings(self.settings_file, settings)
 
     @cached_property
     def task(self) -> tuple[EnvSpec, int]:
@@ -182,14 +191,14 @@ class Run:
 class Series:
     """A folder of files that are named by generation."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    def __init__(self, folder: Path, suffix: str = ".npz") -> None:
+        self.folder, self._suffix = folder, suffix
 
     def file(self, generation: int) -> Path:
-        return self.folder / f"generation-{generation:06}.npz"
+        return self.folder / f"generation-{generation:06}{self._suffix}"
 
     def generations(self) -> list[int]:
-        matches = (_NUMBERED.fullmatch(file.name) for file in self.folder.glob("*.npz"))
+        matches = (_NUMBERED.fullmatch(file.stem) for file in self.folder.glob(f"*{self._suffix}"))
         return sorted(int(match[1]) for match in matches if match)
 
 
@@ -202,6 +211,12 @@ def load(path: PathLike, generation: int | None = None) -> Agent:
     if generation is not None:
         raise InputError(f"--generation needs a run folder, and {path} is a single agent.")
     return Agent.read(Path(path))
+
+
+def _write_settings(path: Path, settings: Settings) -> None:
+    stored = {"format": FORMAT_VERSION, "settings": settings.model_dump()}
+    with writing(path) as file:
+        file.write(json.dumps(stored, indent=2).encode() + b"\n")
 
 
 def _read_json(path: Path) -> dict[str, Any]:

@@ -4,16 +4,14 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-
 from neuroevo.runs.agent import Agent
 from neuroevo.runs.archive import remove
 from neuroevo.runs.checkpoints import write_checkpoint
 from neuroevo.runs.folder import Run
 from neuroevo.runs.history import details_row, history_row, validation_cells
+from neuroevo.runs.past import retire_checkpoints, thin
 from neuroevo.search.progress import Champion, Generation, Progress, Validation
 
-KEPT_CHECKPOINTS = 3
 KEPT_CHAMPIONS = 64
 
 
@@ -66,8 +64,7 @@ class Recorder:
             self._save_champion(progress.champion)
         elif progress.unvalidated:  # better than no agent at all
             self._save_champion(Champion.of(progress.unvalidated, Validation(math.nan)))
-        for old in run.checkpoints.generations()[:-KEPT_CHECKPOINTS]:
-            remove(run.checkpoints.file(old))
+        retire_checkpoints(run)
 
     def _save_champion(self, champion: Champion) -> None:
         self._blueprint.with_champion(champion).save(self._run.champion_file)
@@ -82,13 +79,3 @@ class Recorder:
         for generation in set(stored) - set(kept):
             remove(best.file(generation))
         self._new_champions = {}
-
-
-def thin(generations: list[int], count: int) -> list[int]:
-    """Drop those that are closest to their neighbours. Early ones are kept more densely, since most
-    learning happens then. The first and the last always stay."""
-    kept = list(generations)
-    while len(kept) > count:
-        spaced = np.sqrt(kept)
-        del kept[1 + int((spaced[2:] - spaced[:-2]).argmin())]
-    return kept

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from types import MappingProxyType
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -50,7 +50,7 @@ class Scores(NamedTuple):
     fitness: np.ndarray
     frames: int = 0  # ticks simulated
     info: Info = NO_INFO
-    won: np.ndarray | None = None  # of each candidate, where one win solves the task
+    outcomes: Any = None  # whatever else validation needs to know of each candidate
     in_returns: bool = True  # false if fitness has another scale than validation, as in a drill
 
 
@@ -114,7 +114,7 @@ def search(
                 if validation:
                     progress.take_validation(best, validation)
                 progress.seconds = seconds_before + clock.seconds
-                generation = _record(progress, best, scores.fitness, species, validation, unit)
+                generation = _record(progress, best, scores, species, validation, unit)
                 checkpointer.after(generation)
             answers = [callback(generation) for callback in callbacks]
             # Not any truthy value: a callback that ends in `file.write(...)` returns a count.
@@ -133,12 +133,12 @@ def finite_mean(values: np.ndarray) -> float:
 def _record(
     progress: Progress,
     best: BestCandidate,
-    fitness: np.ndarray,
+    scores: Scores,
     species: np.ndarray,
     validation: Validation | None,
     unit: str,
 ) -> Generation:
-    fitness = fitness.copy()
+    fitness = scores.fitness.copy()
     fitness.flags.writeable = False
     return Generation(
         number=progress.generation,
@@ -156,4 +156,5 @@ def _record(
         species=MappingProxyType(Counter(species.tolist())),
         unit=unit,
         overdue=progress.overdue,
+        in_returns=scores.in_returns,
     )

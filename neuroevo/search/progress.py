@@ -40,6 +40,7 @@ class Validation(NamedTuple):
     penalty: float = 0.0  # for failed episodes; champions are ranked by fitness less this
     returns: np.ndarray = np.zeros(0)  # of the validation episodes that were played
     complete: bool = True  # false if it gave up early on a hopeless candidate
+    achievement: str = ""  # in the game's own terms, such as "gets 63% of the way"
 
     @property
     def standing(self) -> tuple[bool, bool, float]:
@@ -115,3 +116,4 @@ class Generation(NamedTuple):
     species: Mapping[int, int]  # the size of each; empty for a strategy that has none
     unit: str = "generation"  # or "step", where nothing evolves
     overdue: bool = False  # its validation was due, but the time ran out
+    in_returns: bool = True  # false if `fitness` has another scale than the champion's

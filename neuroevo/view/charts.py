@@ -1,9 +1,8 @@
 """Charts of a run's history."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from matplotlib.collections import PolyCollection
 
 from neuroevo.runs.archive import reading
 from neuroevo.runs.folder import Run
@@ -13,16 +12,32 @@ from neuroevo.view.pages import new_chart
 MOST_POINTS = 400
 
 
-def fitness_chart(run: Run) -> Any:
-    axes = new_chart("Fitness", "generation", "")
-    generations, best, mean = run.history.numbers("generation", "best", "mean")
-    _plot(axes, generations, best, "best")
-    _plot(axes, generations, mean, "mean")
+class Curves(NamedTuple):
+    """By generation."""
+
+    champion: np.ndarray
+    mean: np.ndarray | None  # None if training has another scale, as in a drill
+
+
+def learning_curves(run: Run) -> Curves:
+    champion, (mean,) = champion_curve(run), run.history.numbers("mean")
     training, validation = run.details.numbers("training", "validation")
-    is_drilled = run.read_settings().es.retakes or (np.isnan(training) > np.isnan(validation)).any()
-    if not is_drilled:  # a drill has another scale than the champion's
-        champion = champion_curve(run)
-        _plot(axes, 1 + np.arange(len(champion)), champion, "champion")
+    settings = run.read_settings()
+    is_drilled = settings.es.retakes and settings.algorithm == "es"
+    if is_drilled or settings.shaping or (np.isnan(training) > np.isnan(validation)).any():
+        return Curves(champion, None)
+    count = min(len(champion), len(mean))  # a live run writes one table before the other
+    return Curves(champion[:count], mean[:count])
+
+
+def fitness_chart(run: Run) -> Any:
+    axes, curves = new_chart("Fitness", "generation", "score"), learning_curves(run)
+    generations = 1 + np.arange(len(curves.champion))
+    _plot(axes, generations, curves.champion, "champion")
+    if curves.mean is not None:
+        (best,) = run.history.numbers("best")
+        _plot(axes, generations, best[: len(generations)], "best")
+        _plot(axes, generations, curves.mean, "mean")
     return axes
 
 
@@ -31,7 +46,7 @@ def validation_chart(run: Run) -> Any | None:
     generations, trained, held_out = run.details.numbers("generation", "training", "validation")
     if np.isnan(held_out).all():
         return None
-    axes = new_chart("Training against validation", "generation", "the best candidate's return")
+    axes = new_chart("Training against validation", "generation", "the best candidate's score")
     _plot(axes, generations, trained, "training", points=60)
     _plot(axes, generations, held_out, "validation", points=60)
     return axes
@@ -39,10 +54,12 @@ def validation_chart(run: Run) -> Any | None:
 
 def species_chart(run: Run) -> Any | None:
     """None for a strategy that has no species."""
+    from matplotlib.collections import PolyCollection
+
     rows = run.details.rows()
     if not rows[-1][-1]:
         return None
-    axes = new_chart("Species", "generation", "genomes")
+    axes = new_chart("Species", "generation", "networks")
     rows = rows[:: len(rows) // MOST_POINTS + 1]
     # Filled one species at a time over its own life, since a long run has thousands of them.
     bands: dict[int, list[tuple[int, int, int]]] = {}
@@ -58,7 +75,7 @@ def species_chart(run: Run) -> Any | None:
         [(x, low) for x, low, _ in band] + [(x, high) for x, _, high in band[::-1]]
         for band in bands.values()
     ]
-    colours = np.array([style.species_colour(number) for number in bands]) / 290
+    colours = list(map(style.species_colours(bands).get, bands))
     axes.add_collection(PolyCollection(outlines, facecolors=colours, linewidths=0))
     axes.margins(0)
     axes.autoscale_view()

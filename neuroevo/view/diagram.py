@@ -57,7 +57,7 @@ def lay_out(graph: Graph, look: Look | None, actions: Layout, width: int, height
     names = list(look.input_names if look else ())[:listed]
     names += [f"input {index}" for index in range(len(names), listed)]
     radius = min(7.0, max(2.0, 0.4 * height / tallest))
-    outputs = _output_names(look, actions, len(graph.outputs))
+    outputs = output_names(look, actions, len(graph.outputs))
     return Diagram(
         graph, places, cells, size, titles, names, outputs, hidden, radius, grid and grid.own_cell
     )
@@ -125,7 +125,7 @@ def _place_hidden(
     return tallest
 
 
-def _output_names(look: Look | None, actions: Layout, count: int) -> list[str]:
+def output_names(look: Look | None, actions: Layout, count: int) -> list[str]:
     if look and len(look.output_names) == count:
         return list(look.output_names)
     if actions["kind"] == "choices" and not actions["shape"]:

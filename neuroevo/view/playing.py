@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import platformdirs
 import pygame
+from pygame import FRect, Vector2
 
 from neuroevo.reopening import check_fit, reopen
 from neuroevo.rollout.environment import Environment, make_spec, name_of
@@ -19,8 +20,11 @@ from neuroevo.runs.archive import PathLike, writing
 from neuroevo.runs.folder import load
 from neuroevo.settings import as_names
 from neuroevo.spec import EnvSpec
-from neuroevo.view import style, window
-from neuroevo.view.replays import GameReplay
+from neuroevo.view import effects, style, window
+from neuroevo.view.background import Loading
+from neuroevo.view.gauges import draw_bar
+from neuroevo.view.pen import Pen
+from neuroevo.view.replays import GameReplay, progress_of
 from neuroevo_envs.episodes import Episodes
 from neuroevo_envs.errors import InputError, suggest
 from neuroevo_envs.game import RUNNING, WON
@@ -30,7 +34,7 @@ from neuroevo_envs.platformer.library import ENDLESS_COUNT
 log = logging.getLogger(__name__)
 
 ZOOM = 3
-HEADER, FOOTER, MARGIN = 64, 48, 16
+HEADER, FOOTER, MARGIN = 84, 48, 16
 
 
 class Button(NamedTuple):
@@ -67,7 +71,7 @@ def play(
     """With a rival, the game and the level are its own unless they are given."""
     environment, rival = open_match(game, level, against, dict(env_args or {}))
     window.require_display("Playing needs a screen and a keyboard.")
-    with closing(Match(environment, rival, seed)) as match:
+    with closing(Loading(lambda: Match(environment, rival, seed), size_for(environment))) as match:
         window.show(match, f"neuroevo: {environment.spec.name}")
 
 
@@ -115,20 +119,27 @@ class BestScores:
         return self._folder / f"{self._spec.name}-{digest[:16]}.txt"
 
 
-class Match:
+def size_for(environment: Environment) -> tuple[int, int]:
+    assert environment.look
+    width, height = environment.look.size
+    return width * ZOOM + 2 * MARGIN, HEADER + height * ZOOM + FOOTER
+
+
+class Match(window.Scene):
     def __init__(self, environment: Environment, rival: Agent | None, seed: int | None) -> None:
         assert environment.game and environment.game.look
         self.spec, self.game, self.look = environment.spec, environment.game, environment.game.look
         self.frames_per_second = self.look.ticks_per_second
-        width, height = self.look.size
-        self._area = pygame.Rect(MARGIN, HEADER, width * ZOOM, height * ZOOM)
-        self.canvas = pygame.Surface((self._area.right + MARGIN, self._area.bottom + FOOTER))
+        self.size = size_for(environment)
+        self._area = FRect((MARGIN, HEADER), Vector2(self.look.size) * ZOOM)
         self.episodes = Episodes(self.game)
         self._rival, self._scores = rival, BestScores(self.spec)
         self._buttons = BUTTONS[self.spec.name]
         self._held: list[int] = []  # oldest first
         self._tapped: list[int] = []  # since the last tick, so that no quick tap is missed
         self._endless = not 0 < len(self.game.levels) < ENDLESS_COUNT
+        self.episodes.start(0)
+        self.episodes.advance()  # compiles now, and not at the first key
         self.start(self._next_seed(-1) if seed is None else seed)
 
     @property
@@ -137,7 +148,7 @@ class Match:
 
     def start(self, seed: int) -> None:
         self.seed, self.score, self.best = seed, 0.0, self._scores.read(seed)
-        self.waiting, self.paused = True, False
+        self.waiting, self.paused, self._after = True, False, 0.0
         self.episodes.start(seed)
         self.ghost = GameReplay(self.game, self._rival, seed) if self._rival else None
 
@@ -164,6 +175,7 @@ class Match:
 
     def update(self) -> None:
         keys, self._tapped = self._held + self._tapped, []
+        self._after += self.over / self.frames_per_second
         if self.waiting or self.paused or self.over:
             return
         down = [index for key in keys for index, one in enumerate(self._buttons) if key in one.keys]
@@ -179,31 +191,79 @@ class Match:
         if self.over:
             self.close()
 
-    def draw(self) -> None:
-        canvas, picture = self.canvas, pygame.Surface(self.look.size)
+    def draw(self, pen: Pen) -> None:
+        picture, area = pygame.Surface(self.look.size), self._area
         state, params = self.episodes.state(), self.episodes.params[0]
-        canvas.fill(style.BACKGROUND)
         self.look.draw(picture, state, params)
         if self.ghost and self.look.draw_ghost:
-            self.look.draw_ghost(
-                picture, state, params, self.ghost.episodes.state(), style.POSITIVE
-            )
-        window.blit_picture(canvas, picture, self._area)
-        style.write(canvas, self.spec.title(self.seed), 20, bold=True, topleft=(MARGIN, 20))
-        figures = {"ghost": f"{self.ghost.total:,.0f}"} if self.ghost else {}
+            self.look.draw_ghost(picture, state, params, self.ghost.state, style.POSITIVE)
+        pen.picture(picture, area)
+        self._draw_marks(pen)
+        self._draw_progress(pen)
+        figures = {"ghost": f"{max(self.ghost.total, 0):,.0f}"} if self.ghost else {}
         figures |= {"best": f"{self.best or 0:,.0f}", "score": f"{max(self.score, 0):,.0f}"}
-        style.write_figures(canvas, figures, self._area.right, 14)
+        room = pen.figures(figures, area.right, 10) - MARGIN
+        pen.write(self.spec.title(self.seed), 20, bold=True, room=room, topleft=(MARGIN, 16))
         keys = {button.caption: button.name for button in self._buttons}
         keys |= {"P": "pause", "R": "restart"}
         keys |= {"N": "next"} if len(self.game.levels) != 1 else {}
-        style.write_keys(canvas, keys | {"Esc": "close"}, MARGIN, self._area.bottom + FOOTER // 2)
+        pen.keys(keys | self.window_keys, MARGIN, area.bottom + FOOTER / 2)
         if message := self._message():
-            style.write_banner(canvas, message, self._area.center)
+            plate = pen.badge(message, center=(area.centerx, area.top + 0.28 * area.height))
+            if self.result:
+                pen.badge(self.result, 18, style.TEXT, midtop=plate.move(0, 8).midbottom)
+
+    @property
+    def result(self) -> str:
+        """Of a race that is over."""
+        if not (self.over and (ghost := self.ghost)):
+            return ""
+        ticks, has_won = self.episodes.slots["ticks"][0], self.episodes.slots["status"][0] == WON
+        if has_won and ghost.status == WON:
+            lead = ghost.length - ticks
+            by = f"{abs(lead) / self.look.ticks_per_second:.2f} s"
+        else:
+            lead = self.score - ghost.final_total
+            by = f"{abs(lead):,.0f} points"
+        return (
+            "A dead heat"
+            if not lead
+            else f"{'You beat the ghost' if lead > 0 else 'The ghost wins'} by {by}"
+        )
+
+    def _draw_marks(self, pen: Pen) -> None:
+        area, state, params = self._area, self.episodes.state(), self.episodes.params[0]
+        if not (on_screen := self.look.on_screen):
+            return
+        if self.episodes.slots["status"][0] == WON:
+            effects.draw_confetti(pen, area, self._after)
+        elif self.over:
+            centre = Vector2(on_screen(state, params, state)) * ZOOM + area.topleft + (0, 20)
+            effects.draw_burst(pen, area, centre, self._after, size=1.5)
+        if self.ghost:
+            x, y = Vector2(on_screen(state, params, self.ghost.state)) * ZOOM + area.topleft
+            if not area.left <= x <= area.right:
+                side, y = 1 if x > area.right else -1, min(max(y, area.top + 60), area.bottom - 30)
+                tip = Vector2(area.centerx + side * (area.width / 2 - 8), y)
+                effects.draw_pointer(pen, tip, style.POSITIVE, 16, -90 * side)
+                pen.badge("ghost", 13, style.POSITIVE, center=tip - (62 * side, 0))
+
+    def _draw_progress(self, pen: Pen) -> None:
+        """Toward the goal or, where there is none, the score to beat."""
+        ghost, bar = self.ghost, FRect(MARGIN, HEADER - 14, self._area.width, 6)
+        own = progress_of(self.game, self.episodes.state(), self.episodes.params[0])
+        other = ghost.progress if ghost else None
+        if own is None:
+            most = max(self.score, self.best or 0, ghost.final_total if ghost else 0, 1)
+            own, other = self.score / most, ghost.total / most if ghost else None
+        pen.circle(style.ACCENT, draw_bar(pen, bar, own), 6)
+        if other is not None:
+            effects.draw_pointer(pen, (bar.left + other * bar.width, bar.top), style.POSITIVE)
 
     def _message(self) -> str:
         if self.over:
             won = self.episodes.slots["status"][0] == WON
-            return f"{'You won!' if won else 'Game over.'} Press R to play again"
+            return f"{'You made it!' if won else 'Game over.'} Press R to play again"
         return (
             "Paused"
             if self.paused

@@ -1,98 +1,115 @@
-"""Records the viewer as a GIF or an MP4, a frame at a time, with no display."""
+"""Writes moving pictures as a GIF or an MP4, a frame at a time, with no display."""
 
-import logging
 import shutil
 import tempfile
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 import pygame
 from PIL import GifImagePlugin, Image
 
-from neuroevo.runs.archive import PathLike
+from neuroevo.rollout.environment import Environment
 from neuroevo.runs.outputs import Output
-from neuroevo.view.viewer import LINGER_SECONDS, STAGE, Viewer
-from neuroevo_envs.errors import require_extra, require_number
+from neuroevo.view.pen import Pen
+from neuroevo.view.shots import Shot, ticks_per_second
+from neuroevo.view.stage import SIZE, Stage
+from neuroevo_envs.errors import require_extra
 
-log = logging.getLogger(__name__)
-
-GIF_RATE, MP4_RATE = 17, 30  # frames a second, roughly
-GIF_ZOOM = 0.75
-PALETTE_SAMPLES = 5
+GIF_RATE, MP4_RATE = 12.5, 30  # frames a second; a GIF counts in hundredths of one
+GIF_SIZE = (960, 540)
+LINGER_SECONDS = 1.5
 UNCHANGED = 255  # the palette entry that lets the last frame show through
+MP4_OPTIONS = ["-preset", "veryfast", "-crf", "20", "-movflags", "+faststart"]
 
 
-def record(viewer: Viewer, path: PathLike, seconds: float = 60.0, force: bool = False) -> None:
-    """The episode, or its first `seconds`."""
-    path = Path(path)
-    require_number("seconds", seconds, 0.1, 10**6)
-    output = Output(path, "watch", ".gif", ".mp4", force=force)
-    if viewer.replay.length > seconds * viewer.ticks_per_second:
-        log.warning("Recording the first %g s of the episode. --seconds allows more.", seconds)
+class Clip(NamedTuple):
+    seconds: float
+    draw: Callable[[Pen, float], None]  # at a time since its start
+
+
+def episode(environment: Environment, shot: Shot, seconds: float) -> list[Clip]:
+    """At its true pace, for at most `seconds`."""
+    stage, rate = Stage(environment, shot), ticks_per_second(environment)
+    played = min(seconds, shot.replay.length / rate)
+
+    def draw(pen: Pen, second: float) -> None:
+        shot.seek(int(min(second, played) * rate + 1e-6))
+        stage.draw(pen, max(second - played, 0))
+
+    return [Clip(played + LINGER_SECONDS, draw)]
+
+
+def write(clips: Iterable[Clip], output: Output, size: tuple[int, int] | None = None) -> float:
+    """Returns the length in seconds."""
     with output.open() as file:
-        (write_gif if path.suffix.lower() == ".gif" else _write_mp4)(viewer, file, seconds)
+        if output.path.suffix.lower() == ".gif":
+            return write_gif(clips, file, size or GIF_SIZE)
+        return _write_mp4(clips, file, size or SIZE)
 
 
-def write_gif(viewer: Viewer, file: IO[bytes], seconds: float, zoom: float = GIF_ZOOM) -> None:
-    """Pillow's own writer holds every frame until the end, so only its encoder is used."""
-    ticks = _ticks(viewer, seconds, GIF_RATE)
-    samples = [_frame(viewer, tick, zoom) for tick in ticks[:: len(ticks) // PALETTE_SAMPLES + 1]]
-    samples.append(_frame(viewer, ticks[-1], zoom))
-    palette = Image.fromarray(np.vstack(samples)).quantize(UNCHANGED, Image.Quantize.FASTOCTREE)
-    colours = (palette.getpalette() or [])[: 3 * UNCHANGED]
-    previous = None
-    for tick, end in zip(
-        ticks, [*ticks[1:], ticks[-1] + LINGER_SECONDS * viewer.ticks_per_second], strict=True
-    ):
-        frame = Image.fromarray(_frame(viewer, tick, zoom))
-        indices = np.asarray(frame.quantize(palette=palette, dither=Image.Dither.NONE))
-        image = Image.fromarray(np.where(indices == previous, np.uint8(UNCHANGED), indices))
+def write_still(draw: Callable[[Pen], None], output: Output) -> None:
+    surface = pygame.Surface(SIZE)
+    draw(_cleared(surface))
+    with output.open() as file:
+        pygame.image.save(surface, file, "png")
+
+
+def write_gif(clips: Iterable[Clip], file: IO[bytes], size: tuple[int, int] = GIF_SIZE) -> float:
+    """Pillow's own writer holds every frame until the end, so only its encoder is used. A frame has
+    the pixels that changed, in a palette of its own."""
+    previous, count = np.full(size[::-1], -1), 0
+    for count, surface in enumerate(_frames(clips, size, GIF_RATE), 1):
+        pixels = pygame.surfarray.array2d(surface).T
+        frame = Image.frombytes("RGB", size, pygame.image.tobytes(surface, "RGB"))
+        image = frame.quantize(UNCHANGED, Image.Quantize.FASTOCTREE)
+        colours = (image.getpalette() or [])[: 3 * UNCHANGED]
+        image = Image.fromarray(
+            np.where(pixels == previous, np.uint8(UNCHANGED), np.asarray(image))
+        )
         image.putpalette(colours + [0] * (768 - len(colours)))
-        if previous is None:
+        if count == 1:
             file.writelines(GifImagePlugin.getheader(image, info={"loop": 0})[0])
-        # A GIF counts in hundredths of a second. Rounding both ends keeps the pace true.
-        start_at, end_at = (round(100 * one / viewer.ticks_per_second) for one in (tick, end))
-        options: dict[str, Any] = {
-            "duration": 10 * max(end_at - start_at, 2),
-            "transparency": UNCHANGED,
-            "disposal": 1,
-        }
-        pieces = GifImagePlugin.getdata(image, **options)
+        options: dict[str, Any] = {"duration": 1000 / GIF_RATE, "transparency": UNCHANGED}
+        pieces = GifImagePlugin.getdata(image, disposal=1, include_color_table=True, **options)
         file.writelines(pieces)
         pieces.clear()  # Pillow keeps this list alive until the garbage collector comes by
-        previous = indices
+        previous = pixels
     file.write(b";")
+    return count / GIF_RATE
 
 
-def _write_mp4(viewer: Viewer, file: IO[bytes], seconds: float) -> None:
+def _write_mp4(clips: Iterable[Clip], file: IO[bytes], size: tuple[int, int]) -> float:
     require_extra("imageio_ffmpeg", "video", "MP4")
     import imageio_ffmpeg
 
-    ticks = _ticks(viewer, seconds, MP4_RATE)
-    rate = viewer.ticks_per_second / _stride(viewer, MP4_RATE)
     with tempfile.TemporaryDirectory() as folder:
-        movie = Path(folder) / "movie.mp4"
-        encoder = imageio_ffmpeg.write_frames(str(movie), STAGE.size, fps=rate, macro_block_size=2)
-        encoder.send(None)
-        for tick in ticks + ticks[-1:] * int(LINGER_SECONDS * rate):
-            encoder.send(_frame(viewer, tick, 1).tobytes())
-        encoder.close()
+        movie, count = Path(folder) / "movie.mp4", 0
+        options = {"fps": MP4_RATE, "quality": None, "output_params": MP4_OPTIONS}
+        encoder = imageio_ffmpeg.write_frames(str(movie), size, macro_block_size=2, **options)
+        with closing(encoder):
+            encoder.send(None)
+            for surface in _frames(clips, size, MP4_RATE):
+                encoder.send(pygame.image.tobytes(surface, "RGB"))
+                count += 1
         with movie.open("rb") as made:
             shutil.copyfileobj(made, file)
+    return count / MP4_RATE
 
 
-def _stride(viewer: Viewer, rate: int) -> int:
-    return max(1, round(viewer.ticks_per_second / rate))
+def _frames(clips: Iterable[Clip], size: tuple[int, int], rate: float) -> Iterator[pygame.Surface]:
+    surface, count, start = pygame.Surface(size, depth=32), 0, 0.0
+    for clip in clips:
+        while (second := count / rate - start) < clip.seconds - 1e-9:
+            clip.draw(_cleared(surface), second)
+            count += 1
+            yield surface
+        start += clip.seconds
 
 
-def _ticks(viewer: Viewer, seconds: float, rate: int) -> list[int]:
-    last = min(viewer.replay.length, int(seconds * viewer.ticks_per_second))
-    return [*range(0, last, _stride(viewer, rate)), last]
-
-
-def _frame(viewer: Viewer, tick: int, zoom: float) -> np.ndarray:
-    viewer.seek(tick)
-    viewer.draw()
-    picture = pygame.transform.smoothscale_by(viewer.canvas.subsurface(STAGE), zoom)
-    return pygame.surfarray.array3d(picture).swapaxes(0, 1)
+def _cleared(surface: pygame.Surface) -> Pen:
+    pen = Pen.fitting(surface, SIZE)
+    pen.clear()
+    return pen

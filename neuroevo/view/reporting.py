@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from neuroevo.reopening import fitted_to, reopen
+from neuroevo.reopening import reopen
 from neuroevo.runs.agent import Agent
 from neuroevo.runs.archive import PathLike
 from neuroevo.runs.folder import Run
@@ -17,15 +17,24 @@ from neuroevo.search.algorithms import ALGORITHMS
 from neuroevo.search.manners import keeping_random_state
 from neuroevo.settings import dotted
 from neuroevo.view import charts, comparing
-from neuroevo.view.crowds import checkpointed_crowd
 from neuroevo.view.deaths import death_picture
 from neuroevo.view.pages import chart_url, data_url, render
-from neuroevo.view.recording import write_gif
+from neuroevo.view.recording import episode, write_gif
+from neuroevo.view.shots import Shots, sample
 from neuroevo.view.svg import network_svg
-from neuroevo.view.viewer import Viewer
 
 RECORDED_SECONDS, SHORT_SECONDS = 15, 4
 MOST_SECTIONS = 3
+EXPLANATIONS = {
+    "Fitness": "The champion is the best player so far. Where they are drawn, best and mean are "
+    "the scores of each generation's players. A flat stretch is a stall.",
+    "Training against validation": "A generation's best player, on episodes that it trained on "
+    "and on ones that it has never seen. A growing gap means that it learns them by heart.",
+    "Species": "Each band is a species, a group of similar networks, and is as thick as its "
+    "number of members. A band ends when its species is dropped.",
+    "Network size": "The links and hidden nodes of each generation's best player. NEAT adds them "
+    "by mutation, while other algorithms keep one shape for long.",
+}
 
 
 class _Code(NamedTuple):
@@ -41,11 +50,12 @@ def report(
     env: Any = None,
     *,
     wrappers: Sequence[Any] = (),
+    generation: int | None = None,
     force: bool = False,
 ) -> None:
     """A folder that is no run stands for all the runs below it, as those of a sweep. A run on a
     custom environment is shown without its recording, unless `env` names it; likewise
-    `wrappers`."""
+    `wrappers`. The deaths of `generation` are mapped, by default those of the last."""
     output = Output(out, "report", ".html", ".htm", force=force)
     paths = [runs] if isinstance(runs, str | os.PathLike) else runs
     folders = [run for path in paths for run in Run.all_below(path)]
@@ -56,7 +66,9 @@ def report(
     best = groups[0].runs[int(np.nan_to_num(groups[0].scores, nan=-np.inf).argmax())]
     few = len(folders) <= MOST_SECTIONS
     sections = [
-        _section(run, name, _Code(env, wrappers), RECORDED_SECONDS if few else SHORT_SECONDS)
+        _section(
+            run, name, _Code(env, wrappers), generation, RECORDED_SECONDS if few else SHORT_SECONDS
+        )
         for run, name in zip(folders, names, strict=True)
         if few or run is best
     ]
@@ -74,6 +86,7 @@ def report(
             for across in comparing.AXES
             if len(folders) > 1
         },
+        explanations=EXPLANATIONS,
         most_curves=comparing.MOST_CURVES,
         groups=[group.name.replace(",", ", ") for group in groups],
         differences=[[key, *(one.get(key, "") for one in settings)] for key in differing],
@@ -92,7 +105,7 @@ def _distinct_names(runs: Sequence[Run]) -> list[str]:
 
 
 def _summary(run: Run, name: str) -> dict[str, str]:
-    agent = run.agent()
+    agent, spec = run.agent(), run.task[0]
     for table in (run.history, run.details):
         table.rows(max(agent.generation, 1))  # refuses one that has lost rows
     ends = [
@@ -100,7 +113,8 @@ def _summary(run: Run, name: str) -> dict[str, str]:
     ]
     return {
         "Run": name,
-        "Environment": agent.spec.name,
+        "Played": f"{spec.name}: {spec.subject}" if spec.levels else spec.name,
+        "Result": f"The champion {agent.achievement}." if agent.achievement else "Not recorded",
         "Algorithm": agent.algorithm,
         "Champion's fitness": f"{agent.fitness:,.2f}",
         **{
@@ -124,7 +138,9 @@ def _settings(run: Run) -> dict[str, str]:
     }
 
 
-def _section(run: Run, name: str, code: _Code, seconds: float) -> dict[str, Any]:
+def _section(
+    run: Run, name: str, code: _Code, generation: int | None, seconds: float
+) -> dict[str, Any]:
     drawn = {
         "Fitness": charts.fitness_chart(run),
         "Training against validation": charts.validation_chart(run),
@@ -135,28 +151,33 @@ def _section(run: Run, name: str, code: _Code, seconds: float) -> dict[str, Any]
         "name": name,
         "charts": {title: chart_url(axes) for title, axes in drawn.items() if axes},
         "settings": _settings(run),
-        **_pictures(run, run.agent(), code, seconds),
+        **_pictures(run, run.agent(), code, generation, seconds),
     }
 
 
-def _pictures(run: Run, agent: Agent, code: _Code, seconds: float) -> dict[str, Any]:
+def _pictures(
+    run: Run, agent: Agent, code: _Code, generation: int | None, seconds: float
+) -> dict[str, Any]:
     pictures, look = dict.fromkeys(("recording", "map", "map_caption")), None
     spec = agent.spec
     env, wrappers = code.env if spec.is_custom else None, code.wrappers if spec.wrappers else ()
     if (env is not None or not spec.is_custom) and (wrappers or not spec.wrappers):
         environment = reopen(spec, env, wrappers=wrappers)
-        agent, movie = fitted_to(agent, environment), io.BytesIO()
-        with keeping_random_state(), closing(Viewer(environment, agent, run, 0)) as viewer:
-            write_gif(viewer, movie, seconds)
-        pictures["recording"] = data_url(movie.getvalue(), "gif")
-        look = environment.look
-        if environment.game:
-            generation, crowd, _ = checkpointed_crowd(run, environment)
-            picture = death_picture(environment.game, agent, crowd, 0)
-            pictures["map"] = picture and data_url(picture, "png")
-            pictures["map_caption"] = (
-                f"{crowd.size} players of generation {generation:,}, on {agent.spec.title(0)}."
-            )
+        look, movie = environment.look, io.BytesIO()
+        with keeping_random_state(), closing(Shots(environment, run)) as shots:
+            shot = shots.champion(agent, 0)
+            write_gif(episode(environment, shot, seconds), movie)
+            pictures["recording"] = data_url(movie.getvalue(), "gif")
+            if environment.game and look and look.locate:
+                population = shots.recall.population(generation or len(run.history.rows()))
+                crowd = population.networks.select(sample(population))
+                picture = death_picture(environment.game, shot.agent, crowd, 0)
+                pictures["map"] = picture and data_url(picture, "png")
+                pictures["map_caption"] = (
+                    f"Where {crowd.size} players of generation {population.generation:,} ended, "
+                    "unless "
+                    f"they won, on {spec.title(0)}. {population.notice}"
+                )
     return pictures | {
         "absence": "A recording would run this custom environment's code. Name it with --env.",
         "network": data_url(network_svg(agent, look).encode(), "svg+xml"),

@@ -1,219 +1,248 @@
-"""The viewer: a game beside the network that plays it, with a timeline and a run's generations."""
+"""The viewer: an agent, any generation of its run, their breeding, or the story of it all."""
 
-import numpy as np
+from collections.abc import Callable
+from concurrent.futures import Future
+from functools import partial
+from typing import Any
+
 import pygame
+from pygame import FRect, Vector2
 
-from neuroevo.reopening import fitted_to
-from neuroevo.rollout.environment import Environment
-from neuroevo.rollout.remote import RemoteEnv
 from neuroevo.runs.agent import Agent
-from neuroevo.runs.folder import Run
 from neuroevo.view import style
-from neuroevo.view.brain import BrainView
-from neuroevo.view.crowds import checkpointed_crowd
-from neuroevo.view.diagram import lay_out
-from neuroevo.view.replays import EnvReplay, GameReplay, Replay
-from neuroevo.view.style import write
-from neuroevo.view.window import blit_picture
+from neuroevo.view.background import Background
+from neuroevo.view.breeding import BreedingView
+from neuroevo.view.gauges import draw_bar
+from neuroevo.view.pen import Pen
+from neuroevo.view.shots import Shot, Shots
+from neuroevo.view.stage import GAME, MARGIN, SIZE, Stage
+from neuroevo.view.story import Pace, Story
+from neuroevo.view.window import Scene
 from neuroevo_envs.errors import InputError
 
-SIZE = (1232, 628)
-GAME = pygame.Rect(16, 64, 640, 480)
-PANEL = pygame.Rect(672, 64, 544, 480)
-BRAIN = PANEL.inflate(-28, -24)
-TIMELINE = pygame.Rect(16, 562, 1200, 8)
-STAGE = pygame.Rect(0, 0, SIZE[0], 580)  # all but the keys, for recordings
+TIMELINE = FRect(MARGIN, 678, SIZE[0] - 2 * MARGIN, 6)
+FOOTER_Y = 703
+CHAMPION, CROWD, BREEDING, STORY = "champion", "crowd", "breeding", "story"
 
 SPEEDS = (0.125, 0.25, 0.5, 1, 2, 4, 8, 16)
-LINGER_SECONDS = 1.5  # on the last frame, before the episode starts again
-FOLLOW_SECONDS = 4  # the least that a champion is shown before a newer one takes over
+LINGER_SECONDS, STORY_LINGER_SECONDS = 1.5, 0.8  # on the last frame
 KEYS = {"Space": "pause", "← →": "step", "↑ ↓": "speed", "R": "restart", "N": "next episode"}
-RUN_KEYS = {"[ ]": "generation", "C": "crowd"}
+RUN_KEYS = {"[ ]": "generation", "C": "crowd", "B": "breeding", "S": "story"}
+BREEDING_KEYS = {"← →": "another child", "Click": "an ancestor", "[ ]": "generation", "B": "back"}
+_MODES = {pygame.K_c: CROWD, pygame.K_b: BREEDING, pygame.K_s: STORY}
+_EARLIER, _LATER = (
+    (pygame.K_LEFTBRACKET, pygame.K_PAGEUP),
+    (pygame.K_RIGHTBRACKET, pygame.K_PAGEDOWN),
+)
 
 
-class Viewer:
-    def __init__(self, environment: Environment, agent: Agent, run: Run | None, seed: int) -> None:
-        self.environment, self.agent, self.run, self.seed = environment, agent, run, seed
-        self.look, self._source = environment.look, environment.game or RemoteEnv(environment)
-        self.ticks_per_second = self.look.ticks_per_second if self.look else 30
-        self.frames_per_second = min(self.ticks_per_second, 60)
-        self.canvas = pygame.Surface(SIZE)
-        self.paused = self.following = False
+class Viewer(Scene):
+    """What is asked for is made in the background, while what was there plays on."""
+
+    size = SIZE
+
+    def __init__(
+        self,
+        shots: Shots,
+        agent: Agent | None = None,
+        seed: int = 0,
+        mode: str = CHAMPION,
+        generation: int | None = None,
+    ) -> None:
+        """A story needs no `agent`. A crowd or a breeding is of its generation by default."""
+        self.shots, self.seed, self._agent = shots, seed, agent
+        self.frames_per_second = min(shots.ticks_per_second, 60)
+        self.stage: Stage | None = None
+        self.breeding: BreedingView | None = None
+        self.story: Story | None = None
+        self.mode, self.generation = mode, generation or (agent.generation if agent else 1)
+        self.paused = self._dragging = False
         self.speed: float = 1
-        self.crowd_generation: int | None = None
         self.notice = ""
-        self._dragging = False
-        self._clock: float = 0  # in ticks
-        try:
-            self._reload(crowd=False)
-        except BaseException:
-            self.close()
-            raise
+        self._background, self._mouse = Background(), Vector2(-1, -1)
+        self._coming: Future[Any] | None = None
+        self._seconds = self._shown = 0.0  # of the shot's own time, and of the window's
+        self._pace = Pace((0, 1), (0, 1))
+        self._open(mode, self.generation)
+
+    @property
+    def shot(self) -> Shot:
+        assert self.stage
+        return self.stage.shot
+
+    @property
+    def is_waiting(self) -> bool:
+        """A story makes its next scene ahead of time."""
+        if self.mode == STORY and self.stage and self.shot.since is not None:
+            return False
+        return self._coming is not None
 
     def handle(self, event: pygame.event.Event) -> None:
-        if event.type == pygame.KEYDOWN:
+        if hasattr(event, "pos"):
+            self._mouse = Vector2(event.pos)
+        if event.type == pygame.KEYDOWN and (self.stage or self.breeding):
             self.notice = ""
-            try:
-                self._press(event.key)
-            except InputError as error:  # such as a file that a live run has just pruned
-                self.notice = str(error)
+            self._press(event.key)
+        if self.breeding:
+            self.breeding.handle(event)
         elif event.type in (pygame.MOUSEBUTTONDOWN, pygame.MOUSEBUTTONUP):
-            on_timeline = TIMELINE.inflate(20, 24).collidepoint(event.pos)
+            on_timeline = TIMELINE.inflate(20, 20).collidepoint(event.pos)
             self._dragging = event.type == pygame.MOUSEBUTTONDOWN and on_timeline
-        if self._dragging and hasattr(event, "pos"):
-            self.seek(round((event.pos[0] - TIMELINE.x) / TIMELINE.width * self.replay.length))
+        if self._dragging and self.stage and hasattr(event, "pos"):
+            self.seek(round((event.pos[0] - TIMELINE.x) / TIMELINE.width * self.shot.replay.length))
 
     def update(self) -> None:
-        if self.paused or self._dragging:
+        if self.is_waiting:
+            self._take_what_came()
+        if not self.stage or self.paused or self._dragging:
             return
-        self._clock += self.speed * self.ticks_per_second / self.frames_per_second
-        over = (
-            self._clock > self.replay.length + LINGER_SECONDS * self.ticks_per_second * self.speed
-        )
-        if self.following and (over or self._clock > FOLLOW_SECONDS * self.ticks_per_second):
-            over = not self._follow() and over
-        if over:
-            self._clock = 0
-        self.replay.seek(int(self._clock))
+        self._seconds += self.speed / self.frames_per_second
+        self._shown += 1 / self.frames_per_second
+        linger = STORY_LINGER_SECONDS if self.mode == STORY else LINGER_SECONDS
+        if self._seconds > self._pace.seconds[-1] + linger * self.speed:
+            if self.mode == STORY:
+                self._take_what_came()
+            else:
+                self._seconds = 0
+        self.shot.seek(int(self._pace.tick_at(self._seconds) + 1e-6))
 
     def seek(self, tick: int) -> None:
-        self.replay.seek(max(tick, 0))
-        self._clock = self.replay.tick
+        self.shot.seek(max(tick, 0))
+        self._pace = self._even_pace()
+        self._seconds = self.shot.replay.tick / self.shots.ticks_per_second
 
-    def show_crowd(self) -> None:
-        """The checkpointed generation that is nearest to the agent's."""
-        game = self.environment.game
-        if not (self.run and game and self.look and self.look.draw_ghost):
-            raise InputError(
-                "A crowd needs a run folder, and a compiled game that can draw ghosts."
-            )
-        generation, networks, species = checkpointed_crowd(
-            self.run, self.environment, self.agent.generation
-        )
-        self._play(GameReplay(game, self.agent, self.seed, networks, species))
-        self.crowd_generation = generation
-
-    def draw(self) -> None:
-        canvas, replay, controls = self.canvas, self.replay, self.agent.controls
-        canvas.fill(style.BACKGROUND)
-        self._draw_header()
-        for area in (GAME, PANEL):
-            pygame.draw.rect(canvas, style.PANEL, area, border_radius=8)
-        if picture := replay.picture():
-            blit_picture(canvas, picture, GAME)
-        else:
-            write(canvas, "This environment draws no picture.", 16, style.DIM, center=GAME.center)
-        seen = replay.observation
-        inputs = controls.inputs(seen)
-        if self.look and self.look.grid and not self.environment.game:
-            cells = self.look.grid.size  # shifted, a missing floor would look like an enemy
-            inputs = np.concatenate([seen[:cells], inputs[cells:]])
-        nodes = replay.policy.networks.activity(replay.policy.memory)
-        self._brain(replay.policy.networks.expert_for(seen)).draw(
-            canvas.subsurface(BRAIN), inputs, nodes, replay.policy.action
-        )
-        if replay.tick == replay.length:
-            style.write_banner(canvas, replay.ending.upper(), (GAME.centerx, GAME.top + 70))
-        self._draw_footer()
+    def draw(self, pen: Pen) -> None:
+        if self.breeding:
+            self.breeding.draw(pen)
+        elif self.stage:
+            after = max(self._seconds - self._pace.seconds[-1], 0) / self.speed
+            hurry = self._pace.speed_at(self._seconds, self.shots.ticks_per_second)
+            self.stage.draw(pen, after, self._shown, hurry, self._mouse)
+        if self.is_waiting:
+            area = GAME if self.stage else FRect((0, 0), SIZE)
+            words = "Waiting for the first generation" if self.mode == STORY else "Loading"
+            self._background.draw_waiting(pen, area, words)
+        self._draw_footer(pen)
 
     def close(self) -> None:
-        if isinstance(self._source, RemoteEnv):
-            self._source.close()
-
-    def _play(self, replay: Replay) -> None:
-        self.replay, self.crowd_generation = replay, None
-        self._clock = 0
-        self._brains: dict[int, BrainView] = {}
-
-    def _brain(self, expert: int) -> BrainView:
-        if expert not in self._brains:
-            graph = self.replay.policy.networks.graph(self.agent.inputs, expert)
-            diagram = lay_out(graph, self.look, self.agent.actions, *BRAIN.size)
-            self._brains[expert] = BrainView(diagram, self.agent.controls.decoders, BRAIN.size)
-        return self._brains[expert]
+        self._background.stop()
+        self.shots.close()
 
     def _press(self, key: int) -> None:
-        if key == pygame.K_SPACE:
+        if key in _MODES and self.shots.run:
+            leaves = self.mode == _MODES[key] != STORY
+            self._open(CHAMPION if leaves else _MODES[key], self.generation)
+        elif key in (*_EARLIER, *_LATER) and self.shots.run:
+            self._step_generation(1 if key in _LATER else -1)
+        elif not self.stage:
+            return
+        elif key == pygame.K_SPACE:
             self.paused = not self.paused
         elif key in (pygame.K_LEFT, pygame.K_RIGHT):
             self.paused = True
-            self.seek(self.replay.tick + (1 if key == pygame.K_RIGHT else -1))
+            self.seek(self.shot.replay.tick + (1 if key == pygame.K_RIGHT else -1))
         elif key in (pygame.K_UP, pygame.K_DOWN):
             index = SPEEDS.index(self.speed) + (1 if key == pygame.K_UP else -1)
             self.speed = SPEEDS[min(max(index, 0), len(SPEEDS) - 1)]
         elif key == pygame.K_r:
             self.seek(0)
-        elif key in (pygame.K_LEFTBRACKET, pygame.K_PAGEUP):
-            self._step_generation(-1)
-        elif key in (pygame.K_RIGHTBRACKET, pygame.K_PAGEDOWN):
-            self._step_generation(1)
-        elif key in (pygame.K_c, pygame.K_n):
-            self.seed += key == pygame.K_n
-            self._reload(crowd=(self.crowd_generation is not None) != (key == pygame.K_c))
-
-    def _reload(self, crowd: bool) -> None:
-        if crowd:
-            self.show_crowd()
-        elif isinstance(self._source, RemoteEnv):
-            self._play(EnvReplay(self._source, self.agent, self.seed))
-        else:
-            self._play(GameReplay(self._source, self.agent, self.seed))
+        elif key == pygame.K_n:
+            self.seed += 1
+            self._open(self.mode, self.generation)
 
     def _step_generation(self, direction: int) -> None:
-        kept = self.run.best.generations() if self.run else []
-        beyond = [one for one in kept[::direction] if (one - self.agent.generation) * direction > 0]
-        if self.run and beyond:
-            self.agent = fitted_to(self.run.agent(beyond[0]), self.environment)
-            self._reload(crowd=self.crowd_generation is not None)
-
-    def _follow(self) -> bool:
-        """Take up a live run's new champion, if it has one."""
-        assert self.run
-        if self.run.best.generations()[-1:] == [self.agent.generation] or self.crowd_generation:
-            return False
-        if (champion := self.run.agent()).generation == self.agent.generation:
-            return False
-        self.agent = fitted_to(champion, self.environment)
-        self._reload(crowd=False)
-        return True
-
-    def _draw_header(self) -> None:
-        agent, replay, spec = self.agent, self.replay, self.environment.spec
-        figures = {"generation": f"{agent.generation:,}", "species": str(agent.species)}
-        if agent.fitness == agent.fitness:  # one from another optimiser has none
-            figures["fitness"] = f"{agent.fitness:,.1f}"
-        if self.crowd_generation is not None and isinstance(replay, GameReplay):
-            figures = {
-                "generation": f"{self.crowd_generation:,}",
-                "species": str(len(set(replay.species))),
-            }
-            figures["playing"] = f"{len(replay.alive)}/{len(replay.species)}"
-        if not agent.species:  # its strategy has none
-            del figures["species"]
-        style.write_figures(
-            self.canvas, figures | {"return": f"{replay.total:,.1f}"}, PANEL.right, 14
-        )
-        write(self.canvas, spec.title(self.seed)[-44:], 20, bold=True, topleft=(GAME.x, 10))
-        nodes, links = replay.policy.networks.extent(0)
-        name = agent.algorithm.rpartition(":")[2][:30]
-        about = f"{name} · {nodes} hidden nodes · {links:,} links · episode {self.seed}"
-        write(self.canvas, about + " · live" * self.following, 12, style.DIM, topleft=(GAME.x, 38))
-
-    def _draw_footer(self) -> None:
-        canvas, replay = self.canvas, self.replay
-        played = TIMELINE.copy()
-        played.width = round(TIMELINE.width * replay.tick / max(replay.length, 1))
-        pygame.draw.rect(canvas, style.LINE, TIMELINE, border_radius=4)
-        pygame.draw.rect(canvas, style.ACCENT, played, border_radius=4)
-        pygame.draw.aacircle(canvas, style.TEXT, played.midright, 7)
-        if self.notice:
-            write(canvas, self.notice, 13, style.NEGATIVE, midleft=(16, 601))
+        assert self.shots.run
+        if self.mode in (CROWD, BREEDING):
+            self._open(self.mode, max(self.generation + direction, 1))
             return
-        style.write_keys(canvas, KEYS | (RUN_KEYS if self.run else {}) | {"Esc": "close"}, 16, 601)
-        pace = "paused" if self.paused else f"{self.speed:g}×"
-        write(
-            canvas,
-            f"{pace}   tick {replay.tick:,} / {replay.length:,}",
-            13,
-            midright=(PANEL.right, 601),
+        kept = self.shots.run.best.generations()[::direction]
+        if beyond := [one for one in kept if (one - self.generation) * direction > 0]:
+            self._open(CHAMPION, beyond[0])
+
+    def _open(self, mode: str, generation: int) -> None:
+        self._before = self.mode, self.generation
+        self.mode, self.generation = mode, generation
+        if mode == STORY:
+            self.story = Story(self.shots, self.seed)
+            if self.stage:
+                self.shot.since = None
+        self._ask(
+            self.story.next_scene
+            if self.story and mode == STORY
+            else partial(self._make, mode, generation, self.seed)
         )
+
+    def _make(self, mode: str, generation: int, seed: int) -> Any:
+        shots, agent = self.shots, self._agent
+        if mode == BREEDING:
+            return BreedingView(shots.recall.pedigree(generation), shots.environment)
+        if mode == CROWD:
+            return shots.crowd(shots.recall.population(generation), seed), None
+        if shots.run and (agent is None or agent.generation != generation):
+            agent = shots.run.agent(generation)
+        assert agent
+        return shots.champion(agent, seed), None
+
+    def _ask(self, work: Callable[[], Any]) -> None:
+        if self._coming and not self._coming.cancel():
+            self._coming.add_done_callback(_discard)
+        self._coming = self._background.submit(work)
+
+    def _take_what_came(self) -> None:
+        if not (self._coming and self._coming.done()):
+            return
+        coming, self._coming = self._coming, None
+        try:
+            made = coming.result()
+        except InputError as error:  # such as a file that a live run has just pruned
+            if not (self.stage or self.breeding):
+                raise
+            self.notice, made = str(error), None
+            if self.mode != STORY:
+                self.mode, self.generation = self._before
+        if made:
+            self._show(made)
+        if self.story and self.mode == STORY:
+            if not made:  # it has caught up
+                self.seek(0)
+            self._ask(partial(self._go_on, self.story, self.shot))
+
+    def _go_on(self, story: Story, shown: Shot) -> Any:
+        if (scene := story.next_scene()) is None:
+            shown.curves = self.shots.curves()
+        return scene
+
+    def _show(self, made: Any) -> None:
+        if self.stage:
+            self.shot.close()
+        self.stage = self.breeding = None
+        if isinstance(made, BreedingView):
+            self.breeding, self.generation = made, made.pedigree.generation
+            return
+        self.stage = Stage(self.shots.environment, made[0], TIMELINE.top - 8)
+        self.generation, self._pace = self.shot.agent.generation, made[1] or self._even_pace()
+        self._seconds = self._shown = 0
+        self.shot.seek(int(self._pace.tick_at(0)))
+
+    def _even_pace(self) -> Pace:
+        length = self.shot.replay.length
+        return Pace((0, length / self.shots.ticks_per_second), (0, length))
+
+    def _draw_footer(self, pen: Pen) -> None:
+        keys = BREEDING_KEYS if self.breeding else {}
+        if self.stage:
+            replay, keys = self.shot.replay, KEYS | (RUN_KEYS if self.shots.run else {})
+            pen.circle(style.TEXT, draw_bar(pen, TIMELINE, replay.tick / max(replay.length, 1)), 6)
+            words = f"{'paused' if self.paused else f'{self.speed:g}×'}  tick {replay.tick:,}"
+            if not self.notice:
+                pen.write(words, 12, midright=(TIMELINE.right, FOOTER_Y))
+        if self.notice:
+            room = TIMELINE.width
+            pen.write(self.notice, 13, style.NEGATIVE, room=room, midleft=(MARGIN, FOOTER_Y))
+        else:
+            pen.keys(keys | self.window_keys, MARGIN, FOOTER_Y)
+
+
+def _discard(superseded: "Future[Any]") -> None:
+    if not superseded.exception() and isinstance(made := superseded.result(), tuple):
+        made[0].close()

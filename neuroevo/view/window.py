@@ -1,25 +1,34 @@
-"""A resizable window that shows a canvas of fixed size."""
+"""A resizable window that shows a scene."""
 
 import os
-from typing import Protocol
 
 import pygame
 
-from neuroevo.view.style import BACKGROUND
+from neuroevo.view.pen import Pen
 from neuroevo_envs.errors import InputError
 
+DESKTOP_SHARE = 0.9  # that a new window may cover
+FULL_SCREEN_KEYS = (pygame.K_f, pygame.K_F11)
+CLOSING_KEYS = (pygame.K_ESCAPE, pygame.K_q)
 
-class Scene(Protocol):
-    canvas: pygame.Surface
-    frames_per_second: int
+
+class Scene:
+    size: tuple[int, int]  # in its own units, which are also those of the mouse
+    frames_per_second = 30
+    window_keys = {"F": "full screen", "Esc": "close"}  # noqa: RUF012
 
     def handle(self, event: pygame.event.Event) -> None:
-        """Mouse positions are on the canvas."""
+        pass
 
     def update(self) -> None:
         """One frame's worth of time passes."""
 
-    def draw(self) -> None: ...
+    def draw(self, pen: Pen) -> None:
+        raise NotImplementedError
+
+    def lets_go(self) -> bool:
+        """Whether Esc closes the window. A scene may take it for a step back."""
+        return True
 
 
 def require_display(advice: str) -> None:
@@ -36,7 +45,7 @@ def require_display(advice: str) -> None:
 def show(scene: Scene, title: str) -> None:
     """Run a scene until its window is closed."""
     pygame.display.set_caption(title)
-    pygame.display.set_mode(scene.canvas.get_size(), pygame.RESIZABLE)
+    _open_window(scene)
     clock = pygame.time.Clock()
     try:
         while run_frame(scene):
@@ -47,32 +56,38 @@ def show(scene: Scene, title: str) -> None:
 
 def run_frame(scene: Scene) -> bool:
     """Returns whether the window is still open."""
-    events = pygame.event.get()
-    screen = pygame.display.get_surface()
-    assert screen
-    area = scene.canvas.get_rect().fit(screen.get_rect())
-    for event in events:
-        closing = event.type == pygame.KEYDOWN and event.key in (pygame.K_ESCAPE, pygame.K_q)
-        if closing or event.type == pygame.QUIT:
+    for event in pygame.event.get():
+        key = event.key if event.type == pygame.KEYDOWN else None
+        if event.type == pygame.QUIT or (key in CLOSING_KEYS and scene.lets_go()):
             return False
-        if hasattr(event, "pos"):
-            zoom = scene.canvas.get_width() / max(area.width, 1)
-            event.pos = (pygame.Vector2(event.pos) - area.topleft) * zoom
-        scene.handle(event)
+        if key in FULL_SCREEN_KEYS:
+            _toggle_full_screen(scene)
+        elif key not in CLOSING_KEYS:
+            if hasattr(event, "pos"):
+                event.pos = _pen(scene).scene_point(event.pos)
+            scene.handle(event)
     scene.update()
-    scene.draw()
-    screen.fill(BACKGROUND)
-    fits = area.size == scene.canvas.get_size()
-    screen.blit(
-        scene.canvas if fits else pygame.transform.smoothscale(scene.canvas, area.size), area
-    )
+    pen = _pen(scene)
+    pen.clear()
+    scene.draw(pen)
     pygame.display.flip()
     return True
 
 
-def blit_picture(canvas: pygame.Surface, picture: pygame.Surface, area: pygame.Rect) -> pygame.Rect:
-    """As large as fits. Pixel art stays sharp, and anything that has to shrink is smoothed."""
-    place = picture.get_rect().fit(area)
-    enlarged = place.width >= 1.5 * picture.get_width()
-    scale = pygame.transform.scale if enlarged else pygame.transform.smoothscale
-    return canvas.blit(scale(picture, place.size), place)
+def _pen(scene: Scene) -> Pen:
+    screen = pygame.display.get_surface()
+    assert screen
+    return Pen.fitting(screen, scene.size)
+
+
+def _open_window(scene: Scene) -> None:
+    room = pygame.Vector2(pygame.display.get_desktop_sizes()[0]) * DESKTOP_SHARE
+    zoom = min(1, room.x / scene.size[0], room.y / scene.size[1])
+    pygame.display.set_mode(pygame.Vector2(scene.size) * zoom, pygame.RESIZABLE)
+
+
+def _toggle_full_screen(scene: Scene) -> None:
+    if pygame.display.is_fullscreen():
+        _open_window(scene)
+    else:
+        pygame.display.set_mode(pygame.display.get_desktop_sizes()[0], pygame.FULLSCREEN)

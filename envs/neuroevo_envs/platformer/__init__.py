@@ -19,7 +19,7 @@ from neuroevo_envs.game import Game, Look, Retakes, late
 from neuroevo_envs.platformer import channels, motion, rules, senses
 from neuroevo_envs.platformer.library import DEFAULT_LEVEL, Levels, LevelText, find_levels
 from neuroevo_envs.platformer.reader import PATIENCE_TICKS
-from neuroevo_envs.platformer.world import BUTTONS, ENDINGS, SCREEN_WIDTH, TILE, WORLD, Level
+from neuroevo_envs.platformer.world import BUTTONS, ENDINGS, SCREEN_SIZE, WORLD, Level
 
 MAX_TICKS = 1_000_000  # each level has a lower limit of its own, from its length
 VIEWS = {"tiles": senses, "channels": channels, "motion": motion}
@@ -60,6 +60,8 @@ def platformer(
         step=rules.step,
         observe=eyes.observe,
         place=rules.place,
+        progress=rules.progress,
+        solver=late(f"{__name__}.solver:solve"),
         ending=rules.ending,
         endings=ENDINGS,
         state=WORLD,
@@ -75,9 +77,10 @@ def platformer(
         can_win=True,
         input_scale=1.0,
         look=Look(
-            size=(SCREEN_WIDTH, 15 * TILE),
+            size=SCREEN_SIZE,
             draw=late(f"{__name__}.drawing:draw"),
             draw_ghost=late(f"{__name__}.drawing:draw_ghost"),
+            on_screen=late(f"{__name__}.drawing:on_screen"),
             draw_map=late(f"{__name__}.drawing:draw_map"),
             locate=late(f"{__name__}.drawing:locate"),
             grid=eyes.GRID,

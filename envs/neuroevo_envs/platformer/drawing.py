@@ -4,19 +4,20 @@ import numpy as np
 import pygame
 
 from neuroevo_envs.jit import Record
-from neuroevo_envs.pixels import Colour, ghost, label
+from neuroevo_envs.pixels import Colour, counter, ghost
 from neuroevo_envs.platformer import legend
 from neuroevo_envs.platformer import world as w
 from neuroevo_envs.platformer.actors import PLANT_RISE, height_of
 from neuroevo_envs.platformer.player import TALL
 from neuroevo_envs.platformer.reader import pipe_side
-from neuroevo_envs.platformer.scenery import INK, draw_backdrop, tile_picture
+from neuroevo_envs.platformer.scenery import INK, draw_backdrop, pit_picture, tile_picture
 from neuroevo_envs.platformer.sprites import PALETTE, actor_sprite, player_sprite
 from neuroevo_envs.platformer.terrain import used_rows
-from neuroevo_envs.platformer.world import TILE, Level
+from neuroevo_envs.platformer.world import SCREEN_SIZE, TILE, Level
 
 HEADROOM = 48  # px above the player's feet that always show
 MAX_MAP_COLUMNS = 2000
+PIT_ROWS = 2  # that are dark, at most
 
 _TILES = {
     character: kind
@@ -41,7 +42,7 @@ _ACTORS = {
 
 
 def draw(surface: pygame.Surface, world: Record, level: Level) -> None:
-    camera = _camera(surface, world, level)
+    camera = _camera(surface.get_size(), world, level)
     draw_backdrop(surface, level.theme, camera.x)
     _draw_tiles(surface, camera, world, level)
     for spawn in level.spawns[world.next_spawn :][: w.MAX_ACTORS].tolist():
@@ -55,32 +56,38 @@ def draw(surface: pygame.Surface, world: Record, level: Level) -> None:
     if world["player"]["safe_ticks"] % 4 < 2:
         _draw_player(surface, camera, world)
     surface.blit(actor_sprite("coin"), (6, 5))
-    label(surface, str(world.coins), 16, "white", midleft=(20, 11))
+    counter(surface, int(world.coins), midleft=(20, 11))
 
 
 def draw_ghost(
     surface: pygame.Surface, world: Record, level: Level, other: Record, colour: Colour
 ) -> None:
-    _draw_player(surface, _camera(surface, world, level), other, colour)
+    _draw_player(surface, _camera(surface.get_size(), world, level), other, colour)
 
 
-def draw_map(level: Level) -> pygame.Surface:
-    """The whole level at rest, or its beginning if it is too long for a picture."""
+def on_screen(world: Record, level: Level, other: Record) -> tuple[float, float]:
+    camera, player = _camera(SCREEN_SIZE, world, level), other["player"]
+    return float(player["x"] - camera.x), float(player["y"] - player["height"] - 2 - camera.y)
+
+
+def draw_map(level: Level, first: int = 0, count: int = MAX_MAP_COLUMNS) -> pygame.Surface:
+    """The level at rest: at most `count` columns, from the `first`."""
     rows, columns = level.characters.shape
-    surface = pygame.Surface((min(columns, MAX_MAP_COLUMNS) * TILE, rows * TILE))
-    camera = pygame.Vector2(0, w.FLOOR_Y - rows * TILE)
+    surface = pygame.Surface((min(columns - first, count) * TILE, rows * TILE))
+    camera = pygame.Vector2(first * TILE, w.FLOOR_Y - rows * TILE)
     world = np.zeros(1, w.WORLD).view(np.recarray)[0]
-    draw_backdrop(surface, level.theme, 0)
+    draw_backdrop(surface, level.theme, camera.x)
     _draw_tiles(surface, camera, world, level)
-    for spawn in level.spawns.tolist():
-        _draw_spawn(surface, camera, *spawn)
+    near = abs(level.spawns["x"] - camera.x - surface.get_width() / 2) < surface.get_width()
+    for x, y, kind, winged in level.spawns[near].tolist():
+        _draw_spawn(surface, camera, x, y, kind, winged, shows_plants=True)
     picture = player_sprite("stand", False, False, 1)
-    surface.blit(picture, picture.get_rect(midbottom=(level.start_x, level.start_y - camera.y)))
+    surface.blit(picture, picture.get_rect(midbottom=(level.start_x, level.start_y) - camera))
     return surface
 
 
-def _camera(surface: pygame.Surface, world: Record, level: Level) -> pygame.Vector2:
-    width, height = surface.get_size()
+def _camera(size: tuple[int, int], world: Record, level: Level) -> pygame.Vector2:
+    width, height = size
     rows, columns = level.characters.shape
     x = max(0, min(world["player"]["x"] - width / 2, columns * TILE - width))
     y = max(
@@ -96,8 +103,10 @@ def _draw_tiles(
     grid = level.characters
     top_row = w.BOTTOM_ROW + 1 - len(grid)
     first = int(camera.x) // TILE
+    columns = range(first, min(first + surface.get_width() // TILE + 2, grid.shape[1]))
+    _draw_pits(surface, camera, grid, columns)
     _draw_flag(surface, camera, level)
-    for column in range(first, min(first + surface.get_width() // TILE + 1, grid.shape[1])):
+    for column in columns:
         used = int(used_rows.py_func(world, column))  # type: ignore[attr-defined]
         kinds = [_TILES.get(character) for character in grid[:, column].tolist()]
         for row, kind in enumerate(kinds):
@@ -115,6 +124,21 @@ def _draw_tiles(
                 surface.blit(trunk, (place[0], place[1] + 6))
             top = row == 0 or kinds[row - 1] != kind
             surface.blit(tile_picture(kind, level.theme, top, _side(grid, row, column)), place)
+
+
+def _draw_pits(
+    surface: pygame.Surface, camera: pygame.Vector2, grid: np.ndarray, columns: range
+) -> None:
+    """Darkness fills each, up to the lower of its two edges."""
+    depths = legend.IS_SOLID[grid[: -PIT_ROWS - 1 : -1]].cumprod(axis=0).sum(axis=0)
+    edges = np.flatnonzero(depths)
+    for column in columns:
+        if not depths[column]:
+            after = edges.searchsorted(column)
+            rows = depths[edges[max(after - 1, 0) : after + 1]].min(initial=PIT_ROWS)
+            picture = pit_picture(int(rows))
+            corner = column * TILE - camera.x, w.FLOOR_Y - camera.y
+            surface.blit(picture, picture.get_rect(bottomleft=corner))
 
 
 def _between_trunks(grid: np.ndarray, row: int, column: int) -> bool:
@@ -149,10 +173,16 @@ def _draw_flag(surface: pygame.Surface, camera: pygame.Vector2, level: Level) ->
 
 
 def _draw_spawn(
-    surface: pygame.Surface, camera: pygame.Vector2, x: float, y: float, kind: int, winged: bool
+    surface: pygame.Surface,
+    camera: pygame.Vector2,
+    x: float,
+    y: float,
+    kind: int,
+    winged: bool,
+    shows_plants: bool = False,
 ) -> None:
     # On a map plants show, so that a reader knows of them. In play they start inside their pipes.
-    rise = (PLANT_RISE if surface.get_width() != w.SCREEN_WIDTH else 0) if kind == w.PLANT else None
+    rise = PLANT_RISE * shows_plants if kind == w.PLANT else None
     _draw_actor(
         surface, (x - camera.x, y - camera.y), kind, -1, winged, kind == w.RED_SHELLED, rise, 0
     )

@@ -129,6 +129,11 @@ def ending(world: Record, level: Level) -> int:
 
 
 @inline
+def progress(world: Record, level: Level) -> float:
+    return (world.furthest_x - level.start_x) / (level.goal_x - level.start_x)
+
+
+@inline
 def place(world: Record, level: Level) -> int:
     """The last column and the last high ground: a way over a wall starts well before the wall."""
     return (tile_of(world.player.x) >> 1) * 64 + tile_of(world.perch_y)

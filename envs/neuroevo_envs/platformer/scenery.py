@@ -26,7 +26,7 @@ class Theme(NamedTuple):
 
 
 THEMES = (
-    Theme(("#5fb4f5", "#d9f3ff"), "#a5cdea", "#86c9a2", "#5ecb55", "#9a6240", "#d0774a", "#aab2c5"),
+    Theme(("#5fb4f5", "#d9f3ff"), "#a5cdea", "#8bb8d6", "#5ecb55", "#9a6240", "#d0774a", "#aab2c5"),
     Theme(("#0e1026", "#232a55"), "#1b2044", "#151936", "#4fd6c4", "#4a548c", "#5a72b8", "#7783ad"),
     Theme(("#7a6fd0", "#ffd3a1"), "#d3a0b8", "#a67fae", "#8bd44a", "#7d5238", "#d98c4a", "#c9ad94"),
 )
@@ -62,6 +62,14 @@ def tile_picture(kind: str, theme: int, top: bool, side: str) -> pygame.Surface:
     else:
         _block(tile, colours.stone if kind == "stone" else "#8a7563")
     return tile
+
+
+@cache
+def pit_picture(rows: int) -> pygame.Surface:
+    picture = pygame.Surface((TILE, rows * TILE), pygame.SRCALPHA)
+    for band, y in enumerate(range(2, rows * TILE, 2)):
+        picture.fill((4, 4, 14, min(255, 90 + 40 * band)), (0, y, TILE, 2))
+    return picture
 
 
 def _ground(tile: pygame.Surface, colours: Theme, top: bool) -> None:

@@ -15,6 +15,7 @@ MAX_ROWS = 40
 FLOOR_Y = (BOTTOM_ROW + 1) * TILE  # the lower edge of the level
 MARGIN = 16  # empty columns on either side, so that no look-up needs a bounds check
 SCREEN_WIDTH = 320
+SCREEN_SIZE = (SCREEN_WIDTH, 15 * TILE)
 
 LEFT, RIGHT, DOWN, JUMP, RUN = range(5)
 BUTTONS = ("left", "right", "down", "jump", "run")

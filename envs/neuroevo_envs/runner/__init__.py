@@ -63,6 +63,7 @@ def runner(
             ticks_per_second=60,
             draw=late(f"{__name__}.drawing:draw"),
             draw_ghost=late(f"{__name__}.drawing:draw_ghost"),
+            on_screen=late(f"{__name__}.drawing:on_screen"),
             locate=late(f"{__name__}.drawing:locate"),
             grid=senses.GRID,
             input_names=senses.NAMES,

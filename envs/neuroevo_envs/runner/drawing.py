@@ -6,7 +6,7 @@ from random import Random
 import pygame
 
 from neuroevo_envs.jit import Record
-from neuroevo_envs.pixels import Colour, ghost, gradient, label, sprite
+from neuroevo_envs.pixels import Colour, counter, ghost, gradient, label, sprite
 from neuroevo_envs.runner import state as s
 from neuroevo_envs.runner.course import LEAD_IN
 from neuroevo_envs.runner.state import HALF, TILE, Options
@@ -42,19 +42,21 @@ def draw(surface: pygame.Surface, runner: Record, options: Options) -> None:
         surface.blit(_fog(surface.get_size()), (PLAYER_X + (s.FOG_TILES - 2) * TILE, 0))
     if mode != s.INVISIBLE:
         _draw_player(surface, runner, runner)
-    label(surface, f"{runner.score:,}", 18, "white", topright=(surface.get_width() - 6, 3))
-    if options.announce:
-        label(surface, s.MODES[mode].upper(), 16, accent, topleft=(6, 4))
+    counter(surface, int(runner.score), topright=(surface.get_width() - 5, 3))
+    if options.announce:  # within the ceiling, where it hides nothing
+        label(surface, s.MODES[mode].upper(), 16, accent, topleft=(6, 3))
         if runner.x / TILE % s.SECTION_TILES < BANNER_TILES:
-            middle = surface.get_width() // 2
-            label(surface, s.MODES[mode].upper(), 36, accent, center=(middle, 50))
-            label(surface, HINTS[mode], 16, "white", center=(middle, 72))
+            label(surface, HINTS[mode], 16, "white", midtop=(surface.get_width() // 2 + 8, 3))
 
 
 def draw_ghost(
     surface: pygame.Surface, runner: Record, options: Options, other: Record, colour: Colour
 ) -> None:
     _draw_player(surface, runner, other, colour)
+
+
+def on_screen(runner: Record, options: Options, other: Record) -> tuple[float, float]:
+    return float(PLAYER_X + other.x - runner.x + HALF), float((s.ROWS - 2) * TILE - other.y)
 
 
 def locate(runner: Record, options: Options) -> tuple[float, float]:

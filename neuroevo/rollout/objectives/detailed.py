@@ -4,14 +4,9 @@ from neuroevo.network import Networks
 from neuroevo.rollout.objectives.objective import Objective, Situation
 from neuroevo.rollout.returns import fitness_on_a_draw
 from neuroevo.search.loop import Scores
-from neuroevo_envs.game import WON
 
 
 class DetailedEpisodes(Objective):
-    def __init__(self, situation: Situation) -> None:
-        super().__init__(situation)
-        self.win_solves = self.schedule.fixed and self.environment.can_win
-
     @staticmethod
     def suits(situation: Situation) -> bool:
         is_cached = situation.schedule.fixed and situation.environment.game
@@ -24,6 +19,5 @@ class DetailedEpisodes(Objective):
         if not self.game:  # a kernel keeps no record of single steps
             info["first_rewards"] = outcomes["first_reward"]
             info["input_sums"] = outcomes["input_sums"].sum(axis=(0, 1))
-        won = outcomes["status"][:, 0] == WON if self.win_solves else None
         ticks = int(outcomes["ticks"].sum())
-        return Scores(fitness_on_a_draw(outcomes), ticks, info, won, self.in_returns)
+        return Scores(fitness_on_a_draw(outcomes), ticks, info, outcomes, self.in_returns)

@@ -13,7 +13,6 @@ from neuroevo.rollout.returns import mean_return
 from neuroevo.rollout.shared_prefix import running_order
 from neuroevo.search.loop import Scores
 from neuroevo.search.strategy import NO_INFO, Info
-from neuroevo_envs.game import WON
 from neuroevo_envs.jit import kernel
 
 
@@ -24,7 +23,6 @@ class FixedEpisodes(Objective):
     def __init__(self, situation: Situation) -> None:
         super().__init__(situation)
         is_single = len(self.schedule.validation) == 1
-        self.win_solves = is_single and self.environment.can_win
         self._has_places = is_single and self.environment.has_places
         self._tracer = CompiledBackEnd(self.game) if self.game else None
         self._outcomes = np.zeros((0, len(self.schedule.validation)), OUTCOME)  # of the last call
@@ -38,9 +36,8 @@ class FixedEpisodes(Objective):
     def evaluate(self, networks: Networks, generation: int) -> Scores:
         ticks = self._play(networks, generation) + self._traced_ticks
         outcomes, self._traced_ticks = self._outcomes, 0
-        won = outcomes["status"][:, 0] == WON if self.win_solves else None
         info = self._info(outcomes["place"].flatten())
-        return Scores(mean_return(outcomes), ticks, info, won, self.in_returns)
+        return Scores(mean_return(outcomes), ticks, info, outcomes, self.in_returns)
 
     def warm_up(self, networks: Networks) -> Info:
         if hasattr(networks, "digests"):

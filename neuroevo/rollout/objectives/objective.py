@@ -29,8 +29,6 @@ class Situation(NamedTuple):
 class Objective:
     """The mean return over whole episodes, drawn afresh for each generation."""
 
-    win_solves = False  # whether `Scores.won` is given
-
     def __init__(self, situation: Situation) -> None:
         self.evaluator, self.schedule, self.environment, self.settings, self.strategy = situation
         self.game = self.environment.game
@@ -43,7 +41,7 @@ class Objective:
     def evaluate(self, networks: Networks, generation: int) -> Scores:
         outcomes = self.play(self.job(networks, self.schedule.training(generation)), generation)
         ticks = int(outcomes["ticks"].sum())
-        return Scores(fitness_on_a_draw(outcomes), ticks, in_returns=self.in_returns)
+        return Scores(fitness_on_a_draw(outcomes), ticks, NO_INFO, outcomes, self.in_returns)
 
     def job(self, networks: Networks, seeds: np.ndarray, members: np.ndarray | None = None) -> Play:
         """Of training episodes. Only these are shaped, or played in a vector environment."""

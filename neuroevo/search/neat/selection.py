@@ -8,7 +8,7 @@ import numpy as np
 from neuroevo.search.neat.breeding import NO_FATHER, UNCHANGED
 from neuroevo.search.neat.settings import NeatSettings
 from neuroevo.search.neat.species import Speciation
-from neuroevo.search.strategy import ranks
+from neuroevo.search.strategy import finite, ranks
 from neuroevo_envs.jit import helper, inline, kernel
 from neuroevo_envs.randomness import below, random
 
@@ -40,13 +40,22 @@ def plan_matings(
     order = np.lexsort((lengths, -fitness))  # of equals the smaller wins, which holds back bloat
     rules = Rules(*(getattr(settings, name) for name in Rules._fields))
     rows, table = speciation.rows, speciation.table
-    return Matings(*_plan(fitness, ranks(fitness), order, rows, table, children, rules, rng))
+    # Squaring the ranks favours the top.
+    merit = ranks(fitness) ** 2 if settings.sharing == "rank" else _above_the_worst(fitness)
+    return Matings(*_plan(fitness, merit, order, rows, table, children, rules, rng))
+
+
+def _above_the_worst(fitness: np.ndarray) -> np.ndarray:
+    """Shares cannot be negative, as fitness can."""
+    values = np.array(finite(fitness))
+    values /= np.abs(values).max() or 1
+    return values - values.min() + 1e-9
 
 
 @kernel
 def _plan(
     fitness: np.ndarray,
-    rank: np.ndarray,
+    merit: np.ndarray,
     order: np.ndarray,
     rows: np.ndarray,
     table: np.ndarray,
@@ -61,10 +70,9 @@ def _plan(
     fathers = np.full(children, UNCHANGED)
     for home, row in enumerate(kept):
         mothers[home] = order[grouped[starts[row]]]
-        # Sharing: a species earns its members' mean, so growing large gains it nothing. Squaring
-        # the ranks favours the top.
+        # Sharing: a species earns its members' mean, so growing large gains it nothing.
         for standing in grouped[starts[row] : starts[row + 1]]:
-            total += rank[order[standing]] ** 2 / (starts[row + 1] - starts[row])
+            total += merit[order[standing]] / (starts[row + 1] - starts[row])
         homes[home], shares[home] = home, total
     home, bred = 0, children - len(kept)
     for child in range(len(kept), children):

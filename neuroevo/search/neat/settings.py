@@ -1,5 +1,7 @@
 """NEAT's settings. All of them may change when a run is resumed."""
 
+from typing import Literal
+
 from pydantic import Field
 
 from neuroevo.search.strategy import StrictSettings
@@ -20,6 +22,9 @@ class NeatSettings(StrictSettings):
     )
     survival: float = Field(
         default=0.2, gt=0, le=1, description="The share of a species that may breed"
+    )
+    sharing: Literal["rank", "fitness"] = Field(
+        default="rank", description="A species earns children by its members' mean of this"
     )
     species_cull: float = Field(
         default=0.1,

@@ -12,6 +12,7 @@ from neuroevo.search.neat.breeding import NO_FATHER, UNCHANGED, breed, first_gen
 from neuroevo.search.neat.frontier import Frontier
 from neuroevo.search.neat.genomes import Genomes, Ports
 from neuroevo.search.neat.mutation import Rates
+from neuroevo.search.neat.pedigree import Breeding, Scouts
 from neuroevo.search.neat.phenotype import to_networks
 from neuroevo.search.neat.reflexes import add_reflexes
 from neuroevo.search.neat.selection import plan_matings
@@ -28,6 +29,7 @@ REAL_GAIN = 0.05  # of the record; less is only polishing, and does not put off 
 class Neat(NetworkStrategy):
     settings_class = NeatSettings
     genomes: Genomes
+    breeding: Breeding | None = None  # of the last `tell`
     _forks: np.ndarray  # FORK. Never stored, since it only saves work.
     _best: float
     _stalled: int
@@ -74,19 +76,23 @@ class Neat(NetworkStrategy):
         best = float(fitness.max())
         if best > self._best and not math.isclose(best, self._best, rel_tol=REAL_GAIN):
             self._best, self._stalled = best, 0
+        parents = self.genomes, fitness, self._speciation.rows, self._speciation.table
         if self._exact_fitness and 0 < self.settings.restart_generations <= self._stalled:
             self._start_afresh()
+            self.breeding = Breeding(*parents, self.settings, self.genomes)
             return
         rng = new_rng(int(self._rng.integers(2**63)))
-        explorers, count, self._forks = [], 0, np.zeros(self.population, FORK)
+        explorers: list[Genomes] = []
+        scouts, count, self._forks = None, 0, np.zeros(self.population, FORK)
         if "places" in info and (count := int(self.settings.explore * self.population)):
             if self._frontier.update(self.genomes, fitness, info["places"]):
                 self._stalled = 0
-            explorers = self._explore(count, info["trace"], rng)
+            explorers, scouts = self._explore(count, info["trace"], rng)
         lengths, children = self.genomes.lengths(), self.population - count
         plan = plan_matings(fitness, lengths, self._speciation, children, self.settings, rng)
         bred = breed(self.genomes, plan.mothers, plan.fathers, self.ports, self._rates, rng)
         self.genomes = Genomes.join(bred, *explorers)
+        self.breeding = Breeding(*parents, self.settings, self.genomes, plan, scouts)
         self._speciation.regroup(self.genomes, plan.kept, plan.homes, self.settings)
 
     def forget_fitness(self) -> None:
@@ -131,7 +137,7 @@ class Neat(NetworkStrategy):
 
     def _explore(
         self, count: int, trace: Callable[..., np.ndarray], rng: np.ndarray
-    ) -> list[Genomes]:
+    ) -> tuple[list[Genomes], Scouts]:
         """Children of the frontier: some mutated as usual, and some with a new reflex."""
         aimed = int(self.settings.reflex * count)
         chosen = self._frontier.choose(1 + count // CHILDREN_PER_PICK, rng)
@@ -149,4 +155,4 @@ class Neat(NetworkStrategy):
             forks["family"][:size], forks["decision"][:size] = 1 + index, alike
             children.append(family)
             forks = forks[size:]
-        return children
+        return children, Scouts(parents, np.append(mothers, np.sort(picks[:aimed])), aimed)
