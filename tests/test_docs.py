@@ -22,8 +22,10 @@ BLOCK = re.compile(r"^```(sh|python|toml)\n(.*?)^```", re.M | re.S)
 
 def run_command(line):
     program, *words = shlex.split(line, comments=True)
-    if not program.endswith("neuroevo") or words[0] == "play":  # tests/view drives the windows
-        return
+    if not program.endswith("neuroevo") or "play" in words[:1] or "edit" in words[:2]:
+        return  # tests/view drives the windows
+    if words[0] == "film":
+        words += ["--seconds", "1"]
     if words[0] == "train":
         words = [word for word in words if word != "--watch"] + ["--generations", "2"]
     if words[:2] == ["levels", "blend"]:

@@ -94,6 +94,9 @@ def _scaling_of(raw: np.ndarray, environment: Environment) -> tuple[np.ndarray, 
             shift[cells], spread[cells] = 0, 1
         elif part["kind"] == "image":  # pixels that random play never changed may matter later
             spread[cells] = np.ma.filled(np.ma.ptp(seen[:, cells]), 0) / 2
+    if environment.look and environment.look.grid:  # so that an empty cell stays at zero
+        cells = slice(environment.look.grid.size)
+        shift[cells], spread[cells] = 0, np.ma.filled(abs(seen[:, cells]).max(), 0)
     constant = spread <= np.abs(shift) * 1e-6 + 1e-30
     spread[constant] = np.maximum(np.abs(shift[constant]), 1)
     return shift.astype(np.float32), (1 / spread).astype(np.float32)

@@ -12,6 +12,7 @@ from neuroevo_envs.game import ENDED, WON
 from neuroevo_envs.jit import Record
 
 GHOST = style.TEXT  # of a crowd that has no species
+LEADERS_ROOM = 7  # px of the game
 
 
 class Arena:
@@ -64,7 +65,8 @@ class Arena:
         distinct.pop(states[replay.leader].tobytes(), None)
         for index in distinct.values():
             other = replay.episodes.state(index)
-            look.draw_ghost(picture, replay.state, replay.params, other, self.colours[index])
+            if not _would_hide(replay, other):
+                look.draw_ghost(picture, replay.state, replay.params, other, self.colours[index])
 
     def _draw_marks(self, pen: Pen, area: FRect, replay: GameReplay, after: float) -> None:
         look, shot = replay.game.look, self._shot
@@ -104,3 +106,10 @@ class Arena:
                 words += f", {replay.ending}"
             colour = style.TEXT if index else style.ACCENT
             pen.badge(words, 12, colour, topleft=cell.move(6, 6).topleft)
+
+
+def _would_hide(replay: GameReplay, other: Record) -> bool:
+    if not (replay.game.look and (locate := replay.game.look.locate)):
+        return False
+    leader, ghost = (Vector2(locate(one, replay.params)) for one in (replay.state, other))
+    return leader.distance_to(ghost) < LEADERS_ROOM

@@ -19,8 +19,8 @@ SPECIES = FRect(MARGIN, 54, 392, 626)
 BIRTH = FRect(SPECIES.right + 12, 54, 844, 396)
 TREE = FRect(BIRTH.left, BIRTH.bottom + 10, BIRTH.width, SPECIES.bottom - BIRTH.bottom - 10)
 MOST_SPECIES, MOST_MEMBERS = 20, 40  # that are drawn
-TREE_COLUMNS, TREE_ROWS = 6, 4
-BOX = Vector2(78, 34)
+TREE_COLUMNS, TREE_ROWS = 7, 4
+BOX = Vector2(56, 32)
 CANDIDATES = 200  # children among which a telling one is looked for
 
 
@@ -112,7 +112,7 @@ class BreedingView:
     def _draw_standing(self, pen: Pen, standing: Standing, row: FRect) -> None:
         colour, latest = self._colours[standing.number], self.pedigree.latest
         pen.line(style.LINE, row.topleft, row.topright)
-        pen.write(f"#{standing.number}", 12, colour, True, 44, midleft=row.midleft)
+        pen.write(f"#{standing.number}", 12, style.TEXT, True, 44, midleft=row.midleft)
         count = min(standing.size, MOST_MEMBERS)
         breeders, lines = np.ceil(standing.breeders * count / standing.size), 1 + (count > 20)
         for member in range(count):
@@ -137,6 +137,10 @@ class BreedingView:
 
     def _draw_tree(self, pen: Pen) -> None:
         pen.panel(TREE, "3. The family tree of this generation's best")
+        words = (
+            "Each box is an ancestor, with its generation and score. Mothers stand above fathers."
+        )
+        pen.write(words, 12, style.DIM, topleft=TREE.move(14, 32).topleft)
         for ancestor in self.tree[1:]:
             start, end = box_of(ancestor).midright, box_of(self.tree[ancestor.child or 0]).midleft
             pen.line(style.DIM, start, (start[0] + 5, start[1]), (start[0] + 5, end[1]), end)
@@ -145,8 +149,8 @@ class BreedingView:
             pen.rect(style.LINE, box, 6)
             if ancestor.birth is self.inheritance.birth or box.collidepoint(self._mouse):
                 pen.rect(style.TEXT, box, 6, 1.5)
-            born = "earlier" if child.generation is None else f"gen. {child.generation:,}"
-            pen.write(born, 11, style.DIM, room=BOX.x, midtop=box.move(0, 2).midtop)
+            born = "earlier" if child.generation is None else f"gen {child.generation:,}"
+            pen.write(born, 10, style.DIM, room=BOX.x, midtop=box.move(0, 2).midtop)
             if child.fitness is not None:
                 ink = style.TEXT if ancestor.column else style.ACCENT
                 pen.write(
@@ -155,20 +159,19 @@ class BreedingView:
             is_leaf = all(self.tree[one.child or 0] is not ancestor for one in self.tree[1:])
             words = "…" if how == UNKNOWN or (parents and is_leaf) else how
             anchor = {"midright" if is_leaf else "bottomright": box.move(-3, 0).midleft}
-            pen.write(words, 10, style.DIM, False, BOX.x, **anchor)
+            pen.write(words, 10, style.DIM, False, 60, **anchor)
 
 
 def box_of(ancestor: Ancestor) -> FRect:
-    x = TREE.right - 14 - BOX.x - 139 * ancestor.column
-    return FRect((x, TREE.top + 40 + 44 * ancestor.row), BOX)
+    x = TREE.right - 14 - BOX.x - 117 * ancestor.column
+    return FRect((x, TREE.top + 60 + 39 * ancestor.row), BOX)
 
 
 def _interest(birth: Birth) -> tuple[bool, int]:
-    """A child of two parents that differ, with genes of its own."""
-    genes = [set(one.genes["innovation"].tolist()) for one in (birth.child, *birth.parents)]
+    """A child that has something from each of two parents, and something new."""
     if birth.how != CROSSOVER:
-        return False, len(genes[0].difference(*genes[1:]))
-    child, mother, father = genes
-    return True, min(len(child - mother - father), 3) * min(len(mother & father), 8) + len(
-        father - mother
-    )
+        return False, len(birth.parents) and len(birth.child.genes) - len(birth.parents[0].genes)
+    child, mother, father = (dict(one.genes.tolist()) for one in (birth.child, *birth.parents))
+    fathers = sum(weight == father.get(link) != mother.get(link) for link, weight in child.items())
+    new, unshared = child.keys() - mother.keys(), father.keys() ^ mother.keys()
+    return True, (1 + min(len(new), 2)) * (1 + min(fathers, 4)) * (1 + min(len(unshared), 3))

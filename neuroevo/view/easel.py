@@ -17,7 +17,7 @@ from neuroevo_envs.platformer.reader import build_level
 from neuroevo_envs.platformer.world import TILE, Level
 
 BRUSHES = {
-    **{"X": "ground", "#": "stone", "S": "brick", "Q": "coin box", "?": "power-up"},
+    **{"X": "ground", "#": "stone", "S": "brick", "Q": "coin box", "?": "power box"},
     **{"%": "platform", "t": "pipe", "T": "plant pipe", "B": "cannon", "o": "coin"},
     **{"g": "walker", "k": "shelled", "r": "red shell", "y": "spiky", "K": "winged"},
     **{"M": "start", "F": "goal", "-": "erase"},
@@ -93,6 +93,10 @@ class Easel:
         shown = self._draft.grid[:, self.first : self.first + self.columns]
         for row, column in np.argwhere(legend.table(legend.HIDDEN + legend.GOAL)[shown]).tolist():
             pen.rect(style.TEXT, self.cell(row, self.first + column), 3, 1)
+        for row, column in np.argwhere(legend.HOLDS_POWER[shown]).tolist():
+            pen.write(
+                "?", 14, style.BACKGROUND, True, center=self.cell(row, self.first + column).center
+            )
         for x, y in self.route:
             if area.collidepoint(
                 dot := Vector2(x - self.first * TILE, y) * self._side / TILE + corner

@@ -19,7 +19,7 @@ from neuroevo.view.pen import Pen
 from neuroevo.view.recording import Clip
 from neuroevo.view.shots import Shot, Shots
 from neuroevo.view.stage import SIZE, Stage
-from neuroevo.view.story import Story, pace
+from neuroevo.view.story import Story, counted, pace
 from neuroevo_envs.errors import InputError, require_number
 
 FULL_HD, SMALL = (1920, 1080), (800, 450)
@@ -110,7 +110,7 @@ def _scene(shots: Shots, shot: Shot, seconds: float, is_last: bool) -> Clip:
 def _card(seconds: float, behind: Clip, moment: float, title: str, *lines: str) -> Clip:
     def draw(pen: Pen, second: float) -> None:
         behind.draw(pen, moment)
-        pen.veil(FRect((0, 0), SIZE), 232)
+        pen.veil(FRect((0, 0), SIZE), 242)
         middle, room = SIZE[0] / 2, SIZE[0] - 80
         pen.write(
             title, 44 if len(title) < 44 else 32, style.ACCENT, True, room, center=(middle, 280)
@@ -132,13 +132,10 @@ def _opening(shots: Shots) -> tuple[str, ...]:
 
 def _closing(run: Run) -> tuple[str, ...]:
     champion = run.agent()
-    generations, played, seconds = (
-        one[champion.generation - 1]
-        for one in run.history.numbers("generation", "evaluations", "seconds")
-    )
-    took = f"{seconds:.2g} seconds" if seconds < 100 else f"{seconds / 60:,.0f} minutes"
+    played, seconds = run.history.numbers("evaluations", "seconds")
+    at = min(champion.generation, len(played)) - 1
+    took = f"{seconds[at]:.2g} seconds" if seconds[at] < 99 else f"{seconds[at] / 60:,.0f} minutes"
     return (
         f"The champion {champion.achievement or 'has been found'}",
-        f"It took {generations:,.0f} generation{'s' * (generations > 1)}, {played:,.0f} networks "
-        f"and {took}.",
+        f"It took {counted(at + 1, 'generation')}, {played[at]:,.0f} networks and {took}.",
     )

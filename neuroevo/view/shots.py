@@ -26,7 +26,7 @@ class Crowd(NamedTuple):
     species_count: int
 
 
-@dataclass
+@dataclass(eq=False)
 class Shot:
     """One episode, and all that is said about it."""
 

@@ -1,6 +1,5 @@
 """Lays a shot out: the game beside its network, over a caption, a track and the run's curve."""
 
-import numpy as np
 from pygame import FRect, Vector2
 
 from neuroevo.rollout.achievements import figure, percent
@@ -78,17 +77,13 @@ class Stage:
         pen.write(about, 12, style.DIM, room=room, topleft=(MARGIN, 33))
 
     def _draw_brain(self, pen: Pen, mouse: Vector2 | None) -> None:
-        replay, look = self.shot.replay, self._environment.look
+        replay = self.shot.replay
         pen.panel(PANEL)
         y = PANEL.top + 10
         pen.write("What it sees", 13, bold=True, topleft=(BRAIN.left, y))
         pen.write("Its network", 13, bold=True, midtop=(BRAIN.left + 0.64 * BRAIN.width, y))
         pen.write("What it does", 13, bold=True, topright=(BRAIN.right, y))
-        seen = replay.observation
-        inputs = self.shot.agent.controls.inputs(seen)
-        if look and look.grid and not self._environment.game:
-            cells = look.grid.size  # shifted, a missing floor would look like an enemy
-            inputs = np.concatenate([seen[:cells], inputs[cells:]])
+        inputs = self.shot.agent.controls.inputs(replay.observation)
         nodes, inner = replay.policy.networks.activity(replay.policy.memory), pen.at(BRAIN.topleft)
         point = mouse - BRAIN.topleft if mouse else None
         self.brain.draw(inner, inputs, nodes, replay.policy.action, point)

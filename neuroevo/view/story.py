@@ -108,12 +108,12 @@ class Story:
         headline = f"Generation {generation:,}: {who} {feat or 'plays'}"
         nodes, links = shot.agent.network.extent(0)
         before = self._last.network.extent(0) if self._last else (nodes, links)
-        size = f"{_count(links, 'link')} and {_count(nodes, 'hidden node')}"
+        size = f"{counted(links, 'link')} and {counted(nodes, 'hidden node')}"
         if (nodes, links) == before:
             return headline, f"Its network has {size}. Only their weights have changed."
         verb = "has grown to" if links > before[1] else "now has"
         return headline, f"Its network {verb} {size}."
 
 
-def _count(number: int, noun: str) -> str:
+def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"

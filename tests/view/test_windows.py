@@ -1,6 +1,4 @@
-"""Real event queues and surfaces, on SDL's dummy display."""
-
-from contextlib import closing
+import threading
 
 import imageio_ffmpeg
 import numpy as np
@@ -9,103 +7,102 @@ import pytest
 from PIL import Image, ImageSequence
 
 import neuroevo
-from neuroevo.reopening import reopen
 from neuroevo.rollout.environment import Environment, make_spec
 from neuroevo.runs.folder import Run
-from neuroevo.view import viewer as viewer_module
-from neuroevo.view import window
+from neuroevo.view import style
+from neuroevo.view.pen import Pen
 from neuroevo.view.playing import Match, open_match
-from neuroevo.view.viewer import STAGE, TIMELINE, Viewer
+from neuroevo.view.shots import Shots
+from neuroevo.view.stage import BRAIN, SIZE, Stage
+from neuroevo.view.viewer import CROWD, TIMELINE, Viewer
+from neuroevo_envs.platformer.drawing import draw_map
+from neuroevo_envs.platformer.reader import build_level
 from tests.cases import plain
 from tests.helpers import CASES
+from tests.view.driving import Driver, shots_of, view
 
 
-class Driver:
-    def __init__(self, scene, size=None):
-        pygame.display.init()
-        pygame.display.set_mode(size or scene.canvas.get_size(), pygame.RESIZABLE)
-        pygame.event.clear()
-        self.scene = scene
-
-    def send(self, kind, **details):
-        pygame.event.post(pygame.event.Event(kind, **details))
-        return self
-
-    def tap(self, key):
-        return self.send(pygame.KEYDOWN, key=key).send(pygame.KEYUP, key=key).frames(1)
-
-    def frames(self, count):
-        self.open = all(window.run_frame(self.scene) for _ in range(count))
-        return self
-
-    def pixels(self):
-        return pygame.surfarray.array3d(
-            self.scene.canvas.subsurface(STAGE.clip(self.scene.canvas.get_rect()))
-        )
-
-
-def view(path):
-    agent = neuroevo.load(path)
-    return Viewer(reopen(agent.spec), agent, Run(path), 0)
+def count(driver, colour):
+    return int((driver.pixels() == pygame.Color(colour)[:3]).all(axis=2).sum())
 
 
 def test_pause_step_speed_restart_and_close(won_run):
-    driver = Driver(viewer := view(won_run.run))
-    assert driver.frames(5).scene.replay.tick == 5
-    assert driver.tap(pygame.K_SPACE).frames(3).scene.replay.tick == 5
+    driver = view(won_run.run)
+    replay = driver.tap(pygame.K_r).scene.shot.replay
+    assert (driver.frames(4).open, replay.tick) == (True, 5)
+    assert driver.tap(pygame.K_SPACE).frames(3) and replay.tick == 5
     at_five = driver.pixels()
     assert not np.array_equal(driver.tap(pygame.K_RIGHT).pixels(), at_five)
     assert np.array_equal(driver.tap(pygame.K_LEFT).pixels(), at_five)
     driver.tap(pygame.K_UP).tap(pygame.K_UP).tap(pygame.K_SPACE).frames(2)
-    assert viewer.replay.tick == 5 + 3 * 4
-    assert driver.tap(pygame.K_r).scene.replay.tick == 4
+    assert replay.tick == 5 + 3 * 4
     assert not driver.tap(pygame.K_ESCAPE).open
 
 
 def test_scrubbing_in_a_resized_window_reaches_the_win_and_comes_back(won_run):
-    viewer = view(won_run.run)
-    driver = Driver(viewer, [side // 2 for side in viewer.canvas.get_size()])
-    middle = (TIMELINE.centerx // 2, TIMELINE.centery // 2)
+    driver = view(won_run.run, size=[side // 2 for side in SIZE])
+    replay, middle = driver.scene.shot.replay, (TIMELINE.centerx // 2, TIMELINE.centery // 2)
     first_visit = driver.send(pygame.MOUSEBUTTONDOWN, pos=middle, button=1).frames(1).pixels()
-    assert viewer.replay.tick == pytest.approx(viewer.replay.length / 2, abs=1)
+    assert replay.tick == pytest.approx(replay.length / 2, abs=1)
     driver.send(pygame.MOUSEMOTION, pos=(9999, 0)).frames(1)
-    assert (viewer.replay.ending, viewer.replay.total) == ("won", won_run.best_fitness)
-    assert np.array_equal(
-        driver.send(pygame.MOUSEMOTION, pos=middle).frames(1).pixels(), first_visit
-    )
+    assert (replay.ending, replay.total, replay.progress) == ("won", won_run.best_fitness, 1)
+    driver.send(pygame.MOUSEMOTION, pos=middle).frames(1)
+    assert np.array_equal(driver.pixels(), first_visit)
 
 
-def test_generations_and_the_crowd(won_run):
-    driver, kept = Driver(viewer := view(won_run.run)), Run(won_run.run).best.generations()
-    assert driver.tap(pygame.K_LEFTBRACKET).scene.agent.generation == kept[-2]
-    assert (
-        driver.tap(pygame.K_RIGHTBRACKET).tap(pygame.K_RIGHTBRACKET).scene.agent.generation
-        == kept[-1]
-    )
-    driver.tap(pygame.K_c)
-    assert (viewer.crowd_generation, len(viewer.replay.alive)) == (won_run.generations + 1, 150)
-    assert len(set(viewer.replay.species)) > 1
-    viewer.seek(viewer.replay.length - 1)
-    assert 0 < len(viewer.replay.alive) < 150
-    assert driver.tap(pygame.K_c).scene.crowd_generation is None
+def test_keys_step_through_champions_and_through_every_generations_crowd(won_run):
+    driver, kept = view(won_run.run), Run(won_run.run).best.generations()
+    viewer = driver.scene
+    assert driver.tap(pygame.K_LEFTBRACKET).settle().scene.shot.agent.generation == kept[-2]
+    driver.tap(pygame.K_RIGHTBRACKET).tap(pygame.K_RIGHTBRACKET).settle()
+    assert viewer.shot.agent.generation == kept[-1]
+    driver.tap(pygame.K_c).settle().tap(pygame.K_LEFTBRACKET).settle()
+    assert (viewer.generation, len(viewer.shot.crowd.members)) == (won_run.generations - 1, 150)
+    viewer.seek(viewer.shot.replay.length - 1)
+    assert 0 < len(viewer.shot.replay.alive) < 150
+    assert driver.tap(pygame.K_c).settle().scene.shot.crowd is None
 
 
-def test_following_takes_up_a_live_runs_new_champion(monkeypatch):
-    monkeypatch.setattr(viewer_module, "FOLLOW_SECONDS", 0.1)
-    run = neuroevo.train(generations=1).run
-    driver = Driver(viewer := view(run))
-    viewer.following = True
-    assert driver.frames(9).scene.agent.generation == 1
-    best = neuroevo.resume(run, generations=20).best_fitness
-    assert driver.frames(1).scene.agent.fitness == best
+def test_a_crowds_species_have_distinct_colours():
+    numbers = [1, 21, 41, 2, 7, *range(100, 115)]
+    assert len(set(style.species_colours(numbers).values())) == len(numbers)
 
 
-def test_a_gymnasium_environment_shows_its_own_frames():
-    run = neuroevo.train("CartPole-v1", generations=1, population=20, validation_episodes=2).run
-    driver = Driver(viewer := view(run))
-    assert (driver.frames(3).pixels() == (202, 152, 101)).all(axis=2).any()  # Gymnasium's pole
-    viewer.seek(10**6)
-    assert viewer.replay.total == neuroevo.evaluate(run, episodes=1).mean_return
+def test_a_window_answers_while_it_waits(won_run, monkeypatch):
+    go_on, champion = threading.Event(), Shots.champion
+    monkeypatch.setattr(Shots, "champion", lambda *all: go_on.wait() and champion(*all))
+    driver = Driver(Viewer(shots_of(won_run.run), neuroevo.load(won_run.run))).frames(3)
+    assert driver.scene.is_waiting and count(driver, style.TEXT)
+    assert not driver.tap(pygame.K_ESCAPE).open
+    go_on.set()
+    assert driver.settle().scene.shot.replay.ending == "won"
+
+
+def test_watched_tiles_are_marked_and_the_mouse_picks_a_nodes_links(won_run):
+    driver = view(won_run.run).tap(pygame.K_SPACE)
+    brain, graph = driver.scene.stage.brain, neuroevo.load(won_run.run).network.graph(174)
+    assert set(brain.watched) == {one for one in graph.sources if one < 169} != set()
+    node, before = int(graph.targets[0]), driver.pixels()
+    place = brain._diagram.places[node] + BRAIN.topleft
+    assert not np.array_equal(driver.send(pygame.MOUSEMOTION, pos=place).frames(1).pixels(), before)
+    assert brain.node_at(pygame.Vector2(*place) - BRAIN.topleft) == node
+    touching = np.flatnonzero((graph.sources == node) | (graph.targets == node))
+    assert sorted(brain.links_of(node)) == touching.tolist()
+
+
+def test_a_pit_is_dark():
+    level = draw_map(build_level("\n".join(["--------"] * 12 + ["M------F", *["XXX--XXX"] * 2])))
+    assert max(level.get_at((56, 236))[:3]) < 30 < min(level.get_at((56, 200))[:3])
+
+
+def test_a_gymnasium_environment_shows_its_own_frames_and_a_crowd_side_by_side():
+    run = neuroevo.train("CartPole-v1", generations=2, population=20, validation_episodes=2).run
+    driver = view(run)
+    assert count(driver.frames(3), (202, 152, 101))  # Gymnasium's pole
+    driver.scene.seek(10**6)
+    assert driver.scene.shot.replay.total == neuroevo.evaluate(run, episodes=1).mean_return
+    shot = driver.tap(pygame.K_c).settle().scene.shot
+    assert (driver.scene.mode, len(shot.others), shot.notice) == (CROWD, 3, "")
 
 
 def test_recordings_show_the_viewer_at_its_true_pace(won_run):
@@ -114,16 +111,16 @@ def test_recordings_show_the_viewer_at_its_true_pace(won_run):
         (frame.info["duration"], frame.convert("RGB"))
         for frame in ImageSequence.Iterator(Image.open("a.gif"))
     ]
-    assert sum(duration for duration, _ in frames[:-1]) == 2000
-    viewer = view(won_run.run)
-    viewer.seek(60)
-    viewer.draw()
-    expected = pygame.surfarray.array3d(
-        pygame.transform.smoothscale(viewer.canvas.subsurface(STAGE), frames[-1][1].size)
-    )
-    assert np.abs(np.asarray(frames[-1][1], int) - expected.swapaxes(0, 1)).mean() < 5
+    assert sum(duration for duration, _ in frames) == pytest.approx(2000 + 1500, abs=80)
+    shots, surface = shots_of(won_run.run), pygame.Surface(frames[-1][1].size)
+    shot, pen = shots.champion(neuroevo.load(won_run.run), 0), Pen.fitting(surface, SIZE)
+    shot.seek(60)
+    pen.clear()
+    Stage(shots.environment, shot).draw(pen)
+    expected = pygame.surfarray.array3d(surface).swapaxes(0, 1)
+    assert np.abs(np.asarray(frames[-1][1], int) - expected).mean() < 3
     neuroevo.watch(won_run.run, record="a.mp4", seconds=1)
-    assert imageio_ffmpeg.count_frames_and_secs("a.mp4")[0] == 31 + 45
+    assert imageio_ffmpeg.count_frames_and_secs("a.mp4")[0] == 30 + 45
 
 
 def match(game, level=None, against=None):
@@ -157,24 +154,30 @@ def test_the_runners_keys(key, field):
     assert match("runner").tap(key).scene.episodes.state()[field] > 0
 
 
-def test_a_ghost_races_on_its_own_level(won_run):
+def test_a_ghost_races_on_its_own_level_to_a_result(won_run):
     driver = match(None, against=won_run.run).tap(pygame.K_LEFT)
-    for _ in range(driver.scene.ghost.length):
-        driver.scene.update()
-    assert driver.scene.spec.title(0) == "overworld-1"
-    assert driver.scene.ghost.total == won_run.best_fitness
+    race, at_the_start = driver.scene, count(driver, style.POSITIVE)
+    for _ in range(race.ghost.length):
+        race.update()
+    assert (race.spec.title(0), race.ghost.total) == ("overworld-1", won_run.best_fitness)
+    assert count(driver.frames(1), style.POSITIVE) > at_the_start + 200  # the arrow
+    assert not race.result
+    driver.send(pygame.KEYDOWN, key=pygame.K_RIGHT).frames(1)
+    while not race.over:
+        race.update()
+    assert race.result == f"The ghost wins by {won_run.best_fitness - race.score:,.0f} points"
 
 
 @pytest.mark.parametrize("name", ["OwnWindow", "OneConsole"])
 def test_a_game_cannot_disturb_the_viewer(name):
     env = f"{CASES}/environments.py:{name}"
-    agent = neuroevo.load(neuroevo.train(env, generations=1, workers=1).run)
-    with closing(Viewer(reopen(agent.spec, env), agent, None, 0)) as viewer:
-        driver = Driver(viewer).frames(2).tap(pygame.K_n)
-        driver.send(pygame.KEYDOWN, key=pygame.K_SPACE)
-        viewer.draw()  # the game empties its own event queue here
-        assert driver.frames(1).scene.paused
-        assert (viewer.seed, pygame.display.get_surface().get_size()) == (1, viewer_module.SIZE)
+    driver = view(neuroevo.train(env, generations=1, workers=1).run, env=env)
+    viewer = driver.frames(2).tap(pygame.K_n).settle().scene
+    driver.send(pygame.KEYDOWN, key=pygame.K_SPACE)
+    viewer.seek(0)
+    viewer.shot.replay.picture()  # the game empties its own event queue here
+    assert driver.frames(1).scene.paused
+    assert (viewer.shot.seed, pygame.display.get_surface().get_size()) == (1, SIZE)
 
 
 def test_an_environment_names_its_grid_and_buttons():

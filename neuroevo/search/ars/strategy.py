@@ -4,6 +4,7 @@ Pairs of candidates lie on opposite sides of a centre. The centre moves along th
 best pairs, each weighed by the difference of its two scores, over the deviation of those scores.
 """
 
+import math
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
@@ -15,6 +16,7 @@ from neuroevo.search.ars import policies
 from neuroevo.search.ars.noise import Noise
 from neuroevo.search.ars.policies import Statistics
 from neuroevo.search.ars.settings import ArsSettings
+from neuroevo.search.ars.stalling import has_stalled
 from neuroevo.search.ars.survival import survival_pay
 from neuroevo.search.layers import shape_for, weights_of
 from neuroevo.search.loop import finite_mean
@@ -27,6 +29,9 @@ NARROWING = 0.92  # of sigma each generation, since wide pairs lead by their var
 # The least sigma, as a share of how far a typical weight has moved. Where the largest output
 # chooses, only that ratio matters.
 LEAST_RELATIVE = 0.15
+# Candidates lie on a plateau if their scores deviate by less than this share of all that has been
+# gained. Sigma then widens, and may reach a better gait.
+PLATEAU, WIDENING = 0.6, 1.4
 BOLD = 0.4  # the least sigma in every second attempt, as a share of the widest
 # Where it selects: how many parents there are, and by what factors hidden units' weights are
 # perturbed further and start larger.
@@ -36,7 +41,6 @@ SHORT_EPISODE = 32  # steps
 # fewest episodes, and how many times as long as others they may gain nothing.
 CAREFUL, CAREFUL_EPISODES, CAREFUL_PATIENCE = 0.25, 4, 3
 AVERAGING = 0.95  # the share of the average that a generation keeps, at most
-REAL_GAIN = 0.02  # of all that an attempt has gained; less is a stall
 NOISY_PATIENCE = 5  # how many times as long it waits where noise may hide a gain
 _DIRECTIONS, _FEATURES, _TIES = range(3)
 
@@ -65,7 +69,7 @@ class Ars(NetworkStrategy):
         self._can_grow = bool(self._own.growth and not self._first_shape.hidden)
         self._statistics = Statistics(np.zeros((3, brief.inputs)))
         self._noise, self._generation, self._attempt = Noise(settings.episodes), 0, 0
-        self._is_short = False
+        self._is_short, self._first_score = False, math.nan
         self._start()
         if brief.start:
             self._centre = self._average = weights_of(brief.start, self._shape).astype(float)
@@ -97,6 +101,8 @@ class Ars(NetworkStrategy):
 
     def tell(self, fitness: np.ndarray, info: Info = NO_INFO) -> None:
         scores = np.array(finite(fitness - self._own.survival_discount * survival_pay(info)))
+        if not self._generation:
+            self._first_score = float(scores[0])
         self._step(scores[-2 * self._pairs :].reshape(-1, 2))
         if "input_sums" in info:
             self._statistics = Statistics(self._statistics.sums + info["input_sums"])
@@ -128,6 +134,7 @@ class Ars(NetworkStrategy):
             "centre": self._centre,
             "average": self._average,
             "is_short": self._is_short,
+            "first_score": self._first_score,
             "sigma": self._sigma,
             "travelled": self._travelled,
             "levels": np.array(self._levels, float),
@@ -142,6 +149,7 @@ class Ars(NetworkStrategy):
         self._centre = stored_array(state, "centre", float, self._shape.size)
         self._average = stored_array(state, "average", float, self._shape.size)
         self._is_short = bool(state["is_short"])
+        self._first_score = float(state.get("first_score", math.nan))
         self._sigma, self._travelled = float(state["sigma"]), float(state["travelled"])
         self._levels = stored_array(state, "levels", float).tolist()
         sums = stored_array(state, "input_sums", float, 3 * self._brief.inputs)
@@ -202,6 +210,8 @@ class Ars(NetworkStrategy):
         if not np.ptp(scores):  # nothing nearby plays differently, so look further
             self._sigma = min(SPREAD * self._sigma or self._widest, self._widest)
             return
+        with np.errstate(over="ignore", invalid="ignore"):
+            is_flat = self._sigma and scores.std() < PLATEAU * (scores.mean() - self._first_score)
         count = max(1, round(self._own.top * self._pairs))
         best, deviations = self._best(scores.max(axis=1), count), np.log(self._deviations())
         if self._sigma:
@@ -216,7 +226,7 @@ class Ars(NetworkStrategy):
             2 * BOLD * self._selects, BOLD * (self._attempt % 2), CAREFUL * self._is_careful
         )
         least = max(least, share * self._widest)
-        self._sigma = float(min(max(sigma, least), self._widest))
+        self._sigma = float(min(max(sigma, least) * (WIDENING if is_flat else 1), self._widest))
 
     def _best(self, scores: np.ndarray, count: int) -> np.ndarray:
         """Ties go by chance, or the order of the deviations would decide them."""
@@ -242,18 +252,6 @@ class Ars(NetworkStrategy):
         return policies.reaches(self._centre, self._shape, HIDDEN_REACH if self._selects else 1)
 
     def _has_stalled(self) -> bool:
-        """Compares a span of generations with the one before. Where their noise leaves room for a
-        real gain, it waits much longer. Spans grow with the attempt's age and number, so a task
-        that is only slow is left alone in the end."""
-        levels, patience = self._levels, self._own.patience * (2 + self._attempt) // 2
-        span = max(patience, len(levels) // 3)
-        if not patience or len(levels) < 2 * span or len(levels) % patience:
-            return False
-        before, after = np.array(levels[-2 * span :]).reshape(2, span)
-        waits = (
-            2 if self._selects else NOISY_PATIENCE * (CAREFUL_PATIENCE if self._is_careful else 1)
-        )
-        with np.errstate(over="ignore", invalid="ignore"):
-            doubt = 2 * np.sqrt((before.var() + after.var()) / span)
-            gain = after.mean() - before.mean() + doubt * (span < waits * patience)
-            return bool(gain <= REAL_GAIN * (after.mean() - levels[0]))
+        patience = self._own.patience * (2 + self._attempt) // 2
+        waits = NOISY_PATIENCE * (CAREFUL_PATIENCE if self._is_careful else 1)
+        return has_stalled(self._levels, patience, patience * (2 if self._selects else waits))
