@@ -5,7 +5,7 @@ import pygame
 from pygame import FRect, Vector2
 
 from neuroevo.network.controls import CHOICE, SWITCH
-from neuroevo.view.diagram import BUTTON_WIDTH, Diagram, strongest
+from neuroevo.view.diagram import BUTTON_WIDTH, LABEL_WIDTH, Diagram, strongest
 from neuroevo.view.pen import Pen
 from neuroevo.view.style import (
     ACCENT,
@@ -68,6 +68,7 @@ class BrainView:
             radius = diagram.radius if node >= graph.inputs else 6
             pen.circle(DIM, diagram.places[node], radius)
             pen.circle(_glow(lit[node], ACCENT), diagram.places[node], radius - 1)
+        self._draw_names(pen)
         self._draw_buttons(pen, action)
         if picked is not None:
             self._draw_label(pen, picked)
@@ -111,11 +112,6 @@ class BrainView:
 
     def _draw_inputs(self, pen: Pen, lit: np.ndarray) -> None:
         diagram, side = self._diagram, self._diagram.cell_size
-        for title, x, y in diagram.titles:
-            pen.write(title, 11, DIM, topleft=(x, y))
-        for index, name in enumerate(diagram.input_names):
-            x, y = diagram.places[diagram.cells + index]
-            pen.write(name, 11, TEXT, room=x - 4, midright=(x - 11, y))
         corners, gap = diagram.places[: diagram.cells] - side / 2, side > 3
         for channel in np.array_split(corners, len(diagram.titles)) if diagram.cells else ():
             pen.rect(BACKGROUND, (*channel.min(axis=0), *(np.ptp(channel, axis=0) + side)))
@@ -125,6 +121,16 @@ class BrainView:
             pen.rect(WATCHED, (*corners[cell], side - gap, side - gap), width=1 + (side > 12))
         if diagram.own_cell is not None:
             pen.rect(ACCENT, (*corners[diagram.own_cell], side - gap, side - gap), width=1.5)
+
+    def _draw_names(self, pen: Pen) -> None:
+        """On plates, since links may cross them."""
+        diagram = self._diagram
+        names = [(title, DIM, {"topleft": (x, y)}) for title, x, y in diagram.titles]
+        for name, (x, y) in zip(diagram.input_names, diagram.places[diagram.cells :], strict=False):
+            names.append((name, TEXT, {"midright": (x - 11, y)}))
+        for name, colour, anchor in names:
+            pen.rect(PANEL, pen.write(name, 11, colour, False, LABEL_WIDTH + 8, **anchor))
+            pen.write(name, 11, colour, False, LABEL_WIDTH + 8, **anchor)
 
     def _draw_link(self, pen: Pen, link: int, strength: float, width: float = 1) -> None:
         graph, places = self._diagram.graph, self._diagram.places

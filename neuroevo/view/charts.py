@@ -34,6 +34,8 @@ def fitness_chart(run: Run) -> Any:
     axes, curves = new_chart("Fitness", "generation", "score"), learning_curves(run)
     generations = 1 + np.arange(len(curves.champion))
     _plot(axes, generations, curves.champion, "champion")
+    for line in axes.get_lines():  # it has to show where "best" lies on it
+        line.set_linewidth(4)
     if curves.mean is not None:
         (best,) = run.history.numbers("best")
         _plot(axes, generations, best[: len(generations)], "best")

@@ -17,7 +17,7 @@ from neuroevo_envs.platformer.library import MAX_FILE_BYTES, built_in_names, loa
 from neuroevo_envs.platformer.reader import MAX_COLUMNS, MIN_COLUMNS, parse_grid
 
 EMPTY = ord("-")
-NEW_ROWS, NEW_COLUMNS, GROUND_ROWS = 15, 40, 2
+NEW_ROWS, NEW_COLUMNS, GROUND_ROWS = 15, 39, 2
 UNDO_BYTES = 64 * 1024**2
 
 

@@ -121,7 +121,7 @@ def _summary(run: Run, name: str) -> dict[str, str]:
             key: f"{ends[at]:,.0f}"
             for at, key in enumerate(("Generations", "Evaluations", "Steps"))
         },
-        "Seconds": f"{ends[-1]:,.1f}",
+        "Seconds": f"{ends[-1]:,.2f}",
     }
 
 

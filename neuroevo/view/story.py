@@ -110,7 +110,7 @@ class Story:
         before = self._last.network.extent(0) if self._last else (nodes, links)
         size = f"{counted(links, 'link')} and {counted(nodes, 'hidden node')}"
         if (nodes, links) == before:
-            return headline, f"Its network has {size}. Only their weights have changed."
+            return headline, f"Its network still has {size}."
         verb = "has grown to" if links > before[1] else "now has"
         return headline, f"Its network {verb} {size}."
 

@@ -30,14 +30,14 @@ def test_a_level_is_drawn_saved_solved_played_and_evolved_on():
     stroke(driver.tap(pygame.K_z), (12, 20), (11, 20))
     stroke(driver.drag(swatch("g").center), (12, 26)).tap(pygame.K_s)
     assert Path("my.txt").read_text().splitlines()[-5:] == [
-        "----------------------------------------",
-        "--------------------#-------------------",
-        "--M-----------------#-----g----------F--",
-        "XXXXXXXXXX---XXXXXXXXXXXXXXXXXXXXXXXXXXX",
-        "XXXXXXXXXX---XXXXXXXXXXXXXXXXXXXXXXXXXXX",
+        "---------------------------------------",
+        "--------------------#------------------",
+        "--M-----------------#-----g---------F--",
+        "XXXXXXXXXX---XXXXXXXXXXXXXXXXXXXXXXXXXX",
+        "XXXXXXXXXX---XXXXXXXXXXXXXXXXXXXXXXXXXX",
     ]
     assert driver.tap(pygame.K_v).settle().scene.message.startswith("It can be won")
-    assert scene.easel.route[-1][0] >= 37.5 * 16
+    assert scene.easel.route[-1][0] >= 36.5 * 16
 
     driver.tap(pygame.K_p).settle().send(pygame.KEYDOWN, key=pygame.K_RIGHT)
     driver.until(lambda: scene.guest.over)  # it walks into the pit

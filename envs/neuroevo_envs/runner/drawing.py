@@ -36,6 +36,9 @@ def draw(surface: pygame.Surface, runner: Record, options: Options) -> None:
     mode = int(runner.mode)
     accent = ACCENTS[mode if options.announce else s.PLAIN]
     _draw_backdrop(surface, runner.x)
+    if options.announce and runner.x / TILE % s.SECTION_TILES < BANNER_TILES:
+        # Behind the course, so that it hides no obstacle, and to the left of any fog.
+        label(surface, HINTS[mode], 16, "white", topleft=(6, 18))
     for column in range(int(runner.x) // TILE - 3, int(runner.x) // TILE + 18):
         _draw_column(surface, runner, column, accent)
     if mode == s.FOG:
@@ -43,10 +46,8 @@ def draw(surface: pygame.Surface, runner: Record, options: Options) -> None:
     if mode != s.INVISIBLE:
         _draw_player(surface, runner, runner)
     counter(surface, int(runner.score), topright=(surface.get_width() - 5, 3))
-    if options.announce:  # within the ceiling, where it hides nothing
+    if options.announce:
         label(surface, s.MODES[mode].upper(), 16, accent, topleft=(6, 3))
-        if runner.x / TILE % s.SECTION_TILES < BANNER_TILES:
-            label(surface, HINTS[mode], 16, "white", midtop=(surface.get_width() // 2 + 8, 3))
 
 
 def draw_ghost(
