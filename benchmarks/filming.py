@@ -21,6 +21,11 @@ def run() -> str:
             neuroevo.film(result.run, out, seconds=1)  # compiles
             started = time.perf_counter()
             peak = peak_megabytes("film", str(result.run), "--out", out, "--seconds", str(seconds))
-            took, length = time.perf_counter() - started, imageio_ffmpeg.count_frames_and_secs(out)[1]
-        rows.append([env, f"{length:.0f} s", f"{took:.0f} s", f"**{took / length:.2f}**", f"{peak:.0f} MB"])
+            took, length = (
+                time.perf_counter() - started,
+                imageio_ffmpeg.count_frames_and_secs(out)[1],
+            )
+        rows.append(
+            [env, f"{length:.0f} s", f"{took:.0f} s", f"**{took / length:.2f}**", f"{peak:.0f} MB"]
+        )
     return table(["Game", "Length", "Time to make", "Ratio", "Peak memory"], rows)

@@ -28,7 +28,7 @@ def run_command(line):
         words += ["--seconds", "1"]
     if words[0] == "train":
         words = [word for word in words if word != "--watch"] + ["--generations", "2"]
-    if words[:2] == ["levels", "blend"]:
+    if words[1:2] == ["blend"]:
         words += ["--generations", "1"]
     if words[:2] == ["classify", "fool"]:
         words += ["--images", "3", "--queries", "20"]
@@ -83,6 +83,7 @@ def test_the_examples_run():
 
     assert "blending: residentpassenger, houseboat" in output("houseboat.py")
     assert "left hand" in output("body_parts.py", "--poses", "4")
+    assert "Found" in output("pegasus.py", "--count", "20", "--generations", "2")
     small = ("--count", "4", "--generations", "2")
     assert output("blended_generalist.py", "treetop", *small).count("wins") == 2
 

@@ -2,7 +2,7 @@
 
 import typer
 
-from neuroevo.cli import classify, envs, levels, styles, sweep, train, watch
+from neuroevo.cli import classify, envs, levels, pictures, styles, sweep, train, watch
 
 app = typer.Typer(
     help="Evolve neural networks that play games. Start with `neuroevo train`.",
@@ -27,4 +27,5 @@ levels.app.command()(styles.learn)
 levels.app.command()(styles.sample)
 levels.app.command()(styles.blend)
 app.add_typer(levels.app, name="levels")
+app.add_typer(pictures.app, name="pictures")
 app.add_typer(classify.app, name="classify")

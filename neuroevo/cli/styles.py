@@ -11,6 +11,11 @@ from neuroevo.cli.shell import Force, Json, Search, Seed, emit, notify
 Count = Annotated[int, typer.Option(min=1, max=100_000, help="Levels to write.")]
 Folder = Annotated[Path, typer.Option(metavar="DIR", help="A folder with no levels in it yet.")]
 Weight = Annotated[float | None, typer.Option(help="Its weight in the objective.")]
+Operators = Annotated[
+    list[str] | None,
+    typer.Option(help="Only amalgamation, blending, composition or expansion. Repeatable."),
+]
+MetaTime = Annotated[float | None, typer.Option(metavar="SECONDS", help="Search so long.")]
 
 
 def learn(
@@ -47,8 +52,9 @@ def sample(
 ) -> None:
     """Draw new levels from a model."""
     from neuroevo.meta.levels import sampling
+    from neuroevo.runs.outputs import check_free
 
-    sampling.check_free(out, force)
+    check_free(out, "levels", "*.txt", force=force)
     with working():
         files = sampling.write_levels(
             sampling.sample(model, count, seed, not unfiltered, columns), out, force
@@ -63,26 +69,24 @@ def blend(
     out: Folder,
     count: Count = 10,
     search: Search = None,
-    operator: Annotated[
-        list[str] | None,
-        typer.Option(help="Only amalgamation, blending, composition or expansion. Repeatable."),
-    ] = None,
+    operator: Operators = None,
     steps: Annotated[int | None, typer.Option(help="Operators in a chain. [default: 8]")] = None,
     novelty: Weight = 1.0,
     surprise: Weight = 1.0,
     value: Weight = 4.0,
     generations: Annotated[int | None, typer.Option(help="Of 8 models. [default: 36]")] = None,
-    time: Annotated[float | None, typer.Option(metavar="SECONDS", help="Search so long.")] = None,
+    time: MetaTime = None,
     seed: Seed = 0,
     force: Force = False,
     as_json: Json = False,
 ) -> None:
     """Search for a new model between others, and write it with levels and a picture."""
     from neuroevo.meta.levels import blending, sampling
+    from neuroevo.runs.outputs import check_free
     from neuroevo.search.interrupts import finishing_on_interrupt
     from neuroevo.view.blends import draw_blend
 
-    sampling.check_free(out, force, "model", "blend.png")
+    check_free(out, "levels or a model", "*.txt", "model", "blend.png", force=force)
     options: dict[str, Any] = {
         "search": search,
         "operators": operator,
@@ -99,17 +103,16 @@ def blend(
             result.style.save(out / "model")
             files = sampling.write_levels(sampling.sample(result.style, count, seed), out, force)
             draw_blend(result, out / "blend.png", seed)
-        _report_blend(result, files, out, as_json)
+        report_blend(result.found, result.style.recipe, "levels", files, out / "blend.png", as_json)
 
 
-def _report_blend(result: Any, files: list[Path], out: Path, as_json: bool) -> None:
-    found, say = result.found, notify if as_json else print
-    say(f"Found {result.style.recipe}")
+def report_blend(
+    found: Any, recipe: str, what: str, files: list[Path], picture: Path, as_json: bool
+) -> None:
+    say = notify if as_json else print
+    say(f"Found {recipe}")
     say(f"Novelty {found.novelty:.2f}, surprise {found.surprise:.2f}, value {found.value:.2f}")
-    say(f"Wrote {len(files):,} levels, the model and blend.png into {out}")
+    say(f"Wrote {len(files):,} {what} and the model into {files[0].parent}. Look at {picture}")
     if as_json:
         names = ("novelty", "surprise", "value", "objective", "operators", "evaluations")
-        emit(
-            {name: getattr(found, name) for name in names}
-            | {"recipe": result.style.recipe, "levels": files}
-        )
+        emit({name: getattr(found, name) for name in names} | {"recipe": recipe, what: files})

@@ -27,9 +27,15 @@ MAX_UNPACKED_BYTES = {
     "agent": 256 * 1024**2,
     "model": 512 * 1024**2,
     "style": 64 * 1024**2,
+    "generator": 160 * 1024**2,
     "checkpoint": 8 * 1024**3,
 }
-MAX_JSON_BYTES = {"agent": 24 * 1024**2, "model": 8 * 1024**2, "style": 16 * 1024**2}
+MAX_JSON_BYTES = {
+    "agent": 24 * 1024**2,
+    "model": 8 * 1024**2,
+    "style": 16 * 1024**2,
+    "generator": 1024**2,
+}
 _VALUES = "values.json"
 _ARRAY = "$array"
 

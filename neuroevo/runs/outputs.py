@@ -76,6 +76,17 @@ def check_folder(path: Path) -> None:
         )
 
 
+def check_free(folder: Path, what: str, *patterns: str, force: bool = False) -> None:
+    """For a folder of samples. Old ones would be lost, or be taken for new ones."""
+    check_folder(folder)
+    taken = [file for pattern in patterns for file in folder.glob(pattern)]
+    if taken and not force:
+        raise InputError(
+            f"{folder} already holds {what}, such as {taken[0].name}. "
+            "Choose another --out, or write there anyway with --force."
+        )
+
+
 def claim(path: Path, force: bool = False, alternative: str = "") -> None:
     """For the result of long work, which must not replace that of other long work."""
     if path.is_dir():

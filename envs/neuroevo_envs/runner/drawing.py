@@ -38,7 +38,7 @@ def draw(surface: pygame.Surface, runner: Record, options: Options) -> None:
     _draw_backdrop(surface, runner.x)
     if options.announce and runner.x / TILE % s.SECTION_TILES < BANNER_TILES:
         # Behind the course, so that it hides no obstacle, and to the left of any fog.
-        label(surface, HINTS[mode], 16, "white", topleft=(6, 18))
+        label(surface, HINTS[mode], 18, "white", topleft=(6, 18))
     for column in range(int(runner.x) // TILE - 3, int(runner.x) // TILE + 18):
         _draw_column(surface, runner, column, accent)
     if mode == s.FOG:

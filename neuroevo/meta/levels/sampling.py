@@ -15,7 +15,7 @@ from neuroevo.meta.levels.canvas import Canvas
 from neuroevo.meta.levels.shapes import FLOOR_KINDS, HIGHEST_FLOOR, SLOPES, SOLID_KINDS, Shape
 from neuroevo.meta.levels.styles import NEXT, Style, open_style, stretches
 from neuroevo.runs.archive import PathLike, writing
-from neuroevo.runs.outputs import check_folder
+from neuroevo.runs.outputs import check_free
 from neuroevo_envs.errors import InputError, require_number
 from neuroevo_envs.platformer import legend, solver
 from neuroevo_envs.platformer.reader import build_level
@@ -174,19 +174,8 @@ def sample(
     return levels
 
 
-def check_free(folder: Path, force: bool = False, *others: str) -> None:
-    """Old levels would be lost, or be taken for new ones. `others` are more files to be written."""
-    check_folder(folder)
-    taken = [*folder.glob("*.txt"), *(folder / name for name in others if (folder / name).exists())]
-    if taken and not force:
-        raise InputError(
-            f"{folder} already holds levels or a model, such as {taken[0].name}. "
-            "Choose another --out, or write there anyway with --force."
-        )
-
-
 def write_levels(levels: Sequence[str], folder: PathLike, force: bool = False) -> list[Path]:
-    check_free(Path(folder), force)
+    check_free(Path(folder), "levels", "*.txt", force=force)
     Path(folder).mkdir(parents=True, exist_ok=True)
     paths = [
         Path(folder, f"level-{number + 1:0{max(3, len(str(len(levels))))}}.txt")

@@ -1,0 +1,164 @@
+"""Fits a generator to the pictures of one class."""
+
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+from scipy import ndimage
+from sklearn.cluster import KMeans
+from sklearn.decomposition import PCA
+
+from neuroevo.classify.data import read_data
+from neuroevo.classify.settings import ClassifierSettings
+from neuroevo.meta.pictures import generators as g
+from neuroevo.meta.pictures.generators import Generator
+from neuroevo.meta.pictures.sampling import extent_of, moved, sharpened, window_of
+from neuroevo.runs.archive import PathLike
+from neuroevo.settings import given, validate
+from neuroevo_envs.errors import InputError
+
+DEFAULT_SIDE = 48
+FEWEST, MOST = 20, 2000  # pictures; of more, so many are drawn
+PICTURES_PER_VARIANT = 5  # at least, on average
+PARTS, COMPONENTS = 9, 24
+FAINTEST = 0.02  # the least difference from the background that can be a figure
+SHARPNESSES = (1, 1.25, 1.5, 2, 2.5, 3)
+
+
+def learn(data: PathLike | None, name: str, *, seed: int = 0, **options: Any) -> Generator:
+    """From the training pictures of the class `name`. `data` is as for `classify`, and `options`
+    are its settings for reading data, such as `size` or `image_shape`."""
+    chosen = {"size": DEFAULT_SIDE, "seed": seed} | given(options)
+    dataset = read_data(data, validate(ClassifierSettings, chosen))
+    (name,), shape = dataset.find_classes([str(name)]), dataset.intake.shape
+    if len(shape) != 3:
+        raise InputError(
+            f"{dataset.name} has rows of {dataset.intake}, not pictures. "
+            "If they are pixels, give their shape with --set image_shape=28,28."
+        )
+    if not g.MIN_SIDE <= min(shape[:2]) <= max(shape[:2]) <= g.MAX_SIDE:
+        raise InputError(
+            f"{dataset.name} has pictures of {dataset.intake}. A generator's sides are from "
+            f"{g.MIN_SIDE} to {g.MAX_SIDE} px. A folder's pictures shrink with --set size=N."
+        )
+    examples = dataset.train.take(dataset.train.y == dataset.classes.index(name))
+    examples = examples.take(np.unique(examples.first_copies()))
+    pictures = examples.take(np.ptp(examples.x, axis=(1, 2)).max(axis=1) > 4 * FAINTEST)
+    if len(pictures.y) < FEWEST:
+        raise InputError(
+            f"{dataset.name} has {len(pictures.y)} different pictures of '{name}' that are not "
+            f"blank. A generator needs at least {FEWEST}, and does best with several hundred."
+        )
+    return fit(pictures.sample(MOST, seed).x, name, seed)
+
+
+def fit(pictures: np.ndarray, name: str, seed: int) -> Generator:
+    """`pictures` is float32 (count, rows, columns, channels), in a random order."""
+    shape, state = pictures.shape[1:], seed % 2**32
+    layers, colours = zip(*map(_separate, pictures), strict=True)
+    figures, frames = _align(np.array(layers), g.canvas_side(shape))
+    variants = _mixture(figures, state)
+    sharpness = min(SHARPNESSES, key=lambda one: _misfit(variants, one, np.array(layers)[:, 0]))
+    ink = variants[:, g.INK].mean(axis=0)
+    _, low, high = extent_of(ink)
+    place = np.median(frames[:, :2], axis=0)
+    overhang = max(0, *-(place + low), *(place + high + 1 - shape[:2]))
+    scenes = np.column_stack([frames, np.tile([sharpness, overhang], (len(frames), 1)), colours])
+    body = _body(variants[:, g.INK])
+    masks = _cut(ink, state)
+    middles = np.array([ndimage.center_of_mass(mask * (ink + 1e-6)) for mask in masks]).round()
+    side, middles = g.sprite_shape(shape)[-1], middles.astype(np.int64)
+    sprites = np.zeros((len(masks), *g.sprite_shape(shape)), np.float32)
+    for sprite, mask, middle in zip(sprites, masks, middles, strict=True):
+        on_canvas, in_sprite = window_of(middle, side, len(ink))
+        sprite[in_sprite] = (variants * mask)[on_canvas]
+    pairs = combinations(range(len(masks)), 2)
+    return Generator(
+        shape,
+        tuple(f"{name} {number + 1}".replace("+", " ") for number in range(len(masks))),
+        middles - body,
+        sprites,
+        np.resize(scenes, (g.SCENES, scenes.shape[1])).astype(np.float32),
+        tuple((a, b) for a, b in pairs if (masks[a] * masks[b] * ink).sum() > 0.1),
+        name,
+    )
+
+
+def _separate(picture: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """(the ink and the detail's channels, the background's and the tint's)"""
+    edges = np.concatenate([picture[0], picture[-1], picture[:, 0], picture[:, -1]])
+    background = np.median(edges, axis=0)
+    apart = np.linalg.norm(picture - background, axis=2)
+    is_figure = apart > 0.3 * apart.max()
+    ink = np.minimum(apart / max(np.median(apart[is_figure]), FAINTEST), 1)
+    tint = picture[ink >= 0.8 * ink.max()].mean(axis=0)
+    detail = picture - background - ink[..., None] * (tint - background)
+    return np.concatenate([ink[None], detail.transpose(2, 0, 1)]), np.append(background, tint)
+
+
+def _align(layers: np.ndarray, side: int) -> tuple[np.ndarray, np.ndarray]:
+    """(each figure in the canvas's middle and at the usual size, its row, column and scale)"""
+    inks = layers[:, g.INK] / layers[:, g.INK].sum(axis=(1, 2), keepdims=True)
+    grid = np.indices(inks.shape[1:])
+    centres = np.einsum("nrc,arc->na", inks, grid)
+    radii = np.sqrt(
+        np.maximum(np.einsum("nrc,arc->n", inks, grid**2) - (centres**2).sum(axis=1), 1)
+    )
+    scales = (radii / np.median(radii)).clip(0.4, 2.5)
+    middle = side / 2 + np.median(centres, axis=0) % 1  # a move by whole pixels blurs nothing
+    figures = [
+        moved(one, centre, middle, 1 / scale, (side, side))
+        for one, centre, scale in zip(layers, centres, scales, strict=True)
+    ]
+    return np.array(figures), np.column_stack([centres, scales])
+
+
+def _mixture(figures: np.ndarray, state: int) -> np.ndarray:
+    """(VARIANTS, maps, side, side), by k-means and then each cluster's principal components."""
+    inks = figures[:, g.INK].reshape(len(figures), -1)
+    codes = PCA(min(COMPONENTS, len(inks) - 1), random_state=state).fit_transform(
+        inks + _dither(inks)
+    )
+    count = min(g.VARIANTS, len(inks) // PICTURES_PER_VARIANT)
+    labels = KMeans(count, n_init=2, random_state=state).fit_predict(codes)
+    variants = []
+    for label in np.unique(labels):
+        members = figures[labels == label]
+        mean, spread = (
+            members.mean(axis=0),
+            inks[labels == label] - inks[labels == label].mean(axis=0),
+        )
+        _, sizes, directions = np.linalg.svd(spread, full_matrices=False)
+        factors = np.zeros((g.FACTORS, inks.shape[1]))
+        factors[: len(sizes)] = (sizes[:, None] * directions)[: g.FACTORS] / len(members) ** 0.5
+        variants.append(np.concatenate([mean[:1], factors.reshape(-1, *mean.shape[1:]), mean[1:]]))
+    return np.array(variants, np.float32)[np.arange(g.VARIANTS) % len(variants)]
+
+
+def _dither(inks: np.ndarray) -> np.ndarray:
+    """Too faint to matter, but figures that differ only in colour still have components."""
+    return np.eye(*inks.shape, dtype=np.float32) * 1e-4
+
+
+def _misfit(variants: np.ndarray, sharpness: float, inks: np.ndarray) -> float:
+    """Means are blurred. This is how far they are, once sharpened, from the pictures' crispness."""
+    made = sharpened(variants[:, g.INK], sharpness)
+    return abs(np.subtract(*((one**2).sum() / (one.sum() + 1e-9) for one in (made, inks))))
+
+
+def _body(inks: np.ndarray) -> np.ndarray:
+    """The middle of what is thick and always there. Figures of any class meet at this point."""
+    steady = ndimage.gaussian_filter(
+        inks.min(axis=0) + 0.01 * inks.mean(axis=0), inks.shape[1] / 24
+    )
+    return np.round(ndimage.center_of_mass((steady / steady.max()) ** 6)).astype(np.int64)
+
+
+def _cut(ink: np.ndarray, state: int) -> np.ndarray:
+    """(parts, side, side): masks that add up to 1. Each is a compact region of the figure."""
+    points = np.indices(ink.shape).reshape(2, -1).T
+    regions = KMeans(PARTS, n_init=4, random_state=state)
+    labels = regions.fit_predict(points, sample_weight=ink.ravel() + 1e-6).reshape(ink.shape)
+    return np.array(
+        [ndimage.gaussian_filter(1.0 * (labels == one), 0.6) for one in np.unique(labels)]
+    )

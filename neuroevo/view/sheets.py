@@ -1,0 +1,40 @@
+"""A sheet of a picture blend: its samples, under its parents' and over two baselines."""
+
+from pathlib import Path
+
+import numpy as np
+import pygame
+
+from neuroevo.meta.pictures import Blend, sample
+from neuroevo.meta.pictures.blending import averaged, cross_fade
+from neuroevo.runs.archive import PathLike, writing
+from neuroevo.view import style
+from neuroevo.view.pen import Pen
+
+ACROSS, SIDE, GAP, TITLE = 10, 96, 6, 28
+
+
+def draw_sheet(blend: Blend, path: PathLike, seed: int = 0) -> None:
+    """The samples are the first that the seed gives. None is picked."""
+    first, second = blend.inputs.values()
+    groups = [(name, sample(one, ACROSS, seed)) for name, one in blend.inputs.items()]
+    groups += [
+        ("The blend", sample(blend.generator, 2 * ACROSS, seed)),
+        ("Baseline: averaged weights", sample(averaged(first, second), ACROSS, seed)),
+        ("Baseline: a cross-fade of pictures", cross_fade(first, second, ACROSS, seed)),
+    ]
+    step = SIDE + GAP
+    height = sum(TITLE + step * len(pictures) // ACROSS for _, pictures in groups)
+    pen, top = Pen(pygame.Surface((ACROSS * step + GAP, height))), 0
+    pen.clear()
+    for title, pictures in groups:
+        colour = style.ACCENT if len(pictures) > ACROSS else style.TEXT
+        pen.write(title, 15, colour, True, topleft=(GAP, top + 6))
+        for index, picture in enumerate(pictures):
+            pixels = np.broadcast_to((255 * picture).round(), (*picture.shape[:2], 3))
+            corner = GAP + index % ACROSS * step, top + TITLE + index // ACROSS * step
+            tile = pygame.surfarray.make_surface(pixels.astype(np.uint8).swapaxes(0, 1))
+            pen.picture(tile, pygame.FRect(corner, (SIDE, SIDE)))
+        top += TITLE + step * len(pictures) // ACROSS
+    with writing(Path(path)) as file:
+        pygame.image.save(pen.surface, file, "png")
