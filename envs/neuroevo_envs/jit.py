@@ -21,6 +21,7 @@ from numba.core.registry import CPUDispatcher
 
 from neuroevo_envs.debugging import DEBUGGING, interpreted, reaches_python
 from neuroevo_envs.digests import digest
+from neuroevo_envs.linking import HelperCompiler
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Record = Any  # one element of a structured array; compiled code reads its fields as attributes
@@ -77,13 +78,13 @@ def inline(function: Function) -> Function:
     """Compile a helper into its callers. It may not allocate, nor return an array."""
     # Without numba's runtime, arrays are passed with no atomic reference counting.
     options = _HELPER_OPTIONS | {"forceinline": True, "_nrt": False}
-    return cast(Function, _Helper(function, targetoptions=options))
+    return cast(Function, _Helper(function, targetoptions=options, pipeline_class=HelperCompiler))
 
 
 def helper(function: Function) -> Function:
     """Compile a helper that is too large to copy into each caller, or that allocates."""
     options = _HELPER_OPTIONS | {"forceinline": False, "_nrt": True}
-    return cast(Function, _Helper(function, targetoptions=options))
+    return cast(Function, _Helper(function, targetoptions=options, pipeline_class=HelperCompiler))
 
 
 @inline

@@ -1,0 +1,35 @@
+"""Compiles a helper only as far as its callers need it.
+
+numba optimises each function and makes machine code of it, and then does both again within every
+caller. A helper is never run by itself, so here it stays LLVM's text until a kernel links it in.
+"""
+
+from types import SimpleNamespace
+from typing import Any
+
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
+
+
+class _Unbuilt(JITCodeLibrary):
+    @property
+    def codegen(self) -> Any:
+        """With no machine code, there is nowhere to note its Python globals."""
+        if self._finalized:
+            return SimpleNamespace(set_env=lambda *_: None)
+        return self._codegen
+
+    def get_pointer_to_function(self, name: str) -> int:
+        self._ensure_finalized()
+        return 0
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
+class HelperCompiler(Compiler):
+    def __init__(self, typing_context: Any, context: Any, library: Any, *rest: Any) -> None:
+        super().__init__(typing_context, context, _Unbuilt(context.codegen(), "helper"), *rest)
