@@ -26,6 +26,7 @@ from neuroevo.runs.recorder import Recorder
 from neuroevo.search.algorithms import NetworkStrategy
 from neuroevo.search.checkpointing import Checkpointer
 from neuroevo.search.clock import Deadline, OutOfTime
+from neuroevo.search.compiling_ahead import CompilingAhead
 from neuroevo.search.interrupts import Interrupts
 from neuroevo.search.loop import Budget, Callback, search
 from neuroevo.search.progress import Progress
@@ -57,15 +58,16 @@ class Result:
 class Trainer:
     def __init__(
         self,
-        run: Run,
         task: Task,
         strategy: NetworkStrategy,
         pool: Pool,
         local_pool: Callable[[], Pool],
         interrupts: Interrupts,
+        ahead: CompilingAhead,
+        run: Run,
     ) -> None:
         """`local_pool` makes a stand-in for a pool that has failed."""
-        self._run, self._task, self._strategy = run, task, strategy
+        self._run, self._task, self._strategy, self._ahead = run, task, strategy, ahead
         self._environment, self._settings = task.environment, task.settings
         self._pool, self._local_pool, self._interrupts = pool, local_pool, interrupts
         settings = task.settings
@@ -188,7 +190,9 @@ class Trainer:
         """Breed a tiny population once, so that compiling never counts as training time."""
         if small := self._strategy.stand_in(self._task.brief, self._settings):
             networks = small.ask()
-            small.tell(np.arange(float(networks.size)), self._objective.warm_up(networks))
+            info = self._objective.warm_up(networks)
+            self._ahead.wait()
+            small.tell(np.arange(float(networks.size)), info)
 
     def _states(self) -> dict[str, object]:
         validation = self._validator.state() | {"refuted": self._refuted}

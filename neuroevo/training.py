@@ -9,12 +9,13 @@ from typing import Any
 
 from neuroevo.reopening import check_rules, reopen
 from neuroevo.rollout.executors import open_pool
-from neuroevo.rollout.pools import Pool
+from neuroevo.rollout.pools import Pool, count_cores
 from neuroevo.runs.agent import Agent
 from neuroevo.runs.archive import PathLike
 from neuroevo.runs.folder import Run
 from neuroevo.runs.tensorboard import TensorBoard
 from neuroevo.search.algorithms import ALGORITHMS, NetworkStrategy
+from neuroevo.search.compiling_ahead import CompilingAhead
 from neuroevo.search.interrupts import Interrupts
 from neuroevo.search.loop import Callback
 from neuroevo.search.manners import keeping_random_state, limiting_threads
@@ -49,24 +50,28 @@ def train(
             `algorithm` may also be a class of your own, and `init` an `Agent`. `wrappers` and
             `shaping` may be classes or functions.
     """
-    task, strategy = plan(env, config, options)
+    task = new_task(env, Path(config) if config else None, options)
     callbacks = _all_callbacks(task, callbacks)
-    with Interrupts() as interrupts, _workers(task, scheduler) as pools:
-        environment = task.environment
-        run = Run.create(
-            Path(out) if out else None,
-            task.settings,
-            environment.spec,
-            environment.version,
-            task.init,
-        )
-        with run.locked():
-            try:
-                return _run(Trainer(run, task, strategy, *pools, interrupts), run, callbacks)
-            except InputError:
-                if not run.checkpoints.generations():  # it can never start, and would block --out
-                    shutil.rmtree(run.path, ignore_errors=True)
-                raise
+    with Interrupts() as interrupts, _compiling_ahead(task) as ahead:
+        strategy = _checked_strategy(task)
+        with _workers(task, scheduler) as pools:
+            return _run_new(
+                task, out, partial(Trainer, task, strategy, *pools, interrupts, ahead), callbacks
+            )
+
+
+def _run_new(
+    task: Task, out: PathLike | None, trainer: Callable[[Run], Trainer], callbacks: list[Callback]
+) -> Result:
+    environment, path = task.environment, Path(out) if out else None
+    run = Run.create(path, task.settings, environment.spec, environment.version, task.init)
+    with run.locked():
+        try:
+            return _run(trainer(run), run, callbacks)
+        except InputError:
+            if not run.checkpoints.generations():  # it can never start, and would block --out
+                shutil.rmtree(run.path, ignore_errors=True)
+            raise
 
 
 def plan(
@@ -74,10 +79,19 @@ def plan(
 ) -> tuple[Task, NetworkStrategy]:
     """All of a new run that can be checked before anything is written."""
     task = new_task(env, Path(config) if config else None, options)
+    return task, _checked_strategy(task)
+
+
+def _checked_strategy(task: Task) -> NetworkStrategy:
     strategy = task.make_strategy()
     if task.algorithm.own_class:
         strategy.ask()
-    return task, strategy
+    return strategy
+
+
+def _compiling_ahead(task: Task) -> CompilingAhead:
+    has_room = (task.settings.workers or count_cores()) > 1
+    return CompilingAhead(task.algorithm.kind.compile_ahead if has_room else None)
 
 
 @keeping_random_state()
@@ -108,9 +122,10 @@ def resume(
         check_rules(environment, spec, version)
         init = Agent.read(folder.init_file) if settings.init else None
         task = Task(environment, settings, _same_algorithm(settings.algorithm, algorithm), init)
-        strategy, callbacks = task.make_strategy(), _all_callbacks(task, callbacks)
-        with _workers(task, scheduler) as pools:
-            return _run(Trainer(folder, task, strategy, *pools, interrupts), folder, callbacks)
+        callbacks = _all_callbacks(task, callbacks)
+        with _compiling_ahead(task) as ahead, _workers(task, scheduler) as pools:
+            trainer = Trainer(task, task.make_strategy(), *pools, interrupts, ahead, folder)
+            return _run(trainer, folder, callbacks)
 
 
 def _check_wrappers(stored: EnvSpec, given: EnvSpec) -> None:

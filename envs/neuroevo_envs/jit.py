@@ -5,6 +5,7 @@ takes another as an argument. So a kernel here is a clone of a plain template, w
 bound as its globals, and with a digest of everything that it reaches in its name.
 """
 
+import gc
 import itertools
 import os
 import types
@@ -18,6 +19,7 @@ import numpy as np
 from numba.core.bytecode import FunctionIdentity
 from numba.core.caching import FunctionCache
 from numba.core.registry import CPUDispatcher
+from numba.core.runtime import rtsys
 
 from neuroevo_envs.debugging import DEBUGGING, interpreted, reaches_python
 from neuroevo_envs.digests import digest
@@ -61,9 +63,16 @@ class _Helper(CPUDispatcher):
 class _Cache(FunctionCache):
     """The cache only saves time, so a damaged file or a full disk means compiling again."""
 
+    is_ours = False  # whether the kernel reaches none of a user's code
+
     def load_overload(self, signature: Any, context: Any) -> Any:
         try:
-            return super().load_overload(signature, context)
+            if not self.is_ours:
+                return super().load_overload(signature, context)
+            # numba would first import all that it can compile, and SciPy too. That registers
+            # symbols which a user's code may need, but ours needs only the runtime.
+            rtsys.initialize(context)
+            return self._load_overload(signature, context)
         except Exception:  # unpickling a damaged file can raise nearly anything
             with suppress(OSError):
                 self.flush()
@@ -72,6 +81,18 @@ class _Cache(FunctionCache):
     def save_overload(self, signature: Any, compiled: Any) -> None:
         with suppress(Exception):
             super().save_overload(signature, compiled)
+
+
+class _Kernel(CPUDispatcher):
+    def compile(self, signature: Any) -> Any:
+        """The compiler makes millions of objects, and searching those for cycles finds few."""
+        was_enabled = gc.isenabled()
+        gc.disable()
+        try:
+            return super().compile(signature)
+        finally:
+            if was_enabled:
+                gc.enable()
 
 
 def inline(function: Function) -> Function:
@@ -102,10 +123,19 @@ def bind(template: Function, **bindings: Any) -> Function:
     if DEBUGGING and reaches_python(bindings.values()):
         return cast(Function, interpreted(clone))
     clone.__qualname__ = f"{template.__name__}_{digest((numba.config.BOUNDSCHECK, clone))}"
-    compiled = CPUDispatcher(clone, targetoptions=dict(_KERNEL_OPTIONS))
+    compiled = _Kernel(clone, targetoptions=dict(_KERNEL_OPTIONS))
     with suppress(RuntimeError):  # no folder can be written, so each process compiles anew
         compiled._cache = _Cache(clone)
+        compiled._cache.is_ours = all(map(_is_ours, (template, *bindings.values())))
     return cast(Function, compiled)
+
+
+def _is_ours(function: Any) -> bool:
+    plain = getattr(function, "py_func", function)
+    if str(getattr(plain, "__module__", "")).partition(".")[0] not in ("neuroevo", "neuroevo_envs"):
+        return False
+    enclosed = (cell.cell_contents for cell in getattr(plain, "__closure__", None) or ())
+    return all(_is_ours(one) for one in enclosed if callable(one))
 
 
 def kernel(template: Function) -> Function:

@@ -9,6 +9,7 @@ from neuroevo.search.interrupts import INTERRUPTED, Interrupts
 
 def main() -> None:
     """Ctrl-C is answered quietly from the first import on."""
+    gc.set_threshold(100_000)  # imports make many objects, and no garbage
     try:
         with Interrupts(saves=False):
             from neuroevo.cli.app import app

@@ -164,15 +164,17 @@ def working() -> Iterator[list[Any]]:
     from numba.core import event
 
     class Compiling(event.Listener):
-        announced = False
+        started, count = 0.0, 0
 
         def on_start(self, _: Any) -> None:
-            if not self.announced:
-                self.announced = True
+            if not self.started:
+                self.started = time.monotonic()
                 notify("Compiling. This happens once and can take a minute; later starts reuse it.")
 
         def on_end(self, _: Any) -> None:
-            pass
+            self.count += 1
+            if (seconds := time.monotonic() - self.started) >= activity.QUIET_SECONDS:
+                activity.log.info("Compiling: %d functions in %.0f s", self.count, seconds)
 
     sys.stdout.flush()
     real_output = os.dup(1)

@@ -8,7 +8,7 @@ from gymnasium.vector.utils import iterate
 from neuroevo.network.batch_policy import BatchPolicy
 from neuroevo.network.layouts import flatten, unflatten
 from neuroevo.rollout.environment import Environment
-from neuroevo.rollout.input_sums import InputSums, detailed_outcome
+from neuroevo.rollout.input_sums import InputSums, detailed_outcome, stride_for
 from neuroevo.rollout.jobs import CUT, OUTCOME, SEED, STARTED, STOP, Play
 from neuroevo.rollout.stepping import SteppingBackEnd
 from neuroevo.rollout.vectors import Vectors, info_of, step_all
@@ -65,11 +65,11 @@ class BatchedBackEnd:
         playing, totals = np.ones(lanes, bool), np.zeros(lanes)
         ticks, statuses = np.full(lanes, job.max_ticks), np.full(lanes, CUT)
         sums = InputSums(job.controls, environment.inputs)
-        stride = sums.stride * (1 + lanes // SAMPLED_LANES)
+        stride = stride_for(environment.inputs) * (1 + lanes // SAMPLED_LANES)
         for tick in range(job.max_ticks):
             seen = self._flatten(env, observations)
             if job.detailed and tick % stride == seed % stride:
-                sums.add_rows(seen[playing])
+                sums.add(seen[playing])
             actions = policy.act(seen, playing, self._allowed(info, lanes))
             observations, rewards, terminated, truncated, info = step_all(
                 env, unflatten(environment.actions, actions)
@@ -94,7 +94,7 @@ class BatchedBackEnd:
         for name, values in (("reward", totals), ("ticks", ticks), ("status", statuses)):
             outcomes[name][:count] = values[:count]
         if job.detailed:
-            outcomes["input_sums"][0] = sums.total()
+            outcomes["input_sums"][0] = sums.total
         return count
 
     def _flatten(self, env: Any, observations: Any) -> np.ndarray:

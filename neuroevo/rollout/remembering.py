@@ -12,6 +12,7 @@ import numpy as np
 
 from neuroevo.network.layouts import flatten, unflatten
 from neuroevo.network.policy import Policy
+from neuroevo.network.quick_policy import QuickPolicy
 from neuroevo.rollout.environment import Environment
 from neuroevo.rollout.jobs import CUT, STARTED, STOP, Play
 from neuroevo.rollout.save_points import SavePoints
@@ -62,11 +63,13 @@ class RememberingBackEnd(SteppingBackEnd):
     def open(cls, environment: Environment) -> "RememberingBackEnd | None":
         return cls(environment) if environment.deterministic else None
 
-    def episode(self, job: Play, policy: Policy, seed: int, cursor: memoryview) -> tuple[Any, Any]:
+    def episode(
+        self, job: Play, policy: QuickPolicy, seed: int, cursor: memoryview
+    ) -> tuple[Any, Any]:
         """Other seeds than 0 test the claim of determinism, and so are really played."""
         if seed or job.detailed or job.keeps_last:
             return super().episode(job, policy, seed, cursor)
-        path, ticks = self.walk(job, policy, cursor)
+        path, ticks = self.walk(job, Policy(job.networks, job.controls, policy.member), cursor)
         return (path[-1].total, ticks, path[-1].place, 0.0, 0, path[-1].status or CUT), None
 
     def save_points(self, env: Any) -> SavePoints | None:

@@ -40,6 +40,7 @@ class NetworkStrategy(Strategy):
     output_range = SIGNED_OUTPUTS  # where its networks' outputs usually lie
     drill_turns = 0  # if it trains on a game's drill, how many turns it goes through
     can_resume = True
+    compile_ahead: str | None = None  # a module that, if run, compiles what `tell` needs
     # If it has this method, it chooses how many episodes each candidate of a generation plays, and
     # is told about each of them.
     episodes: Callable[[], int]

@@ -20,6 +20,7 @@ from neuroevo.search.neat.genomes import (
     source_of,
     target_of,
 )
+from neuroevo.search.neat.settings import NeatSettings
 from neuroevo_envs.jit import helper, inline
 from neuroevo_envs.randomness import bell, below, fold, random
 
@@ -36,6 +37,10 @@ class Rates(NamedTuple):
     recurrent: float
     weight_rate: float
     weight_power: float
+
+    @classmethod
+    def of(cls, settings: NeatSettings) -> "Rates":
+        return cls(*(getattr(settings, name) for name in cls._fields))
 
 
 def most_new_genes(rates: Rates) -> int:

@@ -28,6 +28,7 @@ REAL_GAIN = 0.05  # of the record; less is only polishing, and does not put off 
 
 class Neat(NetworkStrategy):
     settings_class = NeatSettings
+    compile_ahead = "neuroevo.search.neat.compile_ahead"
     genomes: Genomes
     breeding: Breeding | None = None  # of the last `tell`
     _forks: np.ndarray  # FORK. Never stored, since it only saves work.
@@ -46,7 +47,7 @@ class Neat(NetworkStrategy):
         self.settings, self.population = settings, population
         self._exact_fitness = exact_fitness  # a noisy record says nothing about stalling
         self.ports = Ports(inputs, outputs)
-        self._rates = Rates(*(getattr(settings, name) for name in Rates._fields))
+        self._rates = Rates.of(settings)
         self._rng = np.random.default_rng(seed)
         self._speciation = Speciation(settings.threshold)
         self._start_afresh()

@@ -1,0 +1,32 @@
+"""A program that compiles the kernels of breeding, by calling each on next to nothing.
+
+It leaves out those that the first generation needs at once, since the run itself compiles them.
+"""
+
+import numpy as np
+
+from neuroevo.search.neat.breeding import breed, first_genomes
+from neuroevo.search.neat.frontier import Frontier
+from neuroevo.search.neat.genomes import Ports
+from neuroevo.search.neat.mutation import Rates
+from neuroevo.search.neat.reflexes import add_reflexes
+from neuroevo.search.neat.selection import plan_matings
+from neuroevo.search.neat.settings import NeatSettings
+from neuroevo.search.neat.species import SPECIES, Speciation
+from neuroevo_envs.randomness import new_rng
+
+
+def main() -> None:
+    settings, ports, rng = NeatSettings(), Ports(1, 1), new_rng(0)
+    genomes, fitness = first_genomes(1, ports, np.random.default_rng(0)), np.zeros(1)
+    speciation, frontier = Speciation(1), Frontier()
+    speciation.rows, speciation.table = np.zeros(1, np.int64), np.zeros(1, SPECIES)
+    plan = plan_matings(fitness, genomes.lengths(), speciation, 1, settings, rng)
+    breed(genomes, plan.mothers, plan.fathers, ports, Rates.of(settings), rng)
+    frontier.update(genomes, fitness, np.zeros(1, np.int64))
+    frontier.choose(1, rng)
+    add_reflexes(genomes.genes, np.zeros((1, 1), np.float32), 1, ports, rng)
+
+
+if __name__ == "__main__":
+    main()
