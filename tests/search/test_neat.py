@@ -204,7 +204,7 @@ def test_a_reflex_changes_the_end_of_an_episode_and_not_its_start():
     seen[:, :20] = rng.integers(0, 2, (400, 20))
     seen[200:, 20:] = rng.integers(0, 2, (200, 20)) * 3
     before = outputs_of(to_networks(parent, ports), 0, seen)
-    children, alike = add_reflexes(parent.genes, seen, 50, ports, new_rng(0))
+    children, alike = add_reflexes(parent.genes, seen, 50, 6, ports, new_rng(0))
     networks = to_networks(children, ports)
     changed = [(outputs_of(networks, index, seen) != before).any(axis=1) for index in range(50)]
     assert all(ticks[250:].any() for ticks in changed)
@@ -217,7 +217,7 @@ def test_a_reflex_is_dropped_only_if_it_is_known_never_to_fire(decisions, kept):
     trigger, seen = NODE_LIMIT - 1, np.zeros((decisions, 3), np.float32)
     seen[-1, 1] = 1
     parent = genome({(0, trigger): 8.0, (3, trigger): -4.0, (trigger, 4): 5.0})
-    children, alike = add_reflexes(parent.genes, seen, 10, PORTS, new_rng(0))
+    children, alike = add_reflexes(parent.genes, seen, 10, 6, PORTS, new_rng(0))
     assert {(trigger, 4) in links_of(children, index) for index in range(10)} == {kept}
     assert alike.any() != kept
 
@@ -226,7 +226,7 @@ def test_nothing_is_promised_if_dropping_a_reflex_changes_the_play():
     trigger, biased, seen = FIRST_HIDDEN + 1, FIRST_HIDDEN + 2, np.zeros((100, 3), np.float32)
     seen[-1, 1] = 1
     links = {(0, trigger): 8.0, (trigger, biased): 1.0, (3, biased): 2.0, (biased, 4): 5.0}
-    assert not add_reflexes(genome(links).genes, seen, 10, PORTS, new_rng(0))[1].any()
+    assert not add_reflexes(genome(links).genes, seen, 10, 6, PORTS, new_rng(0))[1].any()
 
 
 @given(st.integers(0, 1000), st.sampled_from([5, 300]))

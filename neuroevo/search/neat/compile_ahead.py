@@ -25,7 +25,7 @@ def main() -> None:
     breed(genomes, plan.mothers, plan.fathers, ports, Rates.of(settings), rng)
     frontier.update(genomes, fitness, np.zeros(1, np.int64))
     frontier.choose(1, rng)
-    add_reflexes(genomes.genes, np.zeros((1, 1), np.float32), 1, ports, rng)
+    add_reflexes(genomes.genes, np.zeros((1, 1), np.float32), 1, 1, ports, rng)
 
 
 if __name__ == "__main__":

@@ -45,6 +45,9 @@ class Frontier:
         """Places. It strongly favours the fittest, until they have been tried many times."""
         return _choose(self.entries, count, rng).tolist()
 
+    def tries_at(self, place: int) -> int:
+        return int(self.entries["tries"][self.entries["place"] == place][0])
+
     def genomes_at(self, places: Iterable[int]) -> Genomes:
         return Genomes.of([self._genes[place] for place in places])
 

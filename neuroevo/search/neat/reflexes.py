@@ -3,7 +3,8 @@
 A blind change to a good player nearly always spoils something that came before. A reflex is a
 node that fires on a few inputs which changed shortly before the episode ended, and which were never
 all alike earlier in it. The child plays as its parent did up to that moment, and then tries
-something else for a few decisions.
+something else for a few decisions. Where simple tries have failed, that has several phases, as a
+jump onto a narrow ledge needs.
 """
 
 import numpy as np
@@ -27,24 +28,26 @@ from neuroevo_envs.intrinsics import following
 from neuroevo_envs.jit import copy_into, inline, kernel
 from neuroevo_envs.randomness import below, random, uniform
 
-MAX_CUES = 6
-MAX_PUSHES = 3
-MOST_NEW_GENES = MAX_CUES + 1 + 3 + MAX_PUSHES
+MAX_CUES = 16
+MAX_PHASES, MAX_PUSHES = 6, 4
+MOST_NEW_GENES = MAX_CUES + 1 + MAX_PHASES * (3 + MAX_PUSHES)
 NOTICEABLE = 0.2  # the least difference in a scaled input that may serve as a cue
 SHARPNESS = 8.0
-DOUBLINGS = 6  # the moment lies within the last 2, 4, ... or 64 decisions
-LONGEST_HOLD = 8  # decisions
+DOUBLINGS = 5  # the moment lies within the last 2, 4, ... or 32 decisions
+LONGEST_CYCLE = 12  # decisions
+HOLD, SHORTEST_LIMIT = 16, 3  # decisions: the most for all phases, and the least limit for one
 
 
 def add_reflexes(
-    genes: np.ndarray, seen: np.ndarray, count: int, ports: Ports, rng: np.ndarray
+    genes: np.ndarray, seen: np.ndarray, count: int, tries: int, ports: Ports, rng: np.ndarray
 ) -> tuple[Genomes, np.ndarray]:
     """`count` children of one genome, which saw `seen` (decisions, inputs) in its episode; and for
-    each, how many decisions it is sure to make just as the parent did."""
+    each, how many decisions it is sure to make just as the parent did. `tries` is how often the
+    parent's place has been chosen."""
     room = count * (len(genes) + MOST_NEW_GENES)
     children = Genomes(np.zeros(count + 1, np.int64), np.empty(room, GENE))
     alike = np.zeros(count, np.int64)
-    _add_reflexes(genes.copy(), seen, ports, rng, children, alike)
+    _add_reflexes(genes.copy(), seen, min(tries, MAX_PHASES), ports, rng, children, alike)
     return Genomes(children.starts, children.genes[: children.starts[-1]]), alike
 
 
@@ -52,6 +55,7 @@ def add_reflexes(
 def _add_reflexes(
     parent: np.ndarray,
     seen: np.ndarray,
+    most_phases: int,
     ports: Ports,
     rng: np.ndarray,
     children: Genomes,
@@ -64,10 +68,11 @@ def _add_reflexes(
         restless = _count_restless(parent, inherited, ports)
         inherited = drop_loose_ends(parent, inherited, ports)
         sure = _count_restless(parent, inherited, ports) == restless
+    last = _last_news(seen)
     for child in range(len(alike)):
         genes = children.genes[children.starts[child] :]
         count = copy_into(parent[:inherited], genes)
-        moment = max(0, len(seen) - 1 - below(rng, 2 << below(rng, DOUBLINGS)))
+        moment = max(0, last - below(rng, 2 << below(rng, DOUBLINGS)))
         found = _find_cues(seen, moment, cues, signs, rng)
         trigger = new_node(genes, count, int(np.int64(rng[0])), True)
         level = 0.0
@@ -78,8 +83,20 @@ def _add_reflexes(
         if sure:
             first = first_link_to(genes, count, trigger)
             alike[child] = _first_firing(genes[first : _node_end(genes, count, first)], seen)
-        count = _add_response(genes, count, trigger, ports, rng)
+        count = _add_response(genes, count, trigger, 1 + below(rng, most_phases), ports, rng)
         children.starts[child + 1] = children.starts[child] + count
+
+
+@inline
+def _last_news(seen: np.ndarray) -> int:
+    """The decision after which a stuck player only sees the same few things again."""
+    last, gap = len(seen) - 1, 1
+    while gap <= min(LONGEST_CYCLE, last):
+        if _differ(seen[last], seen[last - gap]):
+            gap += 1
+        else:
+            last, gap = last - 1, 1
+    return last
 
 
 @inline
@@ -165,14 +182,19 @@ def _differ(inputs: np.ndarray, others: np.ndarray) -> bool:
 
 @inline
 def _add_response(
-    genes: np.ndarray, count: int, trigger: int, ports: Ports, rng: np.ndarray
+    genes: np.ndarray, count: int, trigger: int, phases: int, ports: Ports, rng: np.ndarray
 ) -> int:
-    """A timer, which the trigger fills and which then runs down, pushes some outputs."""
-    timer = new_node(genes, count, trigger, True)
-    count = insert(genes, count, trigger, timer, 2.0)
-    count = insert(genes, count, timer, timer, 1.0)
-    count = insert(genes, count, ports.inputs, timer, -1.0 / (1 + below(rng, LONGEST_HOLD)))
-    for _ in range(1 + below(rng, MAX_PUSHES)):
-        push = uniform(rng, 4.0, 16.0) * (1 if random(rng) < 0.5 else -1)
-        count = insert(genes, count, timer, ports.inputs + 1 + below(rng, ports.outputs), push)
+    """Timers, which the trigger fills and which then run down, push some outputs. Each lasts longer
+    than the one before and pushes half as hard, so they take over from one another."""
+    hold = 0
+    for phase in range(phases):
+        hold += 1 + below(rng, max(HOLD // max(phases, 2), SHORTEST_LIMIT))
+        timer = new_node(genes, count, trigger, True)
+        count = insert(genes, count, trigger, timer, 2.0)
+        count = insert(genes, count, timer, timer, 1.0)
+        count = insert(genes, count, ports.inputs, timer, -1.0 / hold)
+        for _ in range(1 + below(rng, MAX_PUSHES)):
+            push = uniform(rng, 4.0, 16.0) * (1 << phases - 1 - phase)
+            output = ports.inputs + 1 + below(rng, ports.outputs)
+            count = insert(genes, count, timer, output, push if random(rng) < 0.5 else -push)
     return count

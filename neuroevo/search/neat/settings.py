@@ -68,13 +68,13 @@ class NeatSettings(StrictSettings):
         default=1.5, ge=0, le=100, description="The typical size of a change to a weight"
     )
     explore: float = Field(
-        default=0.5,
+        default=0.75,
         ge=0,
         le=0.9,
         description="The share of children that are bred from the frontier",
     )
     reflex: float = Field(
-        default=0.8,
+        default=0.95,
         ge=0,
         le=1,
         description="The share of the frontier's children that get a reflex",

@@ -150,9 +150,13 @@ class Neat(NetworkStrategy):
         children = [breed(parents, mothers, fathers, self.ports, self._rates, rng)]
         networks = to_networks(parents, self.ports)
         forks = self._forks[self.population - aimed :]  # these children come last
-        for index, size in enumerate(np.bincount(picks[:aimed]).tolist()):
-            seen = trace(networks, index)
-            family, alike = add_reflexes(parents.genes_of(index), seen, size, self.ports, rng)
+        for (place, index), size in zip(
+            places.items(), np.bincount(picks[:aimed]).tolist(), strict=False
+        ):
+            seen, tries = trace(networks, index), self._frontier.tries_at(place)
+            family, alike = add_reflexes(
+                parents.genes_of(index), seen, size, tries, self.ports, rng
+            )
             forks["family"][:size], forks["decision"][:size] = 1 + index, alike
             children.append(family)
             forks = forks[size:]
