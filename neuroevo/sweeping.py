@@ -16,12 +16,12 @@ from typing import Any
 
 import cloudpickle
 
-from neuroevo.rollout.pools import count_cores
 from neuroevo.rollout.workers import ONE_THREAD
 from neuroevo.runs.archive import PathLike
 from neuroevo.runs.outputs import check_folder
 from neuroevo.search.interrupts import Interrupts
 from neuroevo.search.manners import keeping_random_state
+from neuroevo.search.threads import count_cores
 from neuroevo.settings import given, merge
 from neuroevo.sweep_entry import Entry
 from neuroevo.trainer import Result

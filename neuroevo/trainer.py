@@ -189,10 +189,9 @@ class Trainer:
     def _warm_up(self) -> None:
         """Breed a tiny population once, so that compiling never counts as training time."""
         if small := self._strategy.stand_in(self._task.brief, self._settings):
-            networks = small.ask()
-            info = self._objective.warm_up(networks)
             self._ahead.wait()
-            small.tell(np.arange(float(networks.size)), info)
+            networks = small.ask()
+            small.tell(np.arange(float(networks.size)), self._objective.warm_up(networks))
 
     def _states(self) -> dict[str, object]:
         validation = self._validator.state() | {"refuted": self._refuted}

@@ -9,7 +9,7 @@ from typing import Any
 
 from neuroevo.reopening import check_rules, reopen
 from neuroevo.rollout.executors import open_pool
-from neuroevo.rollout.pools import Pool, count_cores
+from neuroevo.rollout.pools import Pool
 from neuroevo.runs.agent import Agent
 from neuroevo.runs.archive import PathLike
 from neuroevo.runs.folder import Run
@@ -19,6 +19,7 @@ from neuroevo.search.compiling_ahead import CompilingAhead
 from neuroevo.search.interrupts import Interrupts
 from neuroevo.search.loop import Callback
 from neuroevo.search.manners import keeping_random_state, limiting_threads
+from neuroevo.search.threads import count_cores
 from neuroevo.settings import CHANGEABLE_ON_RESUME, changed_on_resume, merge, plain_options
 from neuroevo.spec import EnvSpec
 from neuroevo.tasks import Algorithm, Task, new_task

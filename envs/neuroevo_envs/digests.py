@@ -14,76 +14,84 @@ _LIBRARIES = {"numba", "llvmlite", "numpy", "math", "cmath", "operator", "_opera
 _CONSTANTS = (bool, int, float, complex, str, bytes, range, np.dtype, type(None))
 _CODE_FIELDS = ("co_argcount", "co_names", "co_varnames", "co_freevars", "co_exceptiontable")
 
-Seen = dict[int, tuple[int, Any]]  # by id: (its number, the object, so that the id is not reused)
-
 
 def digest(value: Any) -> str:
-    total = hashlib.sha256()
-    for part in _parts(value, {}):
-        encoded = part if isinstance(part, bytes) else part.encode(errors="backslashreplace")
-        total.update(b"%d:%b" % (len(encoded), encoded))  # or 1 then 11 would equal 11 then 1
-    return total.hexdigest()[:16]
+    walk = _Walk()
+    walk.add(value)
+    # With its length, or 1 then 11 would equal 11 then 1.
+    text = "".join([f"{len(part)}:{part}" for part in walk.parts])
+    return hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()[:16]
 
 
-def _parts(value: Any, seen: Seen) -> Iterator[str | bytes]:
+class _Walk:
     """Every value names its type, and every container its length, so no two read alike."""
-    yield type(value).__qualname__
-    if isinstance(value, np.ndarray | np.generic):
-        yield repr((value.dtype, value.shape, value.flags.c_contiguous))
-        yield value.tobytes()
-    elif isinstance(value, _CONSTANTS):
-        yield repr(value)
-    elif isinstance(value, tuple):
-        yield repr(getattr(value, "_fields", len(value)))
-        for item in value:
-            yield from _parts(item, seen)
-    elif isinstance(value, frozenset):
-        yield repr(sorted(map(repr, value)))
-    elif id(value) in seen:
-        yield f"again {seen[id(value)][0]}"
-    else:
-        seen[id(value)] = len(seen), value
-        yield from _object_parts(value, seen)
 
+    def __init__(self) -> None:
+        self.parts: list[str] = []
+        self._seen: dict[int, tuple[int, Any]] = {}  # with the object, so that its id is not reused
+        self._files: dict[str, str] = {}
 
-def _object_parts(value: Any, seen: Seen) -> Iterator[str | bytes]:
-    if is_jitted(value):
-        if value.stats.cache_path:
-            value.recompile()  # empties the function's own cache, which may be stale
-        declared = [] if value._can_compile else value.nopython_signatures
-        yield repr((sorted(value.targetoptions.items()), sorted(value.locals.items()), declared))
-        yield from _parts(value.py_func, seen)
-    elif isinstance(value, types.FunctionType) and not _in_library(value.__module__):
-        yield from _function_parts(value, seen)
-    elif isinstance(value, type) and not _in_library(value.__module__):
-        yield from _parts((value.__qualname__, *vars(value).items()), seen)
-    elif isinstance(value, types.CodeType):
-        yield repr([getattr(value, field) for field in _CODE_FIELDS])
-        yield from _parts((value.co_code, value.co_consts), seen)
-    else:  # a library's function or type, an intrinsic around its definition, an enum's member
-        wanted = ("__module__", "__name__", "name", "__wrapped__", "_value_")
-        yield from _parts(tuple(getattr(value, name, None) for name in wanted), seen)
+    def add(self, value: Any) -> None:
+        note = self.parts.append
+        note(type(value).__qualname__)
+        if isinstance(value, np.ndarray | np.generic):
+            note(repr((value.dtype, value.shape, value.flags.c_contiguous)))
+            note(hashlib.sha256(value.tobytes()).hexdigest())
+        elif isinstance(value, _CONSTANTS):
+            note(repr(value))
+        elif isinstance(value, tuple):
+            note(repr(getattr(value, "_fields", len(value))))
+            for item in value:
+                self.add(item)
+        elif isinstance(value, frozenset):
+            note(repr(sorted(map(repr, value))))
+        elif id(value) in self._seen:
+            note(f"again {self._seen[id(value)][0]}")
+        else:
+            self._seen[id(value)] = len(self._seen), value
+            self._add_object(value)
 
+    def _add_object(self, value: Any) -> None:
+        if is_jitted(value):
+            if value._cache.cache_path:
+                value.recompile()  # empties the function's own cache, which may be stale
+            declared = [] if value._can_compile else value.nopython_signatures
+            options = sorted(value.targetoptions.items()), sorted(value.locals.items()), declared
+            self.parts.append(repr(options))
+            self.add(value.py_func)
+        elif isinstance(value, types.FunctionType) and not _in_library(value.__module__):
+            self._add_function(value)
+        elif isinstance(value, type) and not _in_library(value.__module__):
+            self.add((value.__qualname__, *vars(value).items()))
+        elif isinstance(value, types.CodeType):
+            self.parts += repr([getattr(value, name) for name in _CODE_FIELDS]), value.co_code.hex()
+            self.add(value.co_consts)
+        else:  # a library's function or type, an intrinsic around its definition, an enum's member
+            wanted = ("__module__", "__name__", "name", "__wrapped__", "_value_")
+            self.add(tuple(getattr(value, name, None) for name in wanted))
 
-def _function_parts(function: types.FunctionType, seen: Seen) -> Iterator[str | bytes]:
-    yield str(function.__module__)  # loading cached code imports its modules by name
-    # The file's text covers what cannot be traced, such as an overload beside its stub.
-    source = Path(function.__code__.co_filename)
-    yield source.read_bytes() if source.is_file() else b""
-    yield from _parts((function.__code__, function.__defaults__), seen)
-    names = list(dict.fromkeys(_global_names(function.__code__)))
-    reached = [("", cell.cell_contents) for cell in function.__closure__ or ()]
-    reached += [
-        (name, function.__globals__[name]) for name in names if name in function.__globals__
-    ]
-    modules: set[str] = set()
-    for name, value in reached:  # grows while `module.attribute` chains are followed
-        yield from _parts((name, value), seen)
-        is_module = isinstance(value, types.ModuleType)
-        if is_module and value.__name__ not in modules and not _in_library(value.__name__):
-            modules.add(value.__name__)
-            reached += [(name, vars(value)[name]) for name in names if name in vars(value)]
-    yield "end"
+    def _add_function(self, function: types.FunctionType) -> None:
+        # The file's text covers what cannot be traced, such as an overload beside its stub.
+        if (file := function.__code__.co_filename) not in self._files:
+            text = Path(file).read_bytes() if Path(file).is_file() else b""
+            self._files[file] = hashlib.sha256(text).hexdigest()
+        # Loading cached code imports its modules by name.
+        self.parts += str(function.__module__), self._files[file]
+        self.add((function.__code__, function.__defaults__))
+        names = list(dict.fromkeys(_global_names(function.__code__)))
+        reached = [("", cell.cell_contents) for cell in function.__closure__ or ()]
+        reached += [
+            (one, function.__globals__[one]) for one in names if one in function.__globals__
+        ]
+        modules: set[str] = set()
+        for name, value in reached:  # grows while `module.attribute` chains are followed
+            self.parts.append(name)
+            self.add(value)
+            is_module = isinstance(value, types.ModuleType)
+            if is_module and value.__name__ not in modules and not _in_library(value.__name__):
+                modules.add(value.__name__)
+                reached += [(name, vars(value)[name]) for name in names if name in vars(value)]
+        self.parts.append("end")
 
 
 def _global_names(code: types.CodeType) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """Episodes of a compiled game that Python steps tick by tick, one or many at a time."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -53,8 +54,15 @@ class Episodes:
         self.actions = np.zeros((count, action_size(game.action_space)), np.float32)
         self.params: list[Any] = [None] * count
         self._groups: list[np.ndarray] = []
-        self._start = bind(_start, reset=game.reset, observe=game.observe)
-        self._advance = bind(_advance, step=game.step, observe=game.observe)
+
+    @cached_property
+    def _start(self) -> Any:
+        """Late, since most environments are only made in order to read their spaces."""
+        return bind(_start, reset=self.game.reset, observe=self.game.observe)
+
+    @cached_property
+    def _advance(self) -> Any:
+        return bind(_advance, step=self.game.step, observe=self.game.observe)
 
     def start(self, seed: int, index: int = 0) -> None:
         params = self.game.params_for(seed)

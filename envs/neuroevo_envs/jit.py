@@ -23,12 +23,17 @@ from numba.core.runtime import rtsys
 
 from neuroevo_envs.debugging import DEBUGGING, interpreted, reaches_python
 from neuroevo_envs.digests import digest
-from neuroevo_envs.linking import HelperCompiler
+from neuroevo_envs.linking import HelperCompiler, forget_bitcode
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Record = Any  # one element of a structured array; compiled code reads its fields as attributes
 
-_KERNEL_OPTIONS = {"nopython": True, "nogil": True, "error_model": "numpy"}
+_KERNEL_OPTIONS = {
+    "nopython": True,
+    "nogil": True,
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+}
 _HELPER_OPTIONS = {
     "nopython": True,
     "error_model": "numpy",
@@ -80,10 +85,14 @@ class _Cache(FunctionCache):
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         with suppress(Exception):
+            forget_bitcode(compiled)
             super().save_overload(signature, compiled)
 
 
 class _Kernel(CPUDispatcher):
+    def get_call_template(self, args: Any, kws: Any) -> Any:
+        raise TypeError("Only Python can call a kernel. Compiled code calls helpers.")
+
     def compile(self, signature: Any) -> Any:
         """The compiler makes millions of objects, and searching those for cycles finds few."""
         was_enabled = gc.isenabled()

@@ -1,4 +1,4 @@
-"""Compiles a helper only as far as its callers need it.
+"""Builds and keeps no more of a compiled function than its callers need.
 
 numba optimises each function and makes machine code of it, and then does both again within every
 caller. A helper is never run by itself, so here it stays LLVM's text until a kernel links it in.
@@ -7,6 +7,7 @@ caller. A helper is never run by itself, so here it stays LLVM's text until a ke
 from types import SimpleNamespace
 from typing import Any
 
+from llvmlite import binding
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 
@@ -36,3 +37,11 @@ class _Unbuilt(JITCodeLibrary):
 class HelperCompiler(Compiler):
     def __init__(self, typing_context: Any, context: Any, library: Any, *rest: Any) -> None:
         super().__init__(typing_context, context, _Unbuilt(context.codegen(), "helper"), *rest)
+
+
+def forget_bitcode(kernel: Any) -> None:
+    """numba caches LLVM's text beside the machine code, for compiled callers, and parses it at each
+    start. A kernel has no such callers, so only the names of its entry points are kept."""
+    names = kernel.fndesc.llvm_func_name, kernel.fndesc.llvm_cpython_wrapper_name
+    stubs = (f'define void @"{name}"() {{ ret void }}' for name in names)
+    kernel.library._shared_module = binding.parse_assembly("\n".join(stubs))

@@ -32,11 +32,21 @@ def clip(value: float, low: float, high: float) -> float:
 
 
 @inline
+def squash(x: float) -> float:
+    return x / (1.0 + abs(x))
+
+
+@inline
+def ramp(x: float) -> float:
+    return clip(x, 0.0, 1.0)
+
+
+@inline
 def activate(kind: int, x: float) -> float:
     if kind == SQUASH:
-        return x / (1.0 + abs(x))
+        return squash(x)
     if kind == RAMP:
-        return clip(x, 0.0, 1.0)
+        return ramp(x)
     return activate_like_neat_python(kind, x)
 
 

@@ -14,6 +14,8 @@ from neuroevo.network.functions import (
     SUM,
     activate,
     aggregate,
+    ramp,
+    squash,
 )
 from neuroevo.network.kinds import Kind
 from neuroevo.network.sparse import NO_FAMILY, SparseMemory, SparseNetworks
@@ -118,7 +120,7 @@ def _run_plain(nodes: np.ndarray, links: np.ndarray, values: np.ndarray) -> None
         if at < stop:
             total += links[at].weight * values[links[at].source]
         x = node.bias + total
-        values[slot] = activate(RAMP, x) if node.activation == RAMP else activate(SQUASH, x)
+        values[slot] = ramp(x) if node.activation == RAMP else squash(x)
         at, slot = stop, following(slot)
 
 
@@ -180,6 +182,8 @@ SPARSE = Kind(
         functions.activate_like_neat_python,
         aggregate,
         functions.clip,
+        ramp,
+        squash,
     ],
     constants={name: value for name, value in vars(functions).items() if name.isupper()},
     cells_read=cells_read,

@@ -3,8 +3,9 @@
 import math
 
 from neuroevo.rollout.environment import Environment
-from neuroevo.rollout.pools import LocalPool, Pool, count_cores
+from neuroevo.rollout.pools import LocalPool, Pool
 from neuroevo.rollout.workers import ONE_THREAD, LocalWorker, ProcessWorker, Recipe
+from neuroevo.search.threads import count_cores
 from neuroevo_envs.debugging import DEBUGGING
 from neuroevo_envs.errors import InputError
 

@@ -1,6 +1,5 @@
 """Spreads jobs over this machine's cores."""
 
-import os
 import queue
 import threading
 import time
@@ -28,10 +27,6 @@ class Pool(Protocol):
     def run(self, jobs: Sequence[Job], watch: Watch | None = None) -> list[Any]: ...
 
     def close(self) -> None: ...
-
-
-def count_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class LocalPool:

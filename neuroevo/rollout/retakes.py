@@ -65,9 +65,6 @@ class Retake(NamedTuple):
     generation: int
     most: int  # retakes on one level
 
-    def packed(self) -> "Retake":
-        return self
-
     def __call__(self, worker: Any) -> tuple[np.ndarray, np.ndarray, int]:
         game, cursor = worker.environment.game, worker.cursor
         networks, controls = self.networks, self.controls

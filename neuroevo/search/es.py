@@ -21,10 +21,12 @@ from neuroevo.search.strategy import (
     stored_array,
     stored_count,
 )
+from neuroevo.search.threads import in_shares
 from neuroevo_envs.errors import InputError
 from neuroevo_envs.jit import kernel
 
 NOISE_SPARE = 1 << 18  # a perturbation is a slice of one table, which is this much longer than it
+THREADED_WEIGHTS = 500_000  # fewer are perturbed sooner than a thread wakes
 MOMENTUM, VARIANCE_MOMENTUM = 0.9, 0.999  # Adam's
 
 
@@ -109,14 +111,20 @@ class EvolutionStrategy(Strategy):
         )
         self._pairs = (population - 1) // 2
 
-    def ask(self, spare_rows: int = 0) -> np.ndarray:
+    def ask(self, spare_rows: int = 0, threads: int = 1) -> np.ndarray:
         """float32, with a row a candidate, and then `spare_rows` for the caller to fill."""
         size = len(self.centre)
         rows = scratch((self.population + spare_rows) * size, np.float32, None).reshape(-1, size)
         candidates = rows[: self.population]
         candidates[1], candidates[0] = self.centre, self.average
-        sigma = np.float32(self.settings.sigma)
-        _perturb(self.centre, self.noise, self.offsets(), sigma, candidates[-2 * self._pairs :])
+        sigma, offsets = np.float32(self.settings.sigma), self.offsets()
+        pairs, numbers = candidates[-2 * self._pairs :], np.arange(self._pairs)
+        in_shares(
+            lambda share: _perturb(
+                self.centre, self.noise, offsets, sigma, numbers[share].copy(), pairs
+            ),
+            threads if pairs.size >= THREADED_WEIGHTS else 1,
+        )
         return rows
 
     def tell(self, fitness: np.ndarray, info: Info = NO_INFO) -> None:
@@ -171,10 +179,15 @@ class EvolutionStrategy(Strategy):
 
 @kernel
 def _perturb(
-    centre: np.ndarray, noise: np.ndarray, offsets: np.ndarray, sigma: np.float32, out: np.ndarray
+    centre: np.ndarray,
+    noise: np.ndarray,
+    offsets: np.ndarray,
+    sigma: np.float32,
+    pairs: np.ndarray,
+    out: np.ndarray,
 ) -> None:
-    for pair, offset in enumerate(offsets):
-        direction, plus, minus = noise[offset:], out[2 * pair], out[2 * pair + 1]
+    for pair in pairs:
+        direction, plus, minus = noise[offsets[pair] :], out[2 * pair], out[2 * pair + 1]
         for index in range(len(centre)):
             plus[index] = centre[index] + sigma * direction[index]
             minus[index] = centre[index] - sigma * direction[index]

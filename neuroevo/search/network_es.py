@@ -1,6 +1,7 @@
 """The evolution strategy on the weights of a dense network."""
 
 from collections.abc import Mapping
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from neuroevo.search.es import EsSettings, EvolutionStrategy
 from neuroevo.search.focus import focused_gradient
 from neuroevo.search.layers import first_weights, shape_for, weights_of
 from neuroevo.search.strategy import NO_INFO, Info, stored_count
+from neuroevo.search.threads import count_cores, in_shares
 
 
 class NetworkEs(NetworkStrategy):
@@ -24,7 +26,10 @@ class NetworkEs(NetworkStrategy):
     _recent: list[float]  # each generation's median fitness
     _searches: list[EvolutionStrategy]
 
-    def __init__(self, settings: EsSettings, brief: Brief, population: int, seed: int) -> None:
+    def __init__(
+        self, settings: EsSettings, brief: Brief, population: int, seed: int, threads: int = 1
+    ) -> None:
+        self._threads = threads
         self._shape = shape_for(brief, settings, population, padded=True)
         self._switches = np.array(brief.switches, np.int64)
         self._settings, self._brief, self._population, self._seed = (
@@ -38,7 +43,13 @@ class NetworkEs(NetworkStrategy):
 
     @classmethod
     def for_task(cls, brief: Brief, settings: Any) -> "NetworkEs":
-        return cls(settings.es, brief, settings.population, settings.seed)
+        return cls(
+            settings.es,
+            brief,
+            settings.population,
+            settings.seed,
+            settings.workers or count_cores(),
+        )
 
     @classmethod
     def stand_in(cls, brief: Brief, settings: Any) -> "NetworkEs":
@@ -46,7 +57,7 @@ class NetworkEs(NetworkStrategy):
 
     def ask(self) -> DenseNetworks:
         active, count = self._searches[self._turn], len(self._searches)
-        weights = active.ask(count)
+        weights = active.ask(count, self._threads)
         weights[active.population :] = [search.average for search in self._searches]
         experts = np.tile(active.population + np.arange(count), (active.population, 1))
         experts[:, self._turn] = np.arange(active.population)
@@ -54,17 +65,23 @@ class NetworkEs(NetworkStrategy):
 
     def tell(self, fitness: np.ndarray, info: Info = NO_INFO) -> None:
         search = self._searches[self._turn]
-        if "trial_scores" in info:
-            trials, total = (
-                (info["trial_scores"], info["trial_inputs"]),
-                np.zeros_like(search.centre),
-            )
-            noise, offsets = search.noise, search.offsets()
-            info = {"gradient": focused_gradient(*trials, noise, offsets, self._shape, total)}
+        if "trials" in info:
+            info = {"gradient": self._gradient(search, info["trials"])}
         search.tell(fitness, info)
         self._turn = (self._turn + 1) % len(self._searches)
         if self._settings.restart_generations and self._has_stalled(fitness):
             self._start(self._attempt + 1)
+
+    def _gradient(self, search: EvolutionStrategy, trials: list[Any]) -> np.ndarray:
+        offsets = search.offsets()
+
+        def of(share: slice) -> np.ndarray:
+            total = np.zeros_like(search.centre)
+            for scores, inputs in trials[share]:
+                focused_gradient(scores, inputs, search.noise, offsets, self._shape, total)
+            return total
+
+        return reduce(np.add, in_shares(of, self._threads))
 
     def best_candidate(self, fitness: np.ndarray) -> int:
         return self._searches[self._turn].best_candidate(fitness)

@@ -12,7 +12,7 @@ TRACED_DECISIONS = 2048  # of a longer episode, a trace has only the last so man
 
 
 class StrictSettings(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 
 
 class RunSettings(StrictSettings):
@@ -38,8 +38,8 @@ class RunSettings(StrictSettings):
 # What an objective can tell beyond fitness. A strategy reads the keys that it knows.
 #   places        int64 (candidates,): a behaviour descriptor: where each one's episode ended
 #   trace         (networks, index) -> float32 (decisions, inputs): what one saw in that episode
-#   trial_scores  float32 (trials, candidates): the results of short tests that all took
-#   trial_inputs  float32 (trials, glimpses, inputs): some of what was observed in each
+#   trials        batches of short tests that all took: each the float32 results (trials,
+#                 candidates), and some of what was observed (trials, glimpses, inputs)
 #   returns, lengths, first_rewards  (candidates, episodes): of each episode
 #   input_sums    float64 (3, inputs): of the powers 0, 1 and 2 of the inputs that were observed
 #   gradient      an estimate of fitness's gradient, of any scale

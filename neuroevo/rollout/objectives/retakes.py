@@ -10,7 +10,7 @@ from neuroevo.search.activity import Activity
 from neuroevo.search.loop import Scores
 from neuroevo.search.strategy import Info
 
-JOBS_PER_WORKER = 4
+LEVELS_PER_JOB = 2  # whatever the workers, since it decides the order of sums
 RETAKE_SHARE = 0.15  # of a level's ticks, about
 
 
@@ -34,14 +34,13 @@ class Retakes(Drill):
 
     def _score(self, networks: Networks, seeds: np.ndarray, generation: int) -> Scores:
         evaluator, most = self.evaluator, self.settings.es.retakes
-        parts = np.array_split(seeds, min(len(seeds), evaluator.pool.workers * JOBS_PER_WORKER))
+        parts = [seeds[at : at + LEVELS_PER_JOB] for at in range(0, len(seeds), LEVELS_PER_JOB)]
         jobs = [
             Retake(networks, part, evaluator.controls, evaluator.max_ticks, generation, most)
             for part in parts
         ]
         activity = Activity(f"Generation {generation:,}", len(seeds), "levels")
         scores, seen, ticks = zip(*evaluator.submit(jobs, activity), strict=True)
-        info = {"trial_scores": np.concatenate(scores), "trial_inputs": np.concatenate(seen)}
-        trials = info["trial_scores"]
+        info, trials = {"trials": list(zip(scores, seen, strict=True))}, np.concatenate(scores)
         fitness = trials.sum(axis=0, dtype=float) / max(len(trials), 1)
         return Scores(fitness, sum(ticks), info, in_returns=False)

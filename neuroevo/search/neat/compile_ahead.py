@@ -9,6 +9,7 @@ from neuroevo.search.neat.breeding import breed, first_genomes
 from neuroevo.search.neat.frontier import Frontier
 from neuroevo.search.neat.genomes import Ports
 from neuroevo.search.neat.mutation import Rates
+from neuroevo.search.neat.phenotype import to_networks
 from neuroevo.search.neat.reflexes import add_reflexes
 from neuroevo.search.neat.selection import plan_matings
 from neuroevo.search.neat.settings import NeatSettings
@@ -26,6 +27,7 @@ def main() -> None:
     frontier.update(genomes, fitness, np.zeros(1, np.int64))
     frontier.choose(1, rng)
     add_reflexes(genomes.genes, np.zeros((1, 1), np.float32), 1, 1, ports, rng)
+    to_networks(genomes, ports).digests()  # by now the run has compiled the first of these
 
 
 if __name__ == "__main__":

@@ -1,0 +1,28 @@
+"""Counts the cores, and spreads a strategy's own compiled work over them."""
+
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from typing import TypeVar
+
+Result = TypeVar("Result")
+SHARES = 4  # fixed, so that sums are made in the same order on any machine
+
+
+def count_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def in_shares(work: Callable[[slice], Result], threads: int) -> list[Result]:
+    """Calls `work` with slices that together cover a sequence. This thread does its part."""
+    shares = [slice(first, None, SHARES) for first in range(SHARES)]
+    each = -(-SHARES // threads)
+    groups = [shares[first : first + each] for first in range(0, SHARES, each)]
+    others = [_helpers().submit(list, map(work, group)) for group in groups[1:]]
+    return [*map(work, groups[0]), *(one for other in others for one in other.result())]
+
+
+@cache
+def _helpers() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(SHARES - 1)
