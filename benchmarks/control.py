@@ -22,7 +22,7 @@ def run() -> str:
     for task in TASKS:
         threshold, scores, times = gymnasium.spec(task).reward_threshold or PENDULUM_BAR, [], []
         steps = []
-        for seed in range(3):
+        for seed in range(5):
             with trained(task, seed=seed, threshold=threshold) as result:
                 scores.append(neuroevo.evaluate(result.run).mean_return)
                 times.append(result.seconds)
@@ -33,7 +33,7 @@ def run() -> str:
                 f"{scores[-1]:.0f} after {times[-1]:.0f} s, {steps[-1]:,} steps",
                 flush=True,
             )
-        reached = f"**{sum(score >= threshold for score in scores)} of 3**"
+        reached = f"**{sum(score >= threshold for score in scores)} of 5**"
         rows.append(
             [
                 f"`{task}`",
@@ -46,6 +46,6 @@ def run() -> str:
             ]
         )
     return table(
-        ["Task", "Threshold", "Reached", "Seeds 0 to 2", "Median steps", "Median time", "Longest"],
+        ["Task", "Threshold", "Reached", "Seeds 0 to 4", "Median steps", "Median time", "Longest"],
         rows,
     )

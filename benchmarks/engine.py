@@ -1,9 +1,6 @@
 """The engine's parts against plain Python, side by side. Each ratio is a median over seeds."""
 
-import subprocess
-import sys
 import tempfile
-import time
 from contextlib import closing
 from typing import Any
 
@@ -12,7 +9,7 @@ import numba
 import numpy as np
 
 from benchmarks import baseline
-from benchmarks.common import COMMAND, peak_megabytes, real_level, seconds, table, train
+from benchmarks.common import peak_megabytes, real_level, seconds, table, train
 from neuroevo.network.controls import Controls
 from neuroevo.network.layouts import make_decoders
 from neuroevo.rollout.environment import Environment, make_spec
@@ -116,21 +113,6 @@ def cartpole(seed: int) -> tuple[float, float]:
         )
 
 
-def start_up() -> tuple[float, float]:
-    """(until the first generation is reported, importing the two libraries)"""
-    with tempfile.TemporaryDirectory() as folder:
-        started = time.perf_counter()
-        with subprocess.Popen(
-            [*COMMAND, "train"], cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
-        ) as process:
-            next(line for line in process.stdout if line.startswith(b"generation 1"))
-            ours = time.perf_counter() - started
-            process.communicate()
-    return ours, seconds(
-        lambda: subprocess.run([sys.executable, "-c", "import numba, gymnasium"], check=True)
-    )
-
-
 def run() -> str:
     level = real_level("1-1")
     environment = Environment(make_spec("platformer", {}, [level]))
@@ -165,11 +147,9 @@ def run() -> str:
                 f"**{ratio:.{0 if ratio > 10 else 2}f}×**",
             ]
         )
-    ours, imports = np.median([start_up() for _ in SEEDS], axis=0)
     with tempfile.TemporaryDirectory() as folder:
         memory = peak_megabytes("train", "--out", folder)
     return (
         f"{table(['Work', 'neuroevo', 'Against', 'Ratio'], rows)}\n\n"
-        f"A second start reaches its first generation in {ours:.2f} s; `import numba, gymnasium` "
-        f"takes {imports:.2f} s. A default run peaks at {memory:.0f} MB."
+        f"A default run peaks at {memory:.0f} MB."
     )

@@ -55,8 +55,7 @@ class Scene(NamedTuple):
 
 
 class Retake(NamedTuple):
-    """A job. The result is (`trial_scores`, `trial_inputs`, ticks), for each seed's level in
-    turn."""
+    """A job. The result is (the retakes' scores, what was seen in them, ticks)."""
 
     networks: Networks
     seeds: np.ndarray

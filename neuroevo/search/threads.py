@@ -26,3 +26,7 @@ def in_shares(work: Callable[[slice], Result], threads: int) -> list[Result]:
 @cache
 def _helpers() -> ThreadPoolExecutor:
     return ThreadPoolExecutor(SHARES - 1)
+
+
+if hasattr(os, "register_at_fork"):  # a forked child has none of those threads
+    os.register_at_fork(after_in_child=_helpers.cache_clear)

@@ -12,8 +12,9 @@ import numpy as np
 import pytest
 from numba import njit
 
+from neuroevo.search.neat.strategy import Neat
 from neuroevo_envs.digests import digest
-from tests.helpers import CASES
+from tests.helpers import CASES, cli
 
 MAIN = """
 import helpers
@@ -99,3 +100,37 @@ def test_twins_that_were_compiled_apart_can_be_loaded_together():
     Path("main.py").write_text(LARGE_TWINS)
     for words in (["2"], ["3"], ["2", "3"]):
         subprocess.run([sys.executable, "main.py", *words], check=True)
+
+
+COUNTING = """
+import sys, neuroevo
+from numba.core import event
+with event.install_recorder("numba:compile") as recorder:
+    neuroevo.train(sys.argv[1], generations=2, keep_going=True)
+compiled = {one.data["dispatcher"].py_func.__name__ for _, one in recorder.buffer}
+print(*compiled, "scipy.linalg" in sys.modules)
+"""
+
+
+def compiled_by_training(env):
+    return set(subprocess.check_output([sys.executable, "-c", COUNTING, env], text=True).split())
+
+
+def test_an_edit_to_a_game_compiles_its_episodes_and_nothing_else(won_run):
+    cli("new-env", "game.py")
+    compiled_by_training("game.py")
+    assert compiled_by_training("game.py") <= {"True", "False"}
+    Path("game.py").write_text(Path("game.py").read_text() + "\n# edited\n")
+    again = compiled_by_training("game.py")
+    assert "_play" in again and not again & {"_breed", "_plan", "_compile", "_assign", "_digests"}
+
+
+def test_a_later_start_compiles_nothing_and_leaves_scipy_alone(won_run):
+    assert compiled_by_training("platformer") == {"False"}
+
+
+def test_compiling_ahead_makes_the_kernels_that_a_run_needs(monkeypatch):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", "empty")
+    subprocess.run([sys.executable, "-m", Neat.compile_ahead], check=True)
+    breeding = {"_breed", "_plan", "_admit", "_choose", "_add_reflexes", "_digests"}
+    assert compiled_by_training("platformer") & {"_play", *breeding} == {"_play"}

@@ -212,6 +212,16 @@ def test_a_reflex_changes_the_end_of_an_episode_and_not_its_start():
     assert [ticks.argmax() for ticks in changed] == alike.tolist()
 
 
+def test_a_stuck_players_reflexes_aim_at_its_approach():
+    ports, seen = (
+        Ports(40, 2),
+        np.random.default_rng(0).integers(0, 2, (200, 40)).astype(np.float32),
+    )
+    seen[100:] = np.tile(seen[97:100], (34, 1))[:100]  # it jumps against a wall again and again
+    alike = add_reflexes(genome({(0, 41): 1.0}).genes, seen, 200, 6, ports, new_rng(0))[1]
+    assert alike.max() == 99 and (alike < 96).mean() > 0.2
+
+
 @pytest.mark.parametrize(("decisions", "kept"), [(100, False), (TRACED_DECISIONS, True)])
 def test_a_reflex_is_dropped_only_if_it_is_known_never_to_fire(decisions, kept):
     trigger, seen = NODE_LIMIT - 1, np.zeros((decisions, 3), np.float32)
