@@ -101,9 +101,8 @@ class Story:
         if generation == 1 and shot.crowd:
             origin = "that start from an earlier agent" if self._run.init_file.exists() else ""
             headline = f"Generation 1: {shot.crowd.size:,} networks {origin or 'that know nothing'}"
-            return headline, f"The best {feat}. The next generation is bred from the best." * bool(
-                feat
-            )
+            best = f"The best {feat}. " if feat else ""
+            return headline, f"{best}The next generation is made from the best."
         who = "the champion" if is_last else "a new record! It"
         headline = f"Generation {generation:,}: {who} {feat or 'plays'}"
         nodes, links = shot.agent.network.extent(0)

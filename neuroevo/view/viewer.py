@@ -30,10 +30,8 @@ KEYS = {"Space": "pause", "← →": "step", "↑ ↓": "speed", "R": "restart",
 RUN_KEYS = {"[ ]": "generation", "C": "crowd", "B": "breeding", "S": "story"}
 BREEDING_KEYS = {"← →": "another child", "Click": "an ancestor", "[ ]": "generation", "B": "back"}
 _MODES = {pygame.K_c: CROWD, pygame.K_b: BREEDING, pygame.K_s: STORY}
-_EARLIER, _LATER = (
-    (pygame.K_LEFTBRACKET, pygame.K_PAGEUP),
-    (pygame.K_RIGHTBRACKET, pygame.K_PAGEDOWN),
-)
+_EARLIER = pygame.K_LEFTBRACKET, pygame.K_PAGEUP
+_LATER = pygame.K_RIGHTBRACKET, pygame.K_PAGEDOWN
 
 
 class Viewer(Scene):
@@ -72,10 +70,8 @@ class Viewer(Scene):
 
     @property
     def is_waiting(self) -> bool:
-        """A story makes its next scene ahead of time."""
-        if self.mode == STORY and self.stage and self.shot.since is not None:
-            return False
-        return self._coming is not None
+        """A story makes its later scenes ahead of time."""
+        return self._coming is not None and (self.mode != STORY or self._is_untold)
 
     def handle(self, event: pygame.event.Event) -> None:
         if hasattr(event, "pos"):
@@ -162,15 +158,9 @@ class Viewer(Scene):
     def _open(self, mode: str, generation: int) -> None:
         self._before = self.mode, self.generation
         self.mode, self.generation = mode, generation
-        if mode == STORY:
-            self.story = Story(self.shots, self.seed)
-            if self.stage:
-                self.shot.since = None
-        self._ask(
-            self.story.next_scene
-            if self.story and mode == STORY
-            else partial(self._make, mode, generation, self.seed)
-        )
+        self.story, self._is_untold = Story(self.shots, self.seed) if mode == STORY else None, True
+        make = partial(self._make, mode, generation, self.seed)
+        self._ask(self.story.next_scene if self.story else make)
 
     def _make(self, mode: str, generation: int, seed: int) -> Any:
         shots, agent = self.shots, self._agent
@@ -198,11 +188,12 @@ class Viewer(Scene):
             if not (self.stage or self.breeding):
                 raise
             self.notice, made = str(error), None
-            if self.mode != STORY:
+            if self.mode != STORY or self._is_untold:
                 self.mode, self.generation = self._before
         if made:
             self._show(made)
-        if self.story and self.mode == STORY:
+            self._is_untold = False
+        if self.story and self.stage and self.mode == STORY:
             if not made:  # it has caught up
                 self.seek(0)
             self._ask(partial(self._go_on, self.story, self.shot))
