@@ -1,6 +1,7 @@
 """The `neuroevo` command. Modules here import the heavy libraries only inside their commands."""
 
 import gc
+import os
 import signal
 import sys
 
@@ -10,12 +11,13 @@ from neuroevo.search.interrupts import INTERRUPTED, Interrupts
 def main() -> None:
     """Ctrl-C is answered quietly from the first import on."""
     gc.set_threshold(100_000)  # imports make many objects, and no garbage
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # looking reads every package's metadata
     try:
         with Interrupts(saves=False):
-            from neuroevo.cli.app import app
+            from neuroevo.cli.app import make_app
             from neuroevo.cli.shell import run
 
-            run(app)
+            run(make_app(*sys.argv[1:2]))
     except KeyboardInterrupt:
         # Its traceback may hold objects that it left half built, whose finalisers fail.
         sys.unraisablehook = lambda _: None

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from neuroevo.cli import styles
 from neuroevo.cli.progress import working
 from neuroevo.cli.shell import Force, Json, emit, notify
 
@@ -100,3 +101,7 @@ def solve(
         print(f"{name}: {verdicts[solved]}", file=sys.stderr if as_json else sys.stdout)
     if as_json:
         emit({"levels": results})
+
+
+for command in (styles.learn, styles.sample, styles.blend):
+    app.command()(command)

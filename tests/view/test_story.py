@@ -8,6 +8,7 @@ import pytest
 from PIL import Image
 
 import neuroevo
+from neuroevo.cli.app import make_app
 from neuroevo.runs.folder import Run
 from neuroevo.view import story
 from neuroevo.view.viewer import BREEDING, STORY, Viewer
@@ -35,9 +36,7 @@ def watch_until(driver, generation):
 
 
 def test_train_watch_shows_generation_1_and_every_record_up_to_the_win(monkeypatch):
-    from neuroevo.cli.app import app
-
-    windows, commands = [], []
+    app, windows, commands = make_app(), [], []
     monkeypatch.setattr(
         "neuroevo.cli.train.subprocess.Popen", lambda words, **_: commands.append(words)
     )

@@ -10,7 +10,6 @@ from neuroevo.search.activity import Activity
 from neuroevo.search.loop import Scores
 from neuroevo.search.strategy import Info
 
-LEVELS_PER_JOB = 2  # whatever the workers, since it decides the order of sums
 RETAKE_SHARE = 0.15  # of a level's ticks, about
 
 
@@ -34,7 +33,7 @@ class Retakes(Drill):
 
     def _score(self, networks: Networks, seeds: np.ndarray, generation: int) -> Scores:
         evaluator, most = self.evaluator, self.settings.es.retakes
-        parts = [seeds[at : at + LEVELS_PER_JOB] for at in range(0, len(seeds), LEVELS_PER_JOB)]
+        parts = seeds[:, None]  # whatever the workers, since the parts decide the order of sums
         jobs = [
             Retake(networks, part, evaluator.controls, evaluator.max_ticks, generation, most)
             for part in parts
