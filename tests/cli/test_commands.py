@@ -1,4 +1,5 @@
 import os
+import select
 import subprocess
 import sys
 from pathlib import Path
@@ -38,13 +39,12 @@ def test_train_wins_says_what_to_try_next_and_compiles_only_once(won_run):
 def test_a_terminal_gets_a_live_panel(won_run):
     pty = pytest.importorskip("pty")
     ours, theirs = pty.openpty()
-    subprocess.run(
-        [*COMMAND, "train", "--generations", "3"],
-        stderr=theirs,
-        env=os.environ | {"TERM": "xterm"},
-        check=True,
-    )
-    shown = os.read(ours, 100_000).decode()
+    words, variables = [*COMMAND, "train", "--generations", "3"], os.environ | {"TERM": "xterm"}
+    process, written = subprocess.Popen(words, stderr=theirs, env=variables), b""
+    while (ready := select.select([ours], [], [], 0.1)[0]) or process.poll() is None:
+        written += os.read(ours, 4096) if ready else b""
+    shown = written.decode()
+    assert process.returncode == 0 and "of the way" in shown
     assert "evolving" in shown
     assert "█" in shown
 
@@ -128,4 +128,4 @@ def test_watch_without_a_display_suggests_recording(won_run):
     headless = dict.fromkeys(("DISPLAY", "WAYLAND_DISPLAY", "SDL_VIDEODRIVER"))
     assert "--record" in cli("watch", won_run.run, code=2, env=headless).stderr
     cli("watch", won_run.run, "--record", "win.gif", "--seconds", 1, env=headless)
-    assert Image.open("win.gif").n_frames == 16
+    assert Image.open("win.gif").n_frames == 32  # 2.5 s with the last picture, at 12.5 a second

@@ -30,7 +30,7 @@ NARROWING = 0.92  # of sigma each generation, since wide pairs lead by their var
 # chooses, only that ratio matters.
 LEAST_RELATIVE = 0.15
 # Candidates lie on a plateau if their scores deviate by less than this share of all that has been
-# gained. Sigma then widens, and may reach a better gait.
+# gained. Where actions are amounts, sigma then widens, and may reach a better gait.
 PLATEAU, WIDENING = 0.6, 1.4
 BOLD = 0.4  # the least sigma in every second attempt, as a share of the widest
 # Where it selects: how many parents there are, and by what factors hidden units' weights are
@@ -211,7 +211,8 @@ class Ars(NetworkStrategy):
             self._sigma = min(SPREAD * self._sigma or self._widest, self._widest)
             return
         with np.errstate(over="ignore", invalid="ignore"):
-            is_flat = self._sigma and scores.std() < PLATEAU * (scores.mean() - self._first_score)
+            is_flat = scores.std() < PLATEAU * (scores.mean() - self._first_score)
+        is_flat = is_flat and self._sigma and not self._brief.chooses
         count = max(1, round(self._own.top * self._pairs))
         best, deviations = self._best(scores.max(axis=1), count), np.log(self._deviations())
         if self._sigma:
