@@ -27,7 +27,15 @@ def mean_return(episodes: int, genome, settings) -> float:
 
 def main(seed: int, population: int, episodes: int) -> None:
     sections = config.read_sections(config.default_text(4, 2), "default", {"feed_forward": True})
-    search = neat.Population(config.build_config(sections, "default", 4, 2, population), seed=seed)
+    settings = config.build_config(sections, "default", 4, 2, population)
+    vars(settings).update(  # what only neat-python's own loop asks for
+        reproduction_type=neat.DefaultReproduction,
+        species_set_type=neat.DefaultSpeciesSet,
+        stagnation_type=neat.DefaultStagnation,
+        fitness_criterion="max",
+        no_fitness_termination=True,
+    )
+    search = neat.Population(settings, seed=seed)
     pool, returns = neat.ParallelEvaluator(2, partial(mean_return, episodes)), []
 
     def evaluate(genomes, settings) -> None:
