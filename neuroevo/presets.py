@@ -15,12 +15,23 @@ VALIDATION_SHARE = 0.04  # of the steps of a Gymnasium environment
 
 # For learning a few levels by heart, and for playing unseen ones.
 SPECIALIST: Preset = {"decision_interval": 4}
+REACTING: Preset = {
+    "env_args": {"view": "wide"},
+    "decision_interval": 2,
+    "checkpoint_seconds": 10.0,
+    "es": {"hidden": [128, 64], "first_outputs": [-1.0, 1.0, -3.0, 0.0, 0.0]},
+    "a2c": {"loss_penalty": 1.0},
+}
 GENERALIST: Preset = {
-    "algorithm": "es",
+    "algorithm": "a2c",
+    "evolved_share": 0.7,
     "env_args": {"view": "channels"},
     "decision_interval": 2,
     "validation_episodes": 300,
-    "by_algorithm": {"es": {"population": 42, "episodes": 24, "env_args": {"view": "motion"}}},
+    "by_algorithm": {
+        "es": {"population": 42, "episodes": 24, "env_args": {"view": "motion"}},
+        "a2c": REACTING,
+    },
     "es": {
         "hidden": 32,
         "retakes": 3,
@@ -33,9 +44,16 @@ GENERALIST: Preset = {
     },
 }
 RUNNER: Preset = {
-    "algorithm": "es",
+    "algorithm": "a2c",
     "decision_interval": 4,
-    "by_algorithm": {"es": {"episodes": 1}},
+    "by_algorithm": {
+        "es": {"episodes": 1},
+        "a2c": {
+            "checkpoint_seconds": 10.0,
+            "es": {"hidden": [128, 64], "memory": 64, "first_outputs": [2.0]},
+            "a2c": {"loss_penalty": 1.0},
+        },
+    },
     # Starting from "do nothing" keeps the search clear of players that press all the time.
     "es": {
         "memory": 8,

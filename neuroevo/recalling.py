@@ -16,6 +16,7 @@ from neuroevo.rollout.executors import open_pool
 from neuroevo.rollout.objectives import choose_objective
 from neuroevo.rollout.objectives.objective import Objective, Situation
 from neuroevo.rollout.pools import Pool
+from neuroevo.runs import archive
 from neuroevo.runs.agent import Agent
 from neuroevo.runs.checkpoints import read_checkpoint
 from neuroevo.runs.folder import Run
@@ -142,11 +143,13 @@ class Recall:
             raise NotRepeatable(
                 f"Generation {goal:,} cannot be computed again without the run's own algorithm."
             )
-        self._breedings, strategy = {}, self._prepare(settings)
+        self._breedings, (strategy, objective) = {}, self._prepare(settings)
         if start:
-            read_checkpoint(run, start, strategy)
+            state = read_checkpoint(run, start, strategy).objective
+            with archive.reading(run.path, "a run"):
+                objective.restore(state)
 
-    def _prepare(self, settings: Settings) -> NetworkStrategy:
+    def _prepare(self, settings: Settings) -> tuple[NetworkStrategy, Objective]:
         run, environment, agent = self._run, self._environment, self._run.agent()
         init = Agent.read(run.init_file) if settings.init else None
         task = Task(environment, settings, Algorithm(settings.algorithm), init)
@@ -155,18 +158,20 @@ class Recall:
         strategy = task.make_strategy()
         situation = Situation(evaluator, task.schedule(), environment, settings, strategy)
         self._search = strategy, choose_objective(situation)
-        return strategy
+        return self._search
 
     def _play(self, generation: int) -> Population:
         assert self._search
         if generation - 1 in self._resumed:  # perhaps with other settings
-            state = self._search[0].state()
-            self._prepare(self._run.read_settings(generation)).restore(state)
+            before, after = self._search, self._prepare(self._run.read_settings(generation))
+            after[0].restore(before[0].state())
+            after[1].restore(before[1].state())
         strategy, objective = self._search
         networks, species = strategy.ask(), species_of(strategy)
         scores = objective.evaluate(networks, generation)
         best = strategy.best_candidate(scores.fitness)
         strategy.tell(scores.fitness, scores.info)
+        objective.commit()
         if breeding := getattr(strategy, "breeding", None):
             self._breedings[generation] = breeding
             self._breedings.pop(generation - ANCESTRY_GENERATIONS - 1, None)

@@ -44,6 +44,15 @@ class _Common(EnvOptions, RunSettings):
         le=100_000,
         description="Episodes that each candidate plays, where they differ",
     )
+    evolved_share: float = Field(
+        default=0.0,
+        ge=0,
+        le=1,
+        description="The share of training that is on levels which evolve against the player",
+    )
+    evolved_levels: int = Field(
+        default=1000, ge=4, le=100_000, description="The size of the population of such levels"
+    )
     threshold: float | None = Field(default=None, description="The return that counts as solved")
     validation_episodes: int = Field(
         default=100,
@@ -80,9 +89,11 @@ class _Common(EnvOptions, RunSettings):
 
 
 if TYPE_CHECKING:
+    from neuroevo.search.a2c import A2cSettings
 
     class Settings(_Common):
         es: EsSettings = EsSettings()
+        a2c: A2cSettings = A2cSettings()
 else:  # each algorithm's own settings are a table under its name
     _OWN = {name: find_algorithm(name).settings_class for name in ALGORITHMS}
     Settings = create_model(
@@ -96,7 +107,7 @@ BUDGETS = ("generations", "time", "steps")
 # The rest decide the network's shape, what it plays, or what its fitness so far means.
 CHANGEABLE_ON_RESUME = (
     *(*BUDGETS, "keep_going", "episodes", "workers", "backend", "tensorboard"),
-    *("episode_timeout", "checkpoint_seconds", "neat.", "neat_python."),
+    *("episode_timeout", "checkpoint_seconds", "neat.", "neat_python.", "a2c."),
     *("ars.sigma", "ars.step", "ars.top", "ars.most_episodes", "ars.patience"),
     *("es.sigma", "es.learning_rate", "es.weight_decay", "es.averaging"),
 )

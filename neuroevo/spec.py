@@ -13,7 +13,7 @@ def _parted(names: Any) -> Any:
 
 
 class EnvOptions(StrictSettings):
-    """The settings that decide how a Gymnasium environment is read. An agent keeps them."""
+    """The settings that decide how an environment is played and read. An agent keeps them."""
 
     wrappers: Annotated[list[str], BeforeValidator(_parted)] = Field(
         default=[], description="Wrappers around the environment, innermost first"
@@ -28,6 +28,9 @@ class EnvOptions(StrictSettings):
         default=[], description="Keys of `info` that say where the player is"
     )
     win: str | None = Field(default=None, description="The key of `info` that says it has won")
+    sticky: float = Field(
+        default=0.0, ge=0, lt=1, description="The chance that a tick repeats the last one's action"
+    )
     action_mask: bool = Field(default=True, description="Obey `action_mask` in `info`")
     images: Literal["auto", "always"] = Field(
         default="auto", description="always: any large array is an image, whatever its bounds"

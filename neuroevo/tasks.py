@@ -83,7 +83,8 @@ class Task:
     def schedule(self) -> Schedule:
         environment, settings = self.environment, self.settings
         counts = settings.episodes, settings.validation_episodes
-        return Schedule(environment.game, settings.seed, *counts, environment.is_fixed)
+        slips = bool(environment.spec.sticky)
+        return Schedule(environment.game, settings.seed, *counts, environment.is_fixed, slips)
 
     def first_agent(
         self, measurer: Measurer, network: Networks, output_range: tuple[float, float]
@@ -118,9 +119,8 @@ def brief_for(environment: Environment, init: Agent | None = None) -> Brief:
     game = environment.game
     switches, start = game.switches if game else (), init.network if init else None
     chooses = environment.actions["kind"] != "amounts"
-    return Brief(
-        environment.inputs, environment.outputs, environment.is_fixed, switches, start, chooses
-    )
+    sizes = environment.inputs, environment.outputs
+    return Brief(*sizes, environment.is_fixed, switches, start, chooses, game is not None)
 
 
 def choose_algorithm(chosen: dict[str, Any]) -> Algorithm | None:

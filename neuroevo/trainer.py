@@ -102,7 +102,8 @@ class Trainer:
 
     def _set_up(self) -> None:
         run, environment, settings = self._run, self._environment, self._settings
-        self._progress, blueprint, state = checkpoint = restore_latest(run, self._strategy)
+        checkpoint = restore_latest(run, self._strategy)
+        self._progress, blueprint, state, objective_state = checkpoint
         self._final = self._progress
         if blueprint:
             check_fit(blueprint, environment)
@@ -136,12 +137,12 @@ class Trainer:
         if state:
             with archive.reading(run.checkpoints.file(self._progress.generation), "a checkpoint"):
                 self._validator.restore(state)
+                self._objective.restore(objective_state)
         self._rescore()
         self._warm_up()
         self._recorder = recorder = Recorder(run, self._progress, self._states, blueprint)
-        self._checkpointer = Checkpointer(
-            recorder.write, settings.checkpoint_seconds, [self._validator.note, recorder.record]
-        )
+        noting = [self._validator.note, recorder.record, lambda _: self._objective.commit()]
+        self._checkpointer = Checkpointer(recorder.write, settings.checkpoint_seconds, noting)
 
     def _choose_threshold(self) -> None:
         source, objection = "the setting `threshold`", ""
@@ -174,7 +175,10 @@ class Trainer:
             environment,
             objective.cost,
             settings.validation_share,
+            objective.validation_pace,
         )
+        if settings.evolved_share and not objective.evolves_levels:
+            log.warning("Levels do not evolve: that needs the platformer, and a2c or es.retakes.")
 
     def _rescore(self) -> None:
         before = self._progress.champion
@@ -195,7 +199,8 @@ class Trainer:
 
     def _states(self) -> dict[str, object]:
         validation = self._validator.state() | {"refuted": self._refuted}
-        return {"strategy": self._strategy.state(), "validation": validation}
+        strategy, objective = self._strategy.state(), self._objective.state()
+        return {"strategy": strategy, "validation": validation, "objective": objective}
 
     def _search(self, callbacks: Sequence[Callback]) -> None:
         progress, seconds = self._progress, self._budget.time_limit

@@ -55,6 +55,16 @@ class Retakes(NamedTuple):
     is_past: Callable[..., bool]  # (state, the state just after the mistake): safely beyond it?
 
 
+class LevelEditing(NamedTuple):
+    """Plain functions by which short levels evolve against a player. A genome is a uint8 array of
+    one shape, and `rng` is NumPy's generator."""
+
+    cut: Callable[..., np.ndarray]  # (a level's params, a share of its way, rng): the part there
+    edit: Callable[..., np.ndarray]  # (genome, rng): a changed copy
+    build: Callable[..., Any]  # (genome): its params; raises ValueError if it is not sound
+    can_finish: Callable[..., bool]  # (params): a quick proof, the same on every machine
+
+
 @dataclass(frozen=True, kw_only=True)
 class Look:
     """How a game is shown to people. The functions are plain Python and take pygame surfaces."""
@@ -107,6 +117,7 @@ class Game:
     # Where episodes differ, the evolution strategy trains on it; champions play the real one.
     drill: Callable[[Any, int], Any] | None = None
     retakes: Retakes | None = None
+    editing: LevelEditing | None = None
     # Cells of the observation, at most one of them on, that announce different rules. The evolution
     # strategy gives each its own weights, and trains them by turns: in the drill for turn 0 no
     # switch may be on, in that for turn 1 only the first, and so on.

@@ -7,7 +7,14 @@ import numpy as np
 from neuroevo.network.controls import Controls, readable
 from neuroevo.network.dense import DenseMemory, DenseNetworks, DenseShape
 from neuroevo.network.kinds import Kind
-from neuroevo.network.vectors import LANES, differing_lanes, double_weighted_sum, weighted_sum
+from neuroevo.network.vectors import (
+    BLOCK,
+    LANES,
+    block_weighted_sum,
+    differing_lanes,
+    double_weighted_sum,
+    weighted_sum,
+)
 from neuroevo_envs.intrinsics import lowest_bit
 from neuroevo_envs.jit import inline
 
@@ -31,18 +38,25 @@ def forward(
     outputs: np.ndarray,
 ) -> None:
     shape, expert = networks.shape, _expert_for(networks.switches, observation)
-    weights, widths = networks.weights[networks.experts[index, expert]], shape.widths
-    count = _gather_terms(shape, memory, observation, controls)
-    _layer(weights, 0, memory, count, 0, widths[0])
+    count = gather_terms(shape, memory, observation, controls)
+    at = propagate(networks.weights[networks.experts[index, expert]], shape, memory, count)
+    for output in range(len(outputs)):
+        outputs[output] = memory.units[np.uint64(at + output)]
+
+
+@inline
+def propagate(weights: np.ndarray, shape: DenseShape, memory: DenseMemory, count: int) -> int:
+    """From the first layer's `count` terms to the outputs. Returns the first output's unit."""
+    widths, rows, terms, units = shape.widths, memory.rows, memory.terms, memory.units
+    sum_rows(weights, 0, rows, terms, count, units, 0, widths[0])
     first, at = (shape.inputs + shape.memory + 1) * widths[0], 0
     for layer in range(1, len(widths)):
         count, width = widths[layer - 1], widths[layer]
         _activate(memory, at, count, width)
         at += count
-        _layer(weights, first, memory, count + 1, at, width)
+        sum_rows(weights, first, rows, terms, count + 1, units, at, width)
         first += (count + 1) * width
-    for output in range(len(outputs)):
-        outputs[output] = memory.units[np.uint64(at + output)]
+    return at
 
 
 @inline
@@ -54,7 +68,7 @@ def _expert_for(switches: np.ndarray, observation: np.ndarray) -> int:
 
 
 @inline
-def _gather_terms(
+def gather_terms(
     shape: DenseShape, memory: DenseMemory, observation: np.ndarray, controls: Controls
 ) -> int:
     """List the first layer's terms. Most cells of a game's grid are empty, and are skipped."""
@@ -94,12 +108,22 @@ def _activate(memory: DenseMemory, at: int, count: int, next_width: int) -> None
 
 
 @inline
-def _layer(
-    weights: np.ndarray, first: int, memory: DenseMemory, count: int, at: int, width: int
+def sum_rows(
+    weights: np.ndarray,
+    first: int,
+    rows: np.ndarray,
+    terms: np.ndarray,
+    count: int,
+    units: np.ndarray,
+    at: int,
+    width: int,
 ) -> None:
     """Lanes beyond `width` hold nonsense, which the next layer overwrites."""
-    rows, terms, units, unit = memory.rows, memory.terms, memory.units, 0
-    while width - unit > LANES:
+    unit = 0
+    while width - unit > BLOCK - LANES:
+        block_weighted_sum(weights, first + unit, rows, terms, count, units, at + unit)
+        unit += BLOCK
+    if width - unit > LANES:
         double_weighted_sum(weights, first + unit, rows, terms, count, units, at + unit)
         unit += 2 * LANES
     if unit < width:

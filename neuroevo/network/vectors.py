@@ -1,9 +1,11 @@
-"""The dense pass's two inner loops, written with vector instructions.
+"""The inner loops of the dense passes, written with vector instructions.
 
 numba vectorises a sum only under `fastmath`, which would let results differ between machines. Here
 each lane is one unit of the layer, so every unit still adds its terms in order.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from llvmlite import ir
@@ -29,26 +31,51 @@ def _weighted_sum(lanes: int) -> Any:
     the sum over k < count of `values[k] * weights[first + rows[k]:][:lanes]`. All are float32
     arrays but `rows`, which is int64."""
     vector = ir.VectorType(ir.FloatType(), lanes)
-    lane_zero = ir.Constant(ir.VectorType(ir.IntType(32), lanes), None)
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        first, count, at = (arguments[index] for index in (1, 4, 6))
-        weights, rows, values, out = (
-            _data(context, builder, signature.args[index], arguments[index])
-            for index in (0, 2, 3, 5)
-        )
         total = cgutils.alloca_once_value(builder, ir.Constant(vector, None))
-        with cgutils.for_range(builder, count) as loop:
-            row = builder.add(first, builder.load(builder.gep(rows, [loop.index])))
-            value = builder.load(builder.gep(values, [loop.index]))
-            alone = builder.insert_element(ir.Constant(vector, None), value, ir.IntType(32)(0))
-            term = builder.fmul(
-                builder.shuffle_vector(alone, alone, lane_zero),
-                builder.load(_vector_at(builder, weights, row, vector), align=4),
-            )
+        with _each_row(context, builder, signature, arguments, vector) as (row, value):
+            term = builder.fmul(value, builder.load(row, align=4))
             builder.store(builder.fadd(builder.load(total), term), total)
-        builder.store(builder.load(total), _vector_at(builder, out, at, vector), align=4)
+        out = _data(context, builder, signature.args[5], arguments[5])
+        builder.store(builder.load(total), _vector_at(builder, out, arguments[6], vector), align=4)
 
+    return _over_rows(generate)
+
+
+def _add_to_rows(lanes: int) -> Any:
+    """Makes `f(total, first, rows, values, count, source, at)`, which for each k < count adds
+    `values[k] * source[at:][:lanes]` to `total[first + rows[k]:][:lanes]`."""
+    vector = ir.VectorType(ir.FloatType(), lanes)
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        data = _data(context, builder, signature.args[5], arguments[5])
+        source = builder.load(_vector_at(builder, data, arguments[6], vector), align=4)
+        with _each_row(context, builder, signature, arguments, vector) as (row, value):
+            total = builder.fadd(builder.load(row, align=4), builder.fmul(value, source))
+            builder.store(total, row, align=4)
+
+    return _over_rows(generate)
+
+
+@contextmanager
+def _each_row(
+    context: Any, builder: Any, signature: Any, arguments: Any, vector: Any
+) -> Iterator[tuple[Any, Any]]:
+    """A loop, with the address of each row and its value in every lane."""
+    matrix, rows, values = (
+        _data(context, builder, signature.args[index], arguments[index]) for index in (0, 2, 3)
+    )
+    lane_zero = ir.Constant(ir.VectorType(ir.IntType(32), vector.count), None)
+    with cgutils.for_range(builder, arguments[4]) as loop:
+        row = builder.add(arguments[1], builder.load(builder.gep(rows, [loop.index])))
+        value = builder.load(builder.gep(values, [loop.index]))
+        alone = builder.insert_element(ir.Constant(vector, None), value, ir.IntType(32)(0))
+        spread = builder.shuffle_vector(alone, alone, lane_zero)
+        yield _vector_at(builder, matrix, row, vector), spread
+
+
+def _over_rows(generate: Any) -> Any:
     def typed(
         _: Any, weights: Any, first: Any, rows: Any, values: Any, count: Any, out: Any, at: Any
     ) -> Any:
@@ -60,6 +87,7 @@ def _weighted_sum(lanes: int) -> Any:
 weighted_sum = _weighted_sum(LANES)
 double_weighted_sum = _weighted_sum(2 * LANES)
 block_weighted_sum = _weighted_sum(BLOCK)
+add_to_rows, block_add_to_rows = _add_to_rows(LANES), _add_to_rows(BLOCK)
 
 
 @intrinsic

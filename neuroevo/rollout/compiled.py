@@ -105,7 +105,7 @@ def _observe_each(states: np.ndarray, params: Any, observations: np.ndarray) -> 
 
 
 @inline
-def _nowhere(state: Record, params: Any) -> int:
+def nowhere(state: Record, params: Any) -> int:
     return 0
 
 
@@ -183,9 +183,9 @@ class CompiledBackEnd:
             step=game.step,
             observe=game.observe,
             sense=_sense(game.observe, game.observe_cells, find_kind(networks.kind).cells_read),
-            place=game.place or _nowhere,
-            progress=game.progress or _nowhere,
-            ending=game.ending or _nowhere,
+            place=game.place or nowhere,
+            progress=game.progress or nowhere,
+            ending=game.ending or nowhere,
             **passes_of(networks),
             **prefix_functions(networks),
         )

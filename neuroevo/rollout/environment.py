@@ -31,6 +31,7 @@ from neuroevo_envs import BUILT_IN
 from neuroevo_envs.errors import InputError
 from neuroevo_envs.game import Game
 from neuroevo_envs.gym_env import GameEnv
+from neuroevo_envs.sticky import StickyActions, sticky_game
 
 log = logging.getLogger(__name__)
 
@@ -117,7 +118,7 @@ class Environment:
         env = self.maker.make(render and self._needs_render_mode)
         if not own_limit:
             lift_time_limits(env)
-        return env
+        return StickyActions(env, self.spec.sticky) if self.spec.sticky else env
 
     @property
     def deterministic(self) -> bool:
@@ -173,6 +174,9 @@ class Environment:
                 "where its player is and when it is won. Leave those settings out."
             )
         self.traits = Traits() if self.game else Traits.of(spec, env.metadata)
+        if spec.sticky:
+            self.game = self.game and sticky_game(self.game, spec.sticky)
+            self.traits = self.traits._replace(deterministic=False)
         space, any_array = env.observation_space, spec.images == "always"
         self.observations = describe_observations(space, spec.image_size, any_array)
         self.left_out = unusable_parts(space)
@@ -201,7 +205,8 @@ class Environment:
     def _has_vector_form(self, env: gymnasium.Env) -> bool:
         """A registered one counts only if it has the same spaces: ale-py's shows other pictures."""
         spec, source = self.spec, self.maker.source
-        if self.game or self.deterministic or spec.wrappers or spec.shaping or not spec.vector:
+        is_wrapped = spec.wrappers or spec.shaping or spec.sticky
+        if self.game or self.deterministic or is_wrapped or not spec.vector:
             return False
         if not isinstance(source, Registration):
             return self.maker.makes_vectors

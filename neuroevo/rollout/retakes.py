@@ -12,6 +12,8 @@ from neuroevo.network import Networks
 from neuroevo.network.controls import Controls, decode
 from neuroevo.network.kinds import passes_of
 from neuroevo.network.scratch import scratch
+from neuroevo.rollout.compiled import nowhere
+from neuroevo.rollout.curriculum import Course
 from neuroevo.rollout.jobs import SEED, STARTED
 from neuroevo_envs.game import RUNNING
 from neuroevo_envs.jit import bind, copy_into, inline
@@ -30,6 +32,7 @@ step: Any = None
 observe: Any = None
 trouble_ticks: Any = None
 is_past: Any = None
+progress: Any = None
 forward: Any = None
 reset_state: Any = None
 
@@ -55,23 +58,24 @@ class Scene(NamedTuple):
 
 
 class Retake(NamedTuple):
-    """A job. The result is (the retakes' scores, what was seen in them, ticks)."""
+    """A job. The result is (the retakes' scores, what was seen in them, ticks, the share of
+    the way at which the first was)."""
 
     networks: Networks
-    seeds: np.ndarray
+    course: Course
     controls: Controls
     max_ticks: int
     generation: int
     most: int  # retakes on one level
 
-    def __call__(self, worker: Any) -> tuple[np.ndarray, np.ndarray, int]:
+    def __call__(self, worker: Any) -> tuple[np.ndarray, np.ndarray, int, float]:
         game, cursor = worker.environment.game, worker.cursor
         networks, controls = self.networks, self.controls
         assert game and game.drill and game.retakes
         rules = {"reset": game.reset, "step": game.step, "observe": game.observe}
-        rules |= passes_of(networks)
+        rules |= passes_of(networks) | {"progress": game.progress or nowhere}
         scout, retake = (bind(one, **rules, **game.retakes._asdict()) for one in (_scout, _retake))
-        inputs, room = worker.environment.inputs, self.most * len(self.seeds)
+        inputs, room = worker.environment.inputs, self.most
         buffers = Buffers(
             states=scratch(2, game.state),
             saves=scratch(REMEMBERED // SAVE_EVERY, game.state),
@@ -85,26 +89,20 @@ class Retake(NamedTuple):
         )
         scores = np.zeros((room, networks.size), np.float32)
         seen = np.empty((room, GLIMPSES, inputs), np.float32)
-        memory, count, ticks = networks.new_memory(), 0, 0
-        for seed in self.seeds.tolist():
-            cursor[SEED] = seed
-            cursor[STARTED] += 1
-            scene = Scene(
-                networks, networks.size, memory, controls, game.drill(game.params_for(seed), 0)
-            )
-            found, scouted = scout(
-                scene, buffers, seed, self.generation, self.max_ticks, seen[count:]
-            )
-            ticks += scouted + retake(scene, buffers, scores[count : count + found])
-            count += found
-        return scores[:count], controls.inputs(seen[:count]), ticks
+        cursor[SEED] = seed = self.course.seed
+        cursor[STARTED] += 1
+        params = game.drill(self.course.params_in(game), 0)
+        scene = Scene(networks, networks.size, networks.new_memory(), controls, params)
+        count, ticks, way = scout(scene, buffers, seed, self.generation, self.max_ticks, seen)
+        ticks += retake(scene, buffers, scores[:count])
+        return scores[:count], controls.inputs(seen[:count]), ticks, way
 
 
 def _scout(
     scene: Scene, buffers: Buffers, seed: int, generation: int, max_ticks: int, seen: np.ndarray
-) -> tuple[int, int]:
-    """Notes a fair sample of one candidate's mistakes, and returns (how many, ticks). The game is
-    deterministic, so `buffers.rng` is free for choosing them."""
+) -> tuple[int, int, float]:
+    """Notes a fair sample of one candidate's mistakes, and returns (how many, ticks, the progress
+    at one of them). The game is deterministic, so `buffers.rng` is free for choosing them."""
     state, rng, most = buffers.states[0], buffers.rng, len(buffers.starts)
     rng[0] = fold(fold(np.uint64(0), seed), generation)
     scout = below(rng, scene.size)
@@ -126,7 +124,7 @@ def _scout(
             if slot < most:
                 _note_mistake(buffers, slot, since, began, now, seen[slot])
         since = now if reward < 0 else since
-    return min(mistakes, most), ticks
+    return min(mistakes, most), ticks, progress(buffers.ends[0], scene.params)
 
 
 @inline

@@ -58,10 +58,12 @@ class Validator:
         environment: Environment | None = None,
         generation_cost: float = math.inf,
         step_share: float | None = None,
+        pace: float | None = None,
     ) -> None:
         """`generation_cost` is in whole episodes. Cheap generations are validated less often. With
-        a `step_share`, steps are counted instead, and long episodes are fewer."""
-        self._step_share = step_share
+        a `step_share`, steps are counted instead, and long episodes are fewer. A `pace` is such a
+        share with all episodes played."""
+        self._step_share, self._pace = step_share, step_share or pace
         self._evaluator, self._schedule = evaluator, schedule
         self._threshold, self._environment = threshold, environment
         # On levels it plays twice the episodes, each on another level, which costs more.
@@ -188,8 +190,8 @@ class Validator:
         last, first_level, record, _, steps_then, cost = self._landmarks
         gap, interval = best.generation - last, self._interval
         gains_fast = level - record > FAST_GAIN * (record - first_level)
-        if self._step_share:
-            share = self._step_share * (HURRY if gains_fast else 1)
+        if self._pace:
+            share = self._pace * (HURRY if gains_fast else 1)
             goal = math.inf if self._threshold is None or solved else self._threshold
             if best.training is not None and best.training >= goal:
                 share = max(share, NEAR_GOAL_SHARE)

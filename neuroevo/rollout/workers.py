@@ -46,6 +46,7 @@ class Recipe(NamedTuple):
 class LocalWorker:
     def __init__(self, environment: Environment) -> None:
         self.environment, self.cursor = environment, new_cursor()
+        self.buffers: dict[Any, Any] = {}  # that jobs keep from one to the next
         self.back_end = back_end = open_back_end(environment)
         # For jobs that step the environment themselves. An emulator may allow only one instance.
         self.stepping = getattr(back_end, "stepping", None) or SteppingBackEnd(environment)

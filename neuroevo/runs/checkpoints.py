@@ -21,6 +21,7 @@ class Checkpoint(NamedTuple):
     progress: Progress
     blueprint: Agent | None = None  # an agent of the run's kind
     validation: Mapping[str, Any] | None = None  # the validator's state
+    objective: Mapping[str, Any] = {}
 
 
 def write_checkpoint(
@@ -49,7 +50,8 @@ def read_checkpoint(run: Run, generation: int, strategy: Strategy) -> Checkpoint
         if progress.generation != generation:
             raise ValueError(f"it holds generation {progress.generation}")
         strategy.restore(tree["strategy"])
-        return Checkpoint(progress, agent.with_levels_of(run.task[0]), dict(tree["validation"]))
+        states = dict(tree["validation"]), dict(tree.get("objective", {}))
+        return Checkpoint(progress, agent.with_levels_of(run.task[0]), *states)
 
 
 def restore_latest(run: Run, strategy: Strategy) -> Checkpoint:

@@ -15,6 +15,7 @@ ALGORITHMS = {
     "neat": "neuroevo.search.neat.strategy:Neat",
     "es": "neuroevo.search.network_es:NetworkEs",
     "ars": "neuroevo.search.ars.strategy:Ars",
+    "a2c": "neuroevo.search.a2c:A2c",
     "cma": "neuroevo.search.cma:Cma",
     "neat-python": "neuroevo.search.neat_python.algorithm:NeatPythonAlgorithm",
 }
@@ -30,6 +31,7 @@ class Brief(NamedTuple):
     switches: Sequence[int] = ()  # inputs that announce different rules
     start: Networks | None = None  # a network to set out from
     chooses: bool = False  # whether actions are choices or switches, not amounts
+    is_compiled: bool = False  # whether it is a `Game`, which can be saved and gone back to
 
 
 class NetworkStrategy(Strategy):
@@ -44,6 +46,8 @@ class NetworkStrategy(Strategy):
     # If it has this method, it chooses how many episodes each candidate of a generation plays, and
     # is told about each of them.
     episodes: Callable[[], int]
+    # If it has this one, it learns from the policy gradient of the network that this returns.
+    lesson: Callable[[], Any]
 
     @classmethod
     def for_task(cls, brief: Brief, settings: Any) -> "NetworkStrategy":

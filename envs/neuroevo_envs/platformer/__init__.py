@@ -15,14 +15,14 @@ import numpy as np
 from gymnasium import spaces
 
 from neuroevo_envs.errors import InputError, require_number, suggest
-from neuroevo_envs.game import Game, Look, Retakes, late
-from neuroevo_envs.platformer import channels, motion, rules, senses
+from neuroevo_envs.game import Game, LevelEditing, Look, Retakes, late
+from neuroevo_envs.platformer import channels, motion, rules, senses, wide
 from neuroevo_envs.platformer.library import DEFAULT_LEVEL, Levels, LevelText, find_levels
 from neuroevo_envs.platformer.reader import PATIENCE_TICKS
 from neuroevo_envs.platformer.world import BUTTONS, ENDINGS, SCREEN_SIZE, WORLD, Level
 
 MAX_TICKS = 1_000_000  # each level has a lower limit of its own, from its length
-VIEWS = {"tiles": senses, "channels": channels, "motion": motion}
+VIEWS = {"tiles": senses, "channels": channels, "motion": motion, "wide": wide}
 
 
 def read_levels(level: Any, difficulty: float | None = None) -> list[LevelText]:
@@ -47,7 +47,7 @@ def platformer(
         level: a built-in name, a file, a folder, `endless` or `endless-SEED`; or a list of them.
         difficulty: of endless levels, from 0 to 1. By default each has its own.
         patience: ticks without new ground before the episode is truncated.
-        view: `tiles`, or `channels` or `motion` for the richer ones of the modules so named.
+        view: `tiles`, or `channels`, `motion` or `wide` for those of the modules so named.
     """
     require_number("patience", patience, 1, MAX_TICKS)
     if str(view) not in VIEWS:
@@ -68,6 +68,12 @@ def platformer(
         levels=levels,
         drill=_as_drill,
         retakes=Retakes(rules.trouble_ticks, rules.is_past),
+        editing=LevelEditing(
+            cut=late(f"{__name__}.edits:cut"),
+            edit=late(f"{__name__}.edits:edit"),
+            build=late(f"{__name__}.edits:build"),
+            can_finish=late(f"{__name__}.solver:can_finish_soon"),
+        ),
         observation_space=spaces.Box(
             -1, 1, (sets * (eyes.GRID.size + len(eyes.NAMES)),), np.float32
         ),

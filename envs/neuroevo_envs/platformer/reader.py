@@ -90,7 +90,12 @@ def find_ends(grid: np.ndarray, name: str) -> tuple[int, int, int]:
 
 def build_level(text: str, name: str = "The level", patience: int = PATIENCE_TICKS) -> Level:
     grid = parse_grid(text, name)
-    start_row, start_column, goal = find_ends(grid, name)
+    return build_grid(grid, *find_ends(grid, name), patience)
+
+
+def build_grid(
+    grid: np.ndarray, start_row: int, start_column: int, goal: int, patience: int = PATIENCE_TICKS
+) -> Level:
     top_row = BOTTOM_ROW + 1 - len(grid)
     row_bits = 1 << np.arange(top_row, BOTTOM_ROW + 1, dtype=np.int64)
     columns = np.zeros(grid.shape[1] + 2 * MARGIN, COLUMN)

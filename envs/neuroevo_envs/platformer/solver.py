@@ -20,6 +20,7 @@ RUN_RIGHT, WALK_RIGHT = _MOVES.index("right run"), _MOVES.index("right")
 TICKS_PER_MOVE = 2
 TICKS_PER_PX = 0.3  # three times the true best: a route that is found soon, if not the shortest
 POSITION_STEP, SPEED_STEP = 4.0, 2.0  # states that round to the same steps count as one
+COARSE_GRAIN, COARSE_NODES = 2, 1500  # a quick search has steps and moves so many times as large
 NEARBY = 5 * TILE
 FIRST_NODES, MAX_NODES = 50_000, 12_800_000
 SAVED_WORLDS = 1024  # other nodes are replayed from an ancestor, so a node costs a few bytes
@@ -35,14 +36,14 @@ class Solution(NamedTuple):
 
 def solve(level: Level, seconds: float = 30.0) -> Solution:
     nothing = np.zeros((0, len(BUTTONS)), np.float32)
-    _search(level, np.zeros(len(MOVES) + 1, NODE), False)  # compiling is not part of the budget
+    _search(level, np.zeros(len(MOVES) + 1, NODE), False, 1)  # compiling is not part of the budget
     deadline = time.monotonic() + seconds
     # Most levels fall to a search that tells states apart by the player alone.
     for thorough in (False, True):
         size = FIRST_NODES
         while True:
             nodes, started = np.zeros(size, NODE), time.monotonic()
-            last, ticks = _search(level, nodes, thorough)
+            last, ticks = _search(level, nodes, thorough, 1)
             if last >= 0:
                 return Solution(True, _buttons(nodes, last)[:ticks])
             if last == EXHAUSTED:
@@ -55,7 +56,12 @@ def solve(level: Level, seconds: float = 30.0) -> Solution:
 
 def can_finish(level: Level) -> bool:
     """The first search of `solve`. Its budget is in nodes, so the answer is the same anywhere."""
-    return _search(level, np.zeros(FIRST_NODES, NODE), False)[0] >= 0
+    return _search(level, np.zeros(FIRST_NODES, NODE), False, 1)[0] >= 0
+
+
+def can_finish_soon(level: Level) -> bool:
+    """For a short level, in about a millisecond. It misses ways that need fine timing."""
+    return _search(level, np.zeros(COARSE_NODES, NODE), False, COARSE_GRAIN)[0] >= 0
 
 
 @kernel
@@ -66,7 +72,7 @@ def falls_to_running(level: Level) -> bool:
         worlds, status = np.zeros(1, WORLD), RUNNING
         rules.reset(worlds[0], level, rng)
         while status == RUNNING:
-            status = _play(worlds[0], level, move, rng)
+            status = _play(worlds[0], level, move, rng, 1)
         if status == WON:
             return True
     return False
@@ -81,8 +87,8 @@ def _buttons(nodes: np.ndarray, node: int) -> np.ndarray:
 
 
 @helper
-def _play(world: Record, level: Level, move: int, rng: np.ndarray) -> int:
-    for _ in range(TICKS_PER_MOVE):
+def _play(world: Record, level: Level, move: int, rng: np.ndarray, grain: int) -> int:
+    for _ in range(TICKS_PER_MOVE * grain):
         status = rules.step(world, level, MOVES[move], rng)[1]
         if status != RUNNING:
             break
@@ -90,11 +96,11 @@ def _play(world: Record, level: Level, move: int, rng: np.ndarray) -> int:
 
 
 @inline
-def _rounded(world: Record, level: Level, thorough: bool) -> np.uint64:
-    player = world.player
+def _rounded(world: Record, level: Level, thorough: bool, grain: int) -> np.uint64:
+    player, position, speed = world.player, POSITION_STEP * grain, SPEED_STEP * grain
     key = np.uint64(player.jump_ticks * 16 + player.power * 4 + player.holding_jump)
-    key = fold(fold(key, int(player.x / POSITION_STEP)), int(player.y / POSITION_STEP))
-    key = fold(fold(key, round(player.vx / SPEED_STEP)), round(player.vy / SPEED_STEP))
+    key = fold(fold(key, int(player.x / position)), int(player.y / position))
+    key = fold(fold(key, round(player.vx / speed)), round(player.vy / speed))
     if thorough:
         key = fold(key, player.height)
         for index in range(world.actor_count):
@@ -109,7 +115,7 @@ def _rounded(world: Record, level: Level, thorough: bool) -> np.uint64:
 
 @helper
 def _recall(
-    node: int, nodes: np.ndarray, saved: np.ndarray, owners: np.ndarray, level: Level
+    node: int, nodes: np.ndarray, saved: np.ndarray, owners: np.ndarray, level: Level, grain: int
 ) -> int:
     """Put the world of `node` into its slot of `saved`, and return the slot."""
     slot, rng = node % (SAVED_WORLDS - 1) + 1, np.zeros(1, np.uint64)
@@ -120,12 +126,12 @@ def _recall(
     saved[slot] = saved[ancestor % (SAVED_WORLDS - 1) + 1 if ancestor else 0]
     owners[slot] = node
     for move in moves[::-1]:
-        _play(saved[slot], level, move, rng)
+        _play(saved[slot], level, move, rng, grain)
     return slot
 
 
 @kernel
-def _search(level: Level, nodes: np.ndarray, thorough: bool) -> tuple[int, int]:
+def _search(level: Level, nodes: np.ndarray, thorough: bool, grain: int) -> tuple[int, int]:
     """(the winning node, its ticks), or (EXHAUSTED or OUT_OF_NODES, 0)."""
     saved, owners = np.empty(SAVED_WORLDS, WORLD), np.zeros(SAVED_WORLDS, np.int64)
     trial, rng = np.zeros(1, WORLD), np.zeros(1, np.uint64)
@@ -136,15 +142,15 @@ def _search(level: Level, nodes: np.ndarray, thorough: bool) -> tuple[int, int]:
         if count + len(MOVES) > len(nodes):
             return OUT_OF_NODES, 0
         node = heapq.heappop(frontier)[1]
-        slot = _recall(node, nodes, saved, owners, level)
+        slot = _recall(node, nodes, saved, owners, level, grain)
         for move in range(len(MOVES)):
             trial[0] = saved[slot]
             world = trial[0]
-            status = _play(world, level, move, rng)
+            status = _play(world, level, move, rng, grain)
             nodes[count].parent, nodes[count].move = node, move
             if status == WON:
                 return count, world.ticks
-            key = _rounded(world, level, thorough)
+            key = _rounded(world, level, thorough, grain)
             if status == RUNNING and key not in seen:
                 seen.add(key)
                 cost = world.ticks + (level.goal_x - world.player.x) * TICKS_PER_PX

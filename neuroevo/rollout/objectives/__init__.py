@@ -6,6 +6,7 @@ from neuroevo.rollout.objectives.objective import Objective, Situation
 
 # The first whose `suits(situation)` is true is used.
 OBJECTIVES = (
+    "neuroevo.rollout.objectives.policy_gradient:PolicyGradient",
     "neuroevo.rollout.objectives.retakes:Retakes",
     "neuroevo.rollout.objectives.drill:Drill",
     "neuroevo.rollout.objectives.detailed:DetailedEpisodes",

@@ -1,6 +1,7 @@
 """The plainest objective, from which the others derive."""
 
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -28,6 +29,10 @@ class Situation(NamedTuple):
 
 class Objective:
     """The mean return over whole episodes, drawn afresh for each generation."""
+
+    # If set, validation is due by steps and not by `cost`, and takes this share of them.
+    validation_pace: float | None = None
+    evolves_levels = False
 
     def __init__(self, situation: Situation) -> None:
         self.evaluator, self.schedule, self.environment, self.settings, self.strategy = situation
@@ -60,3 +65,12 @@ class Objective:
     def warm_up(self, networks: Networks) -> Info:
         """Compiles what it needs, and returns information of the usual kind for a strategy."""
         return NO_INFO
+
+    def commit(self) -> None:
+        """The strategy has been told of the last `evaluate`. Until then, nothing may change."""
+
+    def state(self) -> dict[str, Any]:
+        return {}
+
+    def restore(self, state: Mapping[str, Any]) -> None:
+        """Raises ValueError or KeyError if a stored `state` is not sound."""

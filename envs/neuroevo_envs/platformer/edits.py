@@ -1,0 +1,188 @@
+"""Short levels that can evolve: how one is cut from a long level, and the edits that change it.
+
+Such a level is a grid of characters. Its ends stay as they are cut: ground with the start, and
+ground with the goal, so much of it that the player never sees where the level stops.
+"""
+
+import numpy as np
+
+from neuroevo_envs.platformer import legend
+from neuroevo_envs.platformer.reader import build_grid
+from neuroevo_envs.platformer.world import TILE, Level
+
+ROWS, COLUMNS = 16, 64
+FIRST, END = 4, 50  # the columns between the two ends
+START, GOAL = 2, END + 2
+HIGHEST_FLOOR = 11  # tiles above the bottom of the level
+EMPTY, GROUND = ord("-"), ord("X")
+_MARKERS, _KNOWN = legend.table(legend.START + legend.GOAL), legend.table(legend.KNOWN)
+
+
+def cut(level: Level, share: float, rng: np.random.Generator) -> np.ndarray:
+    """The bottom rows of the stretch in which `share` of the way has been covered."""
+    around = int((level.start_x + share * (level.goal_x - level.start_x)) / TILE)
+    source = level.characters[-ROWS:, max(0, around - int(rng.integers(12, 36))) :][
+        :, : END - FIRST
+    ]
+    grid = np.full((ROWS, COLUMNS), EMPTY, np.uint8)
+    grid[-1] = GROUND
+    grid[-len(source) :, FIRST : FIRST + source.shape[1]] = np.where(
+        _MARKERS[source], EMPTY, source
+    )
+    editor = _Editor(grid, rng)
+    for columns, edge, marker, at in (
+        (slice(FIRST), FIRST, legend.START, START),
+        (slice(END, None), END - 1, legend.GOAL, GOAL),
+    ):
+        height = min(editor.floor(edge - FIRST), HIGHEST_FLOOR)
+        grid[-height:, columns] = GROUND
+        grid[-height - 1, at] = ord(marker)
+    return grid
+
+
+def edit(grid: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    editor = _Editor(grid.copy(), rng)
+    _EDITS[editor.between(0, len(_EDITS) - 1)](editor, editor.between(1, END - FIRST - 3))
+    return editor.grid
+
+
+def build(grid: np.ndarray) -> Level:
+    if grid.shape != (ROWS, COLUMNS) or not _KNOWN[grid].all():
+        raise ValueError("an evolved level is not a grid of tiles")
+    return build_grid(grid, grid[:, START].tobytes().index(legend.START.encode()), START, GOAL)
+
+
+def text(grid: np.ndarray) -> str:
+    return "".join(row.tobytes().decode() + "\n" for row in grid)
+
+
+class _Editor:
+    """Columns count from `FIRST`, and heights count tiles up from the bottom of the level."""
+
+    def __init__(self, grid: np.ndarray, rng: np.random.Generator) -> None:
+        self.grid, self.random = grid, rng.random
+        self.tiles = grid[::-1, FIRST:END]
+
+    def between(self, low: int, high: int) -> int:
+        return low + int(self.random() * (high - low + 1))
+
+    def pick(self, tiles: str) -> str:
+        return tiles[self.between(0, len(tiles) - 1)]
+
+    def fill(self, column: int, width: int, height: int, rows: int, tile: str) -> None:
+        across = slice(max(column, 0), max(column + width, 0))
+        self.tiles[max(height, 0) : max(height + rows, 0), across] = ord(tile)
+
+    def floors(self, column: int) -> list[int]:
+        """The heights at which one can stand, or else those of the nearest column before."""
+        for tiles in self.tiles.T[min(column, END - FIRST - 1) :: -1]:
+            standing = legend.IS_FLOOR[tiles[:-3]] & ~legend.IS_SOLID[tiles[1:-2]]
+            if heights := (1 + standing.nonzero()[0]).tolist():
+                return heights
+        return [2]
+
+    def floor(self, column: int) -> int:
+        """Mostly the lowest."""
+        heights = self.floors(column)
+        return heights[self.between(0, len(heights) - 1) if self.random() < 0.3 else 0]
+
+    def enemy(self, column: int, height: int, chance: float = 1.0) -> None:
+        if self.random() < chance:
+            self.fill(column, 1, height, 1, self.pick("ggggggkkrrGKKRyY"))
+
+    def gap(self, column: int) -> None:
+        self.fill(column, self.between(1, self.between(3, 10)), 0, self.floor(column) + 1, "-")
+
+    def platform(self, column: int) -> None:
+        width, height = self.between(1, 6), self.floor(column) + self.between(1, 4)
+        self.fill(column, width, height, 1, self.pick("SSSXX%%Q?"))
+        self.enemy(column + self.between(0, width - 1), height + 1, 0.3)
+
+    def pillar(self, column: int) -> None:
+        """One that is too tall to climb gets a step somewhere before it."""
+        width, height, rows = self.between(1, 3), self.floor(column), self.between(1, 7)
+        self.fill(column, width, height, rows, "#")
+        self.enemy(column, height + rows, 0.15)
+        if rows > 4:
+            step = height + self.between(rows - 5, 3)
+            self.fill(column - self.between(2, 6), self.between(1, 2), step, 1, self.pick("SQ#"))
+
+    def pipe(self, column: int) -> None:
+        height, rows, tile = self.floor(column), self.between(2, 4), self.pick("ttT")
+        self.fill(column, 2, height, rows, tile)
+        self.enemy(column + self.between(0, 1), height + rows, 0.4 * (tile == "t"))
+
+    def stairs(self, column: int) -> None:
+        """Up, perhaps with steps missing, and often with a gap behind."""
+        height, steps, broken = self.floor(column), self.between(2, 8), self.random() < 0.25
+        for step in range(steps):
+            missing = broken and step % 2
+            self.fill(column + step, 1, 0, height + step + 1, "-" if missing else "#")
+        self.enemy(column + steps - 1, height + steps, 0.25)
+        width = self.between(0, 4)
+        self.fill(column + steps, width, 0, height * self.between(0, 1), "-")
+        for step in range(steps * self.between(0, 1)):
+            self.fill(column + steps + width + step, 1, 0, height + steps - step, "#")
+
+    def block(self, column: int) -> None:
+        height = self.floor(column) + self.between(0, 5)
+        self.fill(column, self.between(1, 6), height, self.between(1, 5), self.pick("S#"))
+
+    def roof(self, column: int) -> None:
+        height, rows = self.floor(column) + self.between(1, 6), (1, 2, ROWS)[self.between(0, 2)]
+        self.fill(column, self.between(2, 14), height, rows, "S")
+
+    def dead_end(self, column: int) -> None:
+        """A ledge with a wall at its far end, which closes the way below it or the way on it."""
+        length, floor, rise = self.between(1, 7), self.floor(column), self.between(1, 3)
+        self.fill(column, length + 1, floor + rise, 1, "S")
+        if self.random() < 0.6:
+            self.fill(column + length, 1, floor, rise + self.between(0, 4), "#")
+        else:
+            self.fill(column + length, self.between(1, 2), floor + rise, self.between(5, ROWS), "S")
+
+    def cannon(self, column: int) -> None:
+        self.fill(column, 1, self.floor(column), self.between(1, 3), "B")
+
+    def enemies(self, column: int) -> None:
+        height, spacing = self.floor(column), self.between(1, 2)
+        for number in range(self.between(1, 4)):
+            self.enemy(column + number * spacing, height)
+
+    def clearing(self, column: int) -> None:
+        self.fill(column, self.between(1, 8), self.between(0, 10), self.between(1, 8), "-")
+
+    def plain(self, column: int) -> None:
+        width, height = self.between(3, 12), self.floor(column)
+        self.fill(column, width, 0, ROWS, "-")
+        self.fill(column, width, 0, height, "X")
+
+    def step(self, column: int) -> None:
+        width, old = self.between(1, 8), self.floor(column)
+        self.fill(column, width, 0, old, "-")
+        self.fill(column, width, 0, min(max(old + self.between(-4, 4), 1), HIGHEST_FLOOR), "X")
+
+    def islands(self, column: int) -> None:
+        height, tile = self.floor(column), self.pick("XXS%")
+        for _ in range(self.between(1, 4)):
+            gap, width = self.between(0, self.between(3, 9)), self.between(1, 6)
+            height = min(max(height + self.between(-6, 4), 1), HIGHEST_FLOOR)
+            self.fill(column, gap + width, 0, ROWS, "-")
+            self.fill(column + gap, width, height - 1, 1, tile)
+            column += gap + width
+            self.enemy(column - 1, height, 0.3 * (width > 2))
+
+    def stretch(self, column: int) -> None:
+        """Repeats a column, and so widens a gap or whatever else is there."""
+        self.tiles[:, column + 1 :] = self.tiles[:, column:-1].copy()
+
+    def squeeze(self, column: int) -> None:
+        self.tiles[:, column:-1] = self.tiles[:, column + 1 :].copy()
+
+
+_EDITS = (
+    *(_Editor.gap, _Editor.gap, _Editor.platform, _Editor.platform, _Editor.pillar, _Editor.pipe),
+    *(_Editor.stairs, _Editor.block, _Editor.roof, _Editor.dead_end, _Editor.cannon),
+    *(_Editor.enemies, _Editor.enemies, _Editor.clearing, _Editor.clearing, _Editor.plain),
+    *(_Editor.step, _Editor.islands, _Editor.islands, _Editor.stretch, _Editor.squeeze),
+)

@@ -1,0 +1,23 @@
+"""The base of the objectives whose levels can evolve against the player."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from neuroevo.rollout.curriculum import Curriculum
+from neuroevo.rollout.objectives.objective import Objective, Situation
+
+
+class OnCurriculum(Objective):
+    def __init__(self, situation: Situation) -> None:
+        super().__init__(situation)
+        self.curriculum = Curriculum(self.environment, self.schedule, self.settings)
+        self.evolves_levels = self.curriculum.evolves
+
+    def commit(self) -> None:
+        self.curriculum.commit()
+
+    def state(self) -> dict[str, Any]:
+        return self.curriculum.state()
+
+    def restore(self, state: Mapping[str, Any]) -> None:
+        self.curriculum.restore(state)

@@ -1,0 +1,108 @@
+"""Estimates a policy gradient from new play, for a strategy that has a `lesson`."""
+
+from collections.abc import Sequence
+from itertools import cycle
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from neuroevo.network import Networks
+from neuroevo.network.controls import Controls
+from neuroevo.network.dense import DenseNetworks
+from neuroevo.network.dense_gradient import Tape
+from neuroevo.network.scratch import scratch
+from neuroevo.rollout.acting import PRACTICE, TAPE_STEPS, Actor, Buffers, Rules, practice_kernel
+from neuroevo.rollout.curriculum import Course
+from neuroevo.rollout.jobs import SEED, STARTED, STOP
+from neuroevo.rollout.objectives.objective import Situation
+from neuroevo.rollout.objectives.on_curriculum import OnCurriculum
+from neuroevo.search.a2c import Lesson
+from neuroevo.search.loop import Scores
+from neuroevo.search.strategy import Info
+from neuroevo_envs.game import RUNNING, WON
+
+ACTORS = 4  # whatever the workers, since they decide the order of sums
+COURSES = 48  # of each kind for an actor, which goes round them if they are short
+OVERTIME = 64  # decisions beyond an actor's share in which it may finish an episode
+
+
+class Practise(NamedTuple):
+    """A job. The result is (the gradient, a PRACTICE for each course played, those courses)."""
+
+    lesson: Lesson
+    controls: Controls
+    max_ticks: int
+    plan: Sequence[tuple[Sequence[Course], int]]  # courses, and the decisions by their end
+    seed: int
+
+    def __call__(self, worker: Any) -> tuple[np.ndarray, np.ndarray, list[Course]]:
+        game, cursor = worker.environment.game, worker.cursor
+        actor, practise = self._actor(worker), practice_kernel(game)
+        actor.buffers.rngs[1] = self.seed
+        results, decisions = np.zeros(self.plan[-1][1], PRACTICE), 0
+        played: list[Course] = []
+        for courses, until in self.plan:
+            for course in cycle(courses):
+                if decisions >= until or cursor[STOP]:
+                    break
+                cursor[SEED] = course.seed
+                cursor[STARTED] += 1
+                most, out = until - decisions + OVERTIME, results[len(played) :]
+                decisions += practise(actor, course.params_in(game), course.seed, most, out)
+                played.append(course._replace(params=None))
+        return actor.gradient, results[: len(played)], played
+
+    def _actor(self, worker: Any) -> Actor:
+        (network, own, reward_scale), game = self.lesson, worker.environment.game
+        shape = network.shape
+        if (key := (Actor, shape.memory, *shape.widths.tolist())) not in worker.buffers:
+            memory = DenseNetworks.of(np.zeros((0, shape.size)), shape).new_memory()
+            buffers = Buffers.of(game, network, self.controls)
+            worker.buffers[key] = memory, Tape.of(shape, TAPE_STEPS), buffers
+        rates = own.loss_penalty, own.discount, own.trace_decay, own.entropy, own.critic
+        rules = Rules(reward_scale, *rates, own.retries, self.max_ticks, game.can_win)
+        gradient = scratch(shape.size, np.float32)
+        return Actor._make([network, self.controls, rules, *worker.buffers[key], gradient])
+
+
+class PolicyGradient(OnCurriculum):
+    """Fitness is the reward of an average attempt, while acting by chance."""
+
+    validation_pace = 0.06
+
+    @staticmethod
+    def suits(situation: Situation) -> bool:
+        return hasattr(situation.strategy, "lesson")
+
+    def evaluate(self, networks: Networks, generation: int) -> Scores:
+        return self._score(generation, self.settings.a2c.decisions // ACTORS)
+
+    def warm_up(self, networks: Networks) -> Info:
+        return self._score(0, 1).info
+
+    def _score(self, generation: int, each: int) -> Scores:
+        curriculum, evaluator, lesson = self.curriculum, self.evaluator, self.strategy.lesson()
+        given = curriculum.given(generation, ACTORS * COURSES)
+        evolved = curriculum.evolved(generation, ACTORS * COURSES)
+        on_given = round(each * (1 - curriculum.share))
+        seeds = self.schedule.noise(generation).integers(2**63, size=ACTORS).tolist()
+        jobs = [
+            Practise(
+                lesson,
+                evaluator.controls,
+                evaluator.max_ticks,
+                [(given[actor::ACTORS], on_given), (evolved[actor::ACTORS], each)],
+                seed,
+            )
+            for actor, seed in enumerate(seeds)
+        ]
+        gradients, parts, played = zip(*curriculum.run(evaluator, jobs, generation), strict=True)
+        results = np.concatenate(parts, dtype=PRACTICE)
+        courses = [course for some in played for course in some]
+        ended = np.flatnonzero(results["status"] != RUNNING)
+        won, progress = results["status"][ended] == WON, results["progress"][ended]
+        curriculum.report([courses[one] for one in ended], won, progress)
+        size = float(results["reward_size"].sum() / results["decisions"].sum())
+        fitness = results["reward"].sum(keepdims=True) / results["attempts"].sum()
+        info = {"gradients": gradients, "reward_size": size}
+        return Scores(fitness, int(results["ticks"].sum()), info, in_returns=False)

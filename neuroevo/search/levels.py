@@ -1,0 +1,96 @@
+"""Levels that evolve against a player, as in ACCEL (Parker-Holder and others, 2022).
+
+A level's fitness is its learnability, `p * (1 - p)` for the share `p` of its recent plays that were
+won (Rutherford and others, 2024). A level is an array here, and its game says what that means.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from neuroevo.search.strategy import stored_array
+
+RECORD = np.dtype(
+    [
+        ("wins", "<f8"),  # these two fade with each play
+        ("losses", "<f8"),
+        ("plays", "<i8"),
+        ("edits", "<i8"),  # since its ancestor was cut from a given level
+    ]
+)
+FADING = 0.9
+PRIOR = 0.25  # wins and losses that a new level starts with
+WEAR = 0.015  # of fitness a play, or a level that is won by luck alone would stay for ever
+MASTERED = 0.7  # the share of wins
+IMMIGRANTS = 0.3  # of new levels
+
+
+class Birth(NamedTuple):
+    slot: int
+    parent: np.ndarray | None  # None for an immigrant
+    edits: int  # the parent's
+
+
+class LevelPopulation:
+    def __init__(self, capacity: int) -> None:
+        self.genomes: list[np.ndarray] = []
+        self._records = np.zeros(capacity, RECORD)
+
+    @property
+    def records(self) -> np.ndarray:
+        return self._records[: len(self.genomes)]
+
+    @property
+    def win_rates(self) -> np.ndarray:
+        wins, losses = self.records["wins"], self.records["losses"]
+        return (wins + PRIOR) / (wins + losses + 2 * PRIOR)
+
+    @property
+    def fitness(self) -> np.ndarray:
+        rates = self.win_rates
+        return rates * (1 - rates) / (1 + WEAR * self.records["plays"])
+
+    def draw(self, rng: np.random.Generator, count: int) -> list[int]:
+        """Slots to play, in proportion to their fitness."""
+        bounds = np.cumsum(self.fitness)
+        return bounds.searchsorted(rng.random(count) * bounds[-1]).tolist() if len(bounds) else []
+
+    def ask(self, rng: np.random.Generator, count: int) -> list[Birth]:
+        """Children take free slots, and then those of the least fit. A mastered level gives way to
+        its own child, and any other to that of a fit one."""
+        size, rates = len(self.genomes), self.win_rates
+        slots = list(range(size, min(size + count, len(self._records))))
+        slots = slots or np.argsort(self.fitness, kind="stable")[:count].tolist()
+        births = []
+        for slot, fit in zip(slots, self.draw(rng, count) or [-1] * count, strict=False):
+            parent = slot if slot < size and rates[slot] > MASTERED else fit
+            if parent < 0 or rng.random() < IMMIGRANTS:
+                births.append(Birth(slot, None, 0))
+            else:
+                births.append(Birth(slot, self.genomes[parent], self.records["edits"][parent]))
+        return births
+
+    def tell(self, slots: Sequence[int], won: Sequence[bool]) -> None:
+        wins, losses, plays = (self._records[name] for name in ("wins", "losses", "plays"))
+        for slot, is_won in zip(slots, won, strict=True):
+            wins[slot] = FADING * wins[slot] + is_won
+            losses[slot] = FADING * losses[slot] + (not is_won)
+            plays[slot] += 1
+
+    def add(self, slot: int, genome: np.ndarray, edits: int) -> int:
+        """Returns its slot, which is an earlier one if a sibling has left that free."""
+        slot = min(slot, len(self.genomes))
+        self.genomes[slot : slot + 1], self._records[slot] = [genome], (0, 0, 0, edits)
+        return slot
+
+    def state(self) -> dict[str, Any]:
+        return {"genomes": np.array(self.genomes, np.uint8), "records": self.records.copy()}
+
+    def restore(self, state: Mapping[str, Any]) -> None:
+        genomes = state["genomes"]
+        records = stored_array(state, "records", RECORD, len(genomes))
+        is_sound = all((records[name] >= 0).all() for name in RECORD.names or ())
+        if genomes.dtype != np.uint8 or len(genomes) > len(self._records) or not is_sound:
+            raise ValueError("its evolved levels are not sound")
+        self.genomes, self._records[: len(records)] = list(genomes), records
