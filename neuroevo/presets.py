@@ -13,7 +13,9 @@ from neuroevo_envs.game import MANY_LEVELS, Game
 Preset = dict[str, Any]
 VALIDATION_SHARE = 0.04  # of the steps of a Gymnasium environment
 
-# For learning a few levels by heart, and for playing unseen ones.
+_OF_POPULATIONS = {"population", "episodes"}  # settings that ask for evolution
+
+# For learning a few levels by heart, for reacting where that is no use, and for unseen levels.
 SPECIALIST: Preset = {"decision_interval": 4}
 REACTING: Preset = {
     "env_args": {"view": "wide"},
@@ -24,13 +26,17 @@ REACTING: Preset = {
 }
 GENERALIST: Preset = {
     "algorithm": "a2c",
-    "evolved_share": 0.7,
     "env_args": {"view": "channels"},
     "decision_interval": 2,
     "validation_episodes": 300,
     "by_algorithm": {
-        "es": {"population": 42, "episodes": 24, "env_args": {"view": "motion"}},
-        "a2c": REACTING,
+        "es": {
+            "population": 42,
+            "episodes": 24,
+            "env_args": {"view": "phases"},
+            "evolved_share": 0.3,
+        },
+        "a2c": REACTING | {"evolved_share": 0.7},
     },
     "es": {
         "hidden": 32,
@@ -74,6 +80,13 @@ TEXTBOOK: Preset = {
 }
 
 
+def _platformer(game: Game) -> Preset:
+    if len(game.levels) >= MANY_LEVELS:
+        return GENERALIST
+    algorithm = "neat" if game.deterministic else "a2c"  # it is not where actions are sticky
+    return SPECIALIST | {"algorithm": algorithm, "by_algorithm": {"a2c": REACTING}}
+
+
 def _double_pole(game: Game) -> Preset:
     """Without velocities, a network has to work them out from what it remembers."""
     return {"es": {"hidden": 4, "memory": 0 if game.observation_space.shape == (6,) else 4}}
@@ -81,7 +94,7 @@ def _double_pole(game: Game) -> Preset:
 
 # By `Game.name`.
 _BUILT_IN: dict[str, Callable[[Game], Preset]] = {
-    "platformer": lambda game: GENERALIST if len(game.levels) >= MANY_LEVELS else SPECIALIST,
+    "platformer": _platformer,
     "runner": lambda game: RUNNER,
     "double-pole": _double_pole,
 }
@@ -92,7 +105,15 @@ def presets_for(environment: Environment, chosen: Mapping[str, Any]) -> list[Pre
     game = environment.game
     if game is None:
         return [_for_slow_steps(environment, chosen), _for_exact_fitness(environment)]
-    return [_BUILT_IN[game.name](game) if game.name in _BUILT_IN else {}, dict(game.settings)]
+    preset = _BUILT_IN[game.name](game) if game.name in _BUILT_IN else {}
+    if preset.get("algorithm") == "a2c" and (_tunes_es(chosen) or chosen.keys() & _OF_POPULATIONS):
+        preset = preset | {"algorithm": "es"}
+    return [preset, dict(game.settings)]
+
+
+def _tunes_es(chosen: Mapping[str, Any]) -> bool:
+    """Whether the user gives a rate that only the evolution strategy has."""
+    return bool(chosen.get("es", {}).keys() - {"hidden", "memory", "first_outputs"})
 
 
 def _for_slow_steps(environment: Environment, chosen: Mapping[str, Any]) -> Preset:
@@ -102,7 +123,7 @@ def _for_slow_steps(environment: Environment, chosen: Mapping[str, Any]) -> Pres
     es = {"sigma": sigma, "learning_rate": round(0.3 * sigma, 4), "weight_decay": 0.0}
     if environment.actions["kind"] == "amounts":  # these often settle on one constant push
         es["restart_generations"] = 100
-    tunes_es = chosen.get("es", {}).keys() - {"hidden", "memory"}
+    tunes_es = _tunes_es(chosen) or "first_outputs" in chosen.get("es", {})
     preset: Preset = {
         "algorithm": "es" if tunes_es else "ars",
         "by_algorithm": {"es": {"population": 42, "episodes": 1, "es": es}},

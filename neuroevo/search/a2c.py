@@ -33,9 +33,9 @@ class A2cSettings(StrictSettings):
     decisions: int = Field(
         default=8192, ge=16, le=10**8, description="Decisions that are played for each step"
     )
-    learning_rate: float = Field(default=0.002, gt=0, le=1, description="Adam's first step size")
+    learning_rate: float = Field(default=0.004, gt=0, le=1, description="Adam's first step size")
     halving_generations: int = Field(
-        default=5000, ge=1, description="The step size is half after so many, a third after twice"
+        default=2000, ge=1, description="The step size is half after so many, a third after twice"
     )
     weight_decay: float = Field(
         default=0.01, ge=0, le=1, description="Each step shrinks weights by this times its size"
@@ -45,12 +45,12 @@ class A2cSettings(StrictSettings):
     )
     discount: float = Field(default=0.985, gt=0, lt=1, description="Of rewards, for each decision")
     trace_decay: float = Field(
-        default=0.9, ge=0, le=1, description="The λ of generalised advantage estimation"
+        default=0.85, ge=0, le=1, description="The λ of generalised advantage estimation"
     )
     entropy: float = Field(
-        default=0.001, ge=0, le=10, description="The weight of the entropy bonus"
+        default=0.004, ge=0, le=10, description="The weight of the entropy bonus"
     )
-    critic: float = Field(default=0.5, gt=0, le=100, description="The weight of the critic's error")
+    critic: float = Field(default=1.0, gt=0, le=100, description="The weight of the critic's error")
     loss_penalty: float = Field(
         default=0.0,
         ge=0,
@@ -122,7 +122,9 @@ class A2c(NetworkStrategy):
         unbiased = (1 - float(VARIANCE_MOMENTUM) ** steps) ** 0.5 / (1 - float(MOMENTUM) ** steps)
         # Early on the average is short, or it would lag behind fast progress.
         kept = min(own.averaging, steps / (steps + 20))
-        rates = np.array([1 / own.decisions, rate * unbiased, rate * own.weight_decay, 1 - kept], np.float32)
+        rates = np.array(
+            [1 / own.decisions, rate * unbiased, rate * own.weight_decay, 1 - kept], np.float32
+        )
         average = scratch(size, np.float32, None)  # the last is some candidate's, and stays
         arrays = self._weights, self._moment, self._variance, self._average, average
 

@@ -16,13 +16,13 @@ from gymnasium import spaces
 
 from neuroevo_envs.errors import InputError, require_number, suggest
 from neuroevo_envs.game import Game, LevelEditing, Look, Retakes, late
-from neuroevo_envs.platformer import channels, motion, rules, senses, wide
+from neuroevo_envs.platformer import channels, motion, phases, rules, senses, wide
 from neuroevo_envs.platformer.library import DEFAULT_LEVEL, Levels, LevelText, find_levels
 from neuroevo_envs.platformer.reader import PATIENCE_TICKS
 from neuroevo_envs.platformer.world import BUTTONS, ENDINGS, SCREEN_SIZE, WORLD, Level
 
 MAX_TICKS = 1_000_000  # each level has a lower limit of its own, from its length
-VIEWS = {"tiles": senses, "channels": channels, "motion": motion, "wide": wide}
+VIEWS = {"tiles": senses, "channels": channels, "motion": motion, "wide": wide, "phases": phases}
 
 
 def read_levels(level: Any, difficulty: float | None = None) -> list[LevelText]:
@@ -47,12 +47,12 @@ def platformer(
         level: a built-in name, a file, a folder, `endless` or `endless-SEED`; or a list of them.
         difficulty: of endless levels, from 0 to 1. By default each has its own.
         patience: ticks without new ground before the episode is truncated.
-        view: `tiles`, or `channels`, `motion` or `wide` for those of the modules so named.
+        view: `tiles`, or a richer one: `channels`, `motion`, `wide` or `phases`. Each is a module.
     """
     require_number("patience", patience, 1, MAX_TICKS)
     if str(view) not in VIEWS:
         raise InputError(f"The platformer has no view '{view}'. {suggest(str(view), VIEWS)}")
-    eyes, sets = VIEWS[view], motion.SETS if view == "motion" else 1
+    eyes, sets = VIEWS[view], getattr(VIEWS[view], "SETS", 1)
     levels = Levels(read_levels(level, difficulty), difficulty, int(patience))
     return Game(
         name="platformer",

@@ -6,6 +6,7 @@ more finely than a tile.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,11 +23,21 @@ ROWS, COLUMNS = ABOVE + 1 + BELOW, BEHIND + 1 + AHEAD
 AREA = ROWS * COLUMNS
 CHANNELS = ("floors", "walls", "enemies", "spikes")
 GRID = Grid(ROWS, COLUMNS, CHANNELS, ABOVE * COLUMNS + BEHIND)
-FLOORS, WALLS, ENEMIES, SPIKES = (channel * AREA for channel in range(len(CHANNELS)))
+ENEMIES, SPIKES = 2 * AREA, 3 * AREA
 CELLS = GRID.size
 NAMES = (*BODY, "drop")
 DEEP = 6.0 * TILE
 LOWEST_ROW = 1 << BOTTOM_ROW  # nothing comes from below it
+
+
+class Window(NamedTuple):
+    """A view's extent in tiles, and the cells of all its channels, of which two come first."""
+
+    behind: int
+    above: int
+    rows: int
+    columns: int
+    cells: int
 
 
 @inline
@@ -42,45 +53,53 @@ def write_view(
 ) -> None:
     """Into zeroed cells. Everything is shown as if it had kept its pace for `lead_ticks`."""
     x = world.player.x + world.player.vx * lead_ticks
-    _mark_terrain(world, level, x, behind, observation)
+    mark_terrain(
+        world, level, x, world.player.y, Window(behind, ABOVE, ROWS, COLUMNS, CELLS), observation
+    )
     _mark_enemies(world, x, behind, lead_ticks, observation)
     write_body(world.player, observation, CELLS)
 
 
 @inline
-def _mark_terrain(
-    world: Record, level: Level, x: float, behind: int, observation: np.ndarray
+def mark_terrain(
+    world: Record, level: Level, x: float, y: float, window: Window, observation: np.ndarray
 ) -> None:
-    """Floors are tiles to land on, and a column with none below the player has −1 in its last row.
-    Walls are solid tiles that can be run or jumped into."""
-    across = x * (1 / TILE) - 0.5
-    first, top = math.floor(across) - behind, max(0, tile_of(world.player.y - BODY_MIDDLE) - ABOVE)
-    passed, in_view = np.float32(across - math.floor(across)), (1 << ROWS) - 1
+    """Around (x, y). Floors are tiles to land on, and a column with none below the player has −1 in
+    its last row. Walls are solid tiles that can be run or jumped into."""
+    (behind, above, rows, columns, cells), across = window, x * (1 / TILE) - 0.5
+    first, top = math.floor(across) - behind, max(0, tile_of(y - BODY_MIDDLE) - above)
+    passed, in_view = np.float32(across - math.floor(across)), (1 << rows) - 1
     before = solid_rows(world, level, first - 1)
-    for column in range(COLUMNS + 1):
+    for column in range(columns + 1):
         solid = solid_rows(world, level, first + column)
         floors = floor_rows(world, level, first + column)
         tops, walls = floors & ~(solid << 1), solid & ~(before & (solid >> 1 | LOWEST_ROW))
-        _share(tops >> top & in_view, 1.0, FLOORS, column, passed, observation)
-        _share(walls >> top & in_view, 1.0, WALLS, column, passed, observation)
-        if floors >> top + ABOVE == 0:
-            _share(1 << ROWS - 1, -1.0, FLOORS, column, passed, observation)
+        _share(tops >> top & in_view, 1.0, 0, column, columns, passed, observation)
+        _share(walls >> top & in_view, 1.0, rows * columns, column, columns, passed, observation)
+        if floors >> top + above == 0:
+            _share(1 << rows - 1, -1.0, 0, column, columns, passed, observation)
         if column == behind + (passed >= 0.5):
-            under = tops >> top + ABOVE + 1
-            drop = (top + ABOVE + 1 + lowest_bit(under)) * TILE - world.player.y if under else DEEP
-            observation[CELLS + len(BODY)] = min(drop / DEEP, 1.0)
+            under = tops >> top + above + 1
+            drop = (top + above + 1 + lowest_bit(under)) * TILE - world.player.y if under else DEEP
+            observation[cells + len(BODY)] = min(drop / DEEP, 1.0)
         before = solid
 
 
 @inline
 def _share(
-    rows: int, value: float, channel: int, column: int, passed: np.float32, out: np.ndarray
+    rows: int,
+    value: float,
+    channel: int,
+    column: int,
+    columns: int,
+    passed: np.float32,
+    out: np.ndarray,
 ) -> None:
     while rows:
-        cell = channel + lowest_bit(rows) * COLUMNS + column
+        cell = channel + lowest_bit(rows) * columns + column
         if column > 0:
             out[np.uint64(cell - 1)] += np.float32(value) * passed
-        if column < COLUMNS:
+        if column < columns:
             out[np.uint64(cell)] += np.float32(value) * (np.float32(1) - passed)
         rows &= rows - 1
 
@@ -96,8 +115,16 @@ def _mark_enemies(
         across = (actor.x + actor.vx * lead_ticks - x) * (1 / TILE) + behind
         down = (actor.y - world.player.y) * (1 / TILE) + ABOVE
         channel = SPIKES if actor.kind in (SPIKY, PLANT) else ENEMIES
-        for row in range(max(math.floor(down), 0), min(math.floor(down) + 2, ROWS)):
-            for column in range(max(math.floor(across), 0), min(math.floor(across) + 2, COLUMNS)):
-                cell = np.uint64(channel + row * COLUMNS + column)
-                share = (1 - abs(down - row)) * (1 - abs(across - column))
-                observation[cell] = min(observation[cell] + share, 1.0)
+        mark_point(across, down, channel, ROWS, COLUMNS, observation)
+
+
+@inline
+def mark_point(
+    across: float, down: float, channel: int, rows: int, columns: int, observation: np.ndarray
+) -> None:
+    """Shares it between the four cells around it."""
+    for row in range(max(math.floor(down), 0), min(math.floor(down) + 2, rows)):
+        for column in range(max(math.floor(across), 0), min(math.floor(across) + 2, columns)):
+            cell = np.uint64(channel + row * columns + column)
+            share = (1 - abs(down - row)) * (1 - abs(across - column))
+            observation[cell] = min(observation[cell] + share, 1.0)

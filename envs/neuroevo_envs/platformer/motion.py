@@ -1,4 +1,4 @@
-"""The generalist's view: the channels, as they matter to a body in motion.
+"""The channels, as they matter to a body in motion.
 
 The window leads the player by its own speed, so a floor is in the same cell whether it is reached
 fast or slowly. And the view is written into one of three sets of inputs, by whether the player
@@ -24,5 +24,10 @@ SETS, SET_SIZE = 3, channels.CELLS + len(NAMES)
 def observe(world: Record, level: Level, observation: np.ndarray) -> None:
     for cell in range(SETS * SET_SIZE):
         observation[cell] = 0
-    phase = STANDING if world.player.standing else RISING if world.player.vy < 0 else FALLING
-    channels.write_view(world, level, BEHIND, LEAD_TICKS, observation[phase * SET_SIZE :])
+    own_set = observation[phase_of(world.player) * SET_SIZE :]
+    channels.write_view(world, level, BEHIND, LEAD_TICKS, own_set)
+
+
+@inline
+def phase_of(player: Record) -> int:
+    return STANDING if player.standing else RISING if player.vy < 0 else FALLING
