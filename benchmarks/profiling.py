@@ -6,17 +6,19 @@ from contextlib import ExitStack
 from unittest import mock
 
 from benchmarks.common import data, table, train
-from neuroevo.rollout.objectives.drill import Drill
+from neuroevo.rollout.curriculum import Curriculum
+from neuroevo.rollout.objectives.policy_gradient import PolicyGradient
 from neuroevo.rollout.objectives.retakes import Retakes
 from neuroevo.rollout.validation import Validator
 from neuroevo.runs.recorder import Recorder
+from neuroevo.search.a2c import A2c
 from neuroevo.search.network_es import NetworkEs
 
 SECONDS, WARM_GENERATIONS = 20, 10
 STAGES = {
     "Perturbing": [(NetworkEs, "ask")],
-    "Playing": [(Retakes, "evaluate"), (Drill, "evaluate")],
-    "Updating": [(NetworkEs, "tell")],
+    "Playing": [(Retakes, "evaluate"), (PolicyGradient, "evaluate")],
+    "Updating": [(NetworkEs, "tell"), (A2c, "tell"), (Curriculum, "commit")],
     "Validating": [(Validator, "validate_if_due")],
     "Saving": [(Recorder, "write")],
 }
@@ -53,8 +55,10 @@ def profile(env: str, **options: object) -> list[str]:
 
 
 def run() -> str:
+    levels = data("levels/generated-train")
     rows = [
-        ["Generalist", *profile("platformer", levels=data("levels/generated-train"))],
+        ["Generalist", *profile("platformer", levels=levels)],
+        ["The same with `es`", *profile("platformer", levels=levels, algorithm="es")],
         ["Runner", *profile("runner")],
     ]
     return table(["Training", "Cores busy", *STAGES, "The rest"], rows)

@@ -55,9 +55,11 @@ def evaluate(
     workers: int | None = None,
     max_ticks: int | None = None,
     wrappers: Sequence[Any] = (),
+    sticky: float | None = None,
 ) -> Evaluation:
     """Play episodes `seed`, `seed + 1` and so on. By default that is each level once, or 100
-    episodes where they are random. Training never uses such seeds, but it did use its levels."""
+    episodes where they are random. Training never uses such seeds, but it did use its levels.
+    `sticky` is the chance that a tick repeats the last one's action, by default as in training."""
     require_number("seed", seed, 0, 2**62)
     for name, value, most in (
         ("episodes", episodes, MAX_EVAL_EPISODES),
@@ -66,7 +68,7 @@ def evaluate(
         if value is not None:
             require_number(name, value, 1, most)
     agent = agent if isinstance(agent, Agent) else load(agent)
-    environment = reopen(agent.spec, env, env_args, levels, wrappers=wrappers)
+    environment = reopen(agent.spec, env, env_args, levels, wrappers=wrappers, sticky=sticky)
     own_limit = fitted_to(agent, environment).max_ticks
     limit = int(max_ticks or own_limit)
     with limiting_threads(workers), closing(open_pool(environment, workers)) as pool:
@@ -102,7 +104,11 @@ def evaluate(
 
 def _usual_episodes(agent: Agent, environment: Environment, evaluator: Evaluator) -> int:
     levels = max(len(environment.game.levels), 1) if environment.game else 1
-    if not environment.deterministic or levels > MOST_LISTED_LEVELS:
+    if levels > MOST_LISTED_LEVELS:
+        return DEFAULT_EVAL_EPISODES
+    if environment.spec.sticky:  # each level equally often
+        return levels * -(-DEFAULT_EVAL_EPISODES // levels)
+    if not environment.deterministic:
         return DEFAULT_EVAL_EPISODES
     if refute_determinism(environment, evaluator, [agent.network]):
         return max(levels, DEFAULT_EVAL_EPISODES)

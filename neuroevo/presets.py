@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from neuroevo.rollout.environment import Environment
+from neuroevo.rollout.schedule import MOST_LISTED_LEVELS
 from neuroevo_envs.game import MANY_LEVELS, Game
 
 Preset = dict[str, Any]
@@ -81,6 +82,8 @@ TEXTBOOK: Preset = {
 
 
 def _platformer(game: Game) -> Preset:
+    if len(game.levels) > MOST_LISTED_LEVELS:  # so few are lost that it takes more to tell
+        return GENERALIST | {"validation_episodes": 1000}
     if len(game.levels) >= MANY_LEVELS:
         return GENERALIST
     algorithm = "neat" if game.deterministic else "a2c"  # it is not where actions are sticky

@@ -16,20 +16,14 @@ from neuroevo_envs.randomness import fold, random
 
 
 def sticky_game(game: Game, chance: float) -> Game:
-    """Its state has a few more fields, after the game's own."""
+    """Its state has a few more fields. They come first, or numba would take it for a subtype of the
+    game's own state, and warn of that."""
     size = action_size(game.action_space)
-    more = np.dtype([("slip_rng", "u8", 1), ("has_acted", "i8"), ("last_action", "f4", (size,))])
-    start = game.state.itemsize + -game.state.itemsize % 8
-    fields = {name: field[:2] for name, field in (game.state.fields or {}).items()}
-    fields |= {name: (field[0], start + field[1]) for name, field in (more.fields or {}).items()}
-    layout: Any = {
-        "names": list(fields),
-        "formats": [kind for kind, _ in fields.values()],
-        "offsets": [offset for _, offset in fields.values()],
-        "itemsize": start + more.itemsize + -more.itemsize % 8,
-    }
+    fields = [("slip_rng", "u8", (1,)), ("has_acted", "?"), ("last_action", "f4", (size,))]
+    state = np.dtype(
+        [*fields, *((name, game.state[name]) for name in game.state.names or ())], True
+    )
     reset, step = _slipping(game.reset, game.step, chance)
-    state = np.dtype(layout, align=game.state.isalignedstruct)
     return replace(game, reset=reset, step=step, state=state, deterministic=False, retakes=None)
 
 
@@ -44,7 +38,7 @@ def _slipping(own_reset: Any, own_step: Any, chance: float) -> tuple[Any, Any]:
     def step(state: Record, params: Any, action: np.ndarray, rng: np.ndarray) -> tuple[float, int]:
         if not state.has_acted or random(state.slip_rng) >= chance:
             copy_into(action, state.last_action)
-        state.has_acted = 1
+        state.has_acted = True
         return own_step(state, params, state.last_action[:], rng)
 
     return reset, step

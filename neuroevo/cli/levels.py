@@ -1,4 +1,4 @@
-"""levels list, show, edit and solve"""
+"""levels list, show, edit, solve and evolved"""
 
 import sys
 from pathlib import Path
@@ -8,7 +8,7 @@ import typer
 
 from neuroevo.cli import styles
 from neuroevo.cli.progress import working
-from neuroevo.cli.shell import Force, Json, emit, notify
+from neuroevo.cli.shell import Force, Json, command_line, emit, notify
 
 app = typer.Typer(help="Look at platformer levels, and make new ones.", no_args_is_help=True)
 
@@ -101,6 +101,28 @@ def solve(
         print(f"{name}: {verdicts[solved]}", file=sys.stderr if as_json else sys.stdout)
     if as_json:
         emit({"levels": results})
+
+
+@app.command()
+def evolved(
+    run: Annotated[Path, typer.Argument(help="The folder of a run on many levels.")],
+    out: styles.Folder,
+    count: styles.Count = 20,
+    generation: Annotated[
+        int | None, typer.Option(min=1, help="The nearest saved one. [default: the newest]")
+    ] = None,
+    force: Force = False,
+    as_json: Json = False,
+) -> None:
+    """Save the levels that evolved against a player, and draw how they grew harder."""
+    from neuroevo.view.evolved import SHEET, save_evolved
+
+    found, files = save_evolved(run, out, count, generation, force)
+    say = notify if as_json else print
+    say(f"Wrote {len(files):,} levels of generation {found:,} into {out}. Look at {out / SHEET}")
+    say(f"Play one with:\n  {command_line('play', '--level', files[0], '--against', run)}")
+    if as_json:
+        emit({"generation": found, "levels": files, "picture": out / SHEET})
 
 
 for command in (styles.learn, styles.sample, styles.blend):

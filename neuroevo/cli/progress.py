@@ -133,6 +133,8 @@ class ProgressDisplay(logging.Handler):
             del figures["best"], figures["mean"]
         if not generation.species:
             del figures["species"]
+        if population == 1:
+            del figures["population"]
         return figures
 
     def _panel(self, figures: dict[str, str]) -> Any:
@@ -146,7 +148,7 @@ class ProgressDisplay(logging.Handler):
             return Group(*status)
         table = Table(*figures, box=None, header_style="dim", pad_edge=False)
         table.add_row(*figures.values(), style="bold")
-        title = "evolving" if "generation" in figures else "learning"
+        title = "evolving" if "population" in figures else "learning"
         body = Table.grid()
         body.add_row(table)
         if words := _achievement(self._latest):

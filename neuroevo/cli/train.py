@@ -41,7 +41,7 @@ EnvName = Annotated[
     ),
 ]
 Algorithm = Annotated[
-    str | None, typer.Option(help="neat, es, ars, cma, neat-python or FILE.py:Name.")
+    str | None, typer.Option(help="neat, es, ars, cma, a2c, neat-python or FILE.py:Name.")
 ]
 Preset = Annotated[str | None, typer.Option(help="textbook: NEAT as in the 2002 paper.")]
 Init = Annotated[str | None, typer.Option(metavar="AGENT", help="An agent or run to start from.")]
@@ -138,6 +138,10 @@ def evaluate(
     wrapper: Wrappers = None,
     level: Levels = None,
     episodes: Annotated[int | None, typer.Option(help="[default: each level, or 100]")] = None,
+    sticky: Annotated[
+        float | None,
+        typer.Option(metavar="P", help="The chance that a tick repeats the last one's action."),
+    ] = None,
     seed: Seed = 0,
     workers: Workers = None,
     changes: Annotated[
@@ -161,6 +165,7 @@ def evaluate(
             levels=level or (),
             wrappers=wrapper or (),
             episodes=episodes,
+            sticky=sticky,
             seed=seed,
             workers=workers,
             **limit,
@@ -173,7 +178,8 @@ def evaluate(
         by_level[name].append(won)
     if 1 < len(by_level) <= LISTED_LEVELS:
         for name, wins in by_level.items():
-            print(f"{'won ' if all(wins) else 'lost'}  {name}")
+            once = "won " if wins[0] else "lost"
+            print(f"{f'won {sum(wins)} of {len(wins)}' if wins[1:] else once}  {name}")
     failed = f", of which {result.failed:,} had no finite return" * bool(result.failed)
     print(f"Episodes:       {result.episodes}{failed}")
     print(f"Mean return:    {result.mean_return:,.2f}")

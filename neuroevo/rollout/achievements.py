@@ -3,7 +3,7 @@
 import numpy as np
 
 from neuroevo.rollout.environment import Environment
-from neuroevo_envs.game import WON
+from neuroevo_envs.game import MANY_LEVELS, WON
 
 
 def achievement(outcomes: np.ndarray, environment: Environment) -> str:
@@ -24,7 +24,8 @@ def achievement(outcomes: np.ndarray, environment: Environment) -> str:
         return measure
     if not environment.can_win:
         return f"{measure} on average"
-    what = "episodes" if not has_levels else "levels" if environment.is_fixed else "unseen levels"
+    has_many = bool(game and len(game.levels) >= MANY_LEVELS)
+    what = "unseen levels" if has_many else "levels" if environment.is_fixed else "episodes"
     won = f"wins {wins:,} of {count:,} {what}"
     return won if wins == count else f"{won}, and {measure}"
 

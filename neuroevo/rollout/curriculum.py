@@ -84,7 +84,7 @@ class Curriculum:
     def run(self, evaluator: Evaluator, jobs: Sequence[Job], generation: int) -> list[Any]:
         """The results of `jobs`. New levels are bred by the workers that finish first."""
         breeding = self._breeding(generation) if self.evolves else []
-        activity = Activity(f"Generation {generation:,}", 0, "episodes")
+        activity = Activity(f"Generation {generation:,}", None, "episodes")
         results = evaluator.submit([*jobs, *breeding], activity)
         children = zip(breeding, results[len(jobs) :], strict=True)
         self._born = [(job.birth, child) for job, child in children if child]

@@ -12,7 +12,7 @@ from neuroevo.runs.history import details_row, history_row, validation_cells
 from neuroevo.runs.past import retire_checkpoints, thin
 from neuroevo.search.progress import Champion, Generation, Progress, Validation
 
-KEPT_CHAMPIONS = 64
+KEPT_CHAMPIONS, KEPT_CHAMPION_BYTES = 64, 20 * 1000**2
 
 
 class Recorder:
@@ -72,7 +72,9 @@ class Recorder:
 
     def _save_kept_champions(self) -> None:
         best, stored = self._run.best, self._run.best.generations()
-        kept = thin(sorted({*stored, *self._new_champions}), KEPT_CHAMPIONS)
+        size = best.file(stored[-1]).stat().st_size if stored else 0
+        count = min(max(KEPT_CHAMPION_BYTES // (size + 1), 3), KEPT_CHAMPIONS)
+        kept = thin(sorted({*stored, *self._new_champions}), count)
         for generation, champion in self._new_champions.items():
             if generation in kept:
                 self._blueprint.with_champion(champion).save(best.file(generation), durable=False)

@@ -31,7 +31,7 @@ COPIES = 16  # of the weights that are in memory at once, at most
 
 class A2cSettings(StrictSettings):
     decisions: int = Field(
-        default=8192, ge=16, le=10**8, description="Decisions that are played for each step"
+        default=8192, ge=16, le=10**6, description="Decisions that are played for each step"
     )
     learning_rate: float = Field(default=0.004, gt=0, le=1, description="Adam's first step size")
     halving_generations: int = Field(

@@ -11,11 +11,12 @@ log.setLevel(logging.INFO)
 
 
 class Activity:
-    def __init__(self, name: str, total: int, unit: str) -> None:
+    def __init__(self, name: str, total: int | None, unit: str) -> None:
         self._name, self._total, self._unit = name, total, unit
         self._shown_from = time.monotonic() + QUIET_SECONDS
 
     def reached(self, count: int) -> None:
         if time.monotonic() >= self._shown_from:
-            done = min(count, self._total)
-            log.info("%s: %s of %s %s", self._name, f"{done:,}", f"{self._total:,}", self._unit)
+            total = self._total
+            done = f"{count:,}" if total is None else f"{min(count, total):,} of {total:,}"
+            log.info("%s: %s %s", self._name, done, self._unit)

@@ -87,7 +87,7 @@ def open_match(
     levels = as_names(level) if level else []
     if rival is None:
         return Environment(make_spec(name, args, levels)), None
-    environment = reopen(rival.spec, name, args, levels)
+    environment = reopen(rival.spec, name, args, levels, sticky=0.0)
     check_fit(rival, environment)
     return environment, rival
 

@@ -113,7 +113,9 @@ class Shots:
             replays[0],
             seed,
             f"Generation {population.generation:,}",
-            f"{shown} {networks.size:,} players at once. The network is the leader's.",
+            f"{shown} {networks.size:,} players at once. The network is the leader's."
+            if networks.size > 1
+            else "This run has a single player.",
             Crowd(
                 networks.size,
                 members,

@@ -2,6 +2,7 @@
 
 import time
 from contextlib import suppress
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -82,7 +83,9 @@ class Story:
 
     def scene(self, generation: int, is_last: bool, patience: float = RECALLING_SECONDS) -> Shot:
         champion, shots, shot = self._run.agent(generation), self._shots, None
-        if generation == 1 or (shots.has_ghosts and shots.recall.seconds_to(generation) < patience):
+        if self._has_crowds and (
+            generation == 1 or (shots.has_ghosts and shots.recall.seconds_to(generation) < patience)
+        ):
             with suppress(NotRepeatable):
                 shot = shots.crowd(shots.recall.exactly(generation), self._seed)
         shot = shot or shots.champion(champion, self._seed)
@@ -95,6 +98,11 @@ class Story:
         self._last = shot.agent
         return shot
 
+    @cached_property
+    def _has_crowds(self) -> bool:
+        """A learner that does not evolve has a single network."""
+        return self._run.history.numbers("population")[0].max(initial=0) != 1
+
     def _captions(self, shot: Shot, champion: Agent, is_last: bool) -> tuple[str, str]:
         generation = shot.agent.generation
         feat = champion.achievement if champion.generation == generation else ""
@@ -103,6 +111,8 @@ class Story:
             headline = f"Generation 1: {shot.crowd.size:,} networks {origin or 'that know nothing'}"
             best = f"The best {feat}. " if feat else ""
             return headline, f"{best}The next generation is made from the best."
+        if generation == 1 and not self._has_crowds:
+            return f"Generation 1: one network, which {feat or 'plays'}", "It learns by practice."
         who = "the champion" if is_last else "a new record! It"
         headline = f"Generation {generation:,}: {who} {feat or 'plays'}"
         nodes, links = shot.agent.network.extent(0)

@@ -141,7 +141,7 @@ def test_a_generalist_is_chosen_on_validation_levels():
     returns = [
         neuroevo.evaluate(agent, episodes=1, seed=int(seed)).mean_return for seed in held_out
     ]
-    assert (result.algorithm, result.solved, agent.spec.args) == ("es", False, {"view": "motion"})
+    assert (result.algorithm, result.solved, agent.spec.args) == ("es", False, {"view": "phases"})
     assert result.best_fitness == pytest.approx(np.mean(returns))
 
 

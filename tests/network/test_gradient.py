@@ -1,0 +1,87 @@
+"""Backpropagation against finite differences, and sampling against the softmax."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.special import softmax
+
+from neuroevo.network.controls import Controls
+from neuroevo.network.dense import DenseNetworks, DenseShape
+from neuroevo.network.dense_gradient import Differentiable, Tape, backward, record
+from neuroevo.network.layouts import make_decoders
+from neuroevo.network.sampling import sample
+from neuroevo_envs.jit import kernel
+from neuroevo_envs.randomness import new_rng
+
+NOTHING = np.zeros(0, np.float32)
+SWITCH = make_decoders({"kind": "switches", "shape": [1]}, (-1, 1))
+CHOICE = make_decoders({"kind": "choices", "shape": [], "n": [3], "start": [5]}, (-1, 1))
+
+
+@kernel
+def gradient_of(network, memory, controls, tape, observations, total):
+    for step in range(len(observations)):
+        record(network, memory, observations[step], controls, tape, step)
+    backward(network, tape, len(observations), total)
+
+
+def plain_objective(shape, weights, observations, factors):
+    total, remembered = 0.0, np.zeros(shape.memory)
+    for observation, factor in zip(observations, factors, strict=True):
+        values = np.concatenate([observation, remembered])
+        for number, layer in enumerate(shape.layers(weights)):
+            sums = values @ layer[:-1] + layer[-1]
+            values = sums / (1 + np.abs(sums))
+            remembered = remembered if number else values[: shape.memory]
+        total += sums @ factor
+    return total
+
+
+@given(
+    st.integers(1, 70),
+    st.lists(st.sampled_from([1, 5, 16, 33, 64, 83]), max_size=3),
+    st.sampled_from([0, 0.5, 1]),
+    st.integers(1, 18),
+    st.integers(0, 99),
+)
+def test_the_gradient_is_that_of_finite_differences(inputs, hidden, remembering, outputs, seed):
+    rng, steps = np.random.default_rng(seed), 5
+    shape = DenseShape.of(inputs, hidden, int([*hidden, 0][0] * remembering), outputs, padded=True)
+    weights = rng.normal(0, 0.2, shape.size).astype(np.float32)
+    observations = np.float32(rng.normal(size=(steps, inputs)) * rng.integers(2, size=inputs))
+    factors, tape = rng.normal(size=(steps, outputs)), Tape.of(shape, steps)
+    tape.deltas[-1, :, :outputs] = factors
+    found = np.zeros(shape.size, np.float32)
+    memory = DenseNetworks.of(weights[None], shape).new_memory()
+    controls = Controls(NOTHING, NOTHING, SWITCH, 1)
+    gradient_of(Differentiable.of(shape, weights), memory, controls, tape, observations, found)
+    for direction in rng.normal(size=(3, shape.size)):
+        up, down = (
+            plain_objective(shape, weights + side * direction, observations, factors)
+            for side in (1e-7, -1e-7)
+        )
+        assert found @ direction == pytest.approx((up - down) / 2e-7, rel=2e-3, abs=2e-3)
+
+
+@kernel
+def draw(decoders, outputs, rng, actions, likelihoods, entropy):
+    for index in range(len(actions)):
+        sample(decoders, outputs, rng, actions[index], likelihoods[index], entropy)
+
+
+@pytest.mark.parametrize(
+    ("decoders", "outputs"), [(SWITCH, [1.2]), (SWITCH, [-0.4]), (CHOICE, [0.3, -1.0, 1.1])]
+)
+def test_actions_follow_the_softmax_and_come_with_its_gradients(decoders, outputs):
+    size = len(outputs)
+    logits = np.array([0, *outputs][-max(size, 2) :])
+    actions, likelihoods = np.zeros((20_000, 1), "f4"), np.zeros((20_000, size), "f4")
+    entropy = np.zeros(size, "f4")
+    draw(decoders, np.float32(outputs), new_rng(0), actions, likelihoods, entropy)
+    chosen = np.eye(len(logits))[(actions[:, 0] - decoders["low"]).astype(int)]
+    assert chosen.mean(axis=0) == pytest.approx(softmax(logits), abs=0.01)
+    assert np.allclose(likelihoods, (chosen - softmax(logits))[:, -size:], atol=1e-5)
+    up, down = (softmax(logits + side * np.eye(len(logits)), 1) for side in (1e-5, -1e-5))
+    slopes = ((down * np.log(down)).sum(1) - (up * np.log(up)).sum(1)) / 2e-5
+    assert entropy == pytest.approx(slopes[-size:], abs=1e-5)

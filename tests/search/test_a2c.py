@@ -1,0 +1,64 @@
+"""The actor-critic learner."""
+
+import gymnasium
+import numpy as np
+import pytest
+
+import neuroevo
+from neuroevo import InputError
+from neuroevo.search.a2c import A2c
+from neuroevo.search.algorithms import Brief
+from neuroevo.settings import Settings
+from tests.helpers import history, play_episode
+
+
+def test_its_steps_are_those_of_a_plain_adam():
+    own = {"weight_decay": 0.5, "decisions": 100}
+    settings = Settings(a2c=own, es={"hidden": 3})
+    strategy = A2c(Brief(2, 2, chooses=True, is_compiled=True), settings)
+    weights, rng = strategy.state()["weights"].astype(float), np.random.default_rng(0)
+    first, asked, moment, variance = strategy.ask(), weights.copy(), 0, 0
+    for step in range(1, 31):
+        parts = tuple(rng.normal(size=(4, len(weights))).astype(np.float32))
+        strategy.tell(np.zeros(1), {"gradients": parts, "reward_size": 1.0})
+        gradient = sum(parts) / 100
+        moment, variance = 0.9 * moment + 0.1 * gradient, 0.999 * variance + 0.001 * gradient**2
+        rate = settings.a2c.learning_rate * min(step / 20, 1)
+        rate /= 1 + step / settings.a2c.halving_generations
+        direction = moment / (1 - 0.9**step) / np.sqrt(variance / (1 - 0.999**step))
+        weights += rate * (direction - 0.5 * weights)
+    assert strategy.state()["weights"] == pytest.approx(weights, abs=1e-4)
+    assert np.array_equal(first.weights[0], asked)
+
+
+def test_it_learns_the_runner_without_being_told_the_modes_and_plays_alike_in_gymnasium():
+    result = neuroevo.train("runner", generations=300, env_args={"announce": False})
+    agent, scores = neuroevo.load(result.run), neuroevo.evaluate(result.run, episodes=30)
+    assert (
+        result.algorithm == "a2c" and len(agent.network.switches) == 0 < agent.network.shape.memory
+    )
+    assert scores.median_return > 10_000  # chance and fixed rhythms stay under 2,000
+    env = gymnasium.make("neuroevo/Runner-v0", announce=False)
+    assert play_episode(env, agent, 0) == scores.returns[0]
+    warm = neuroevo.train(init=result.run, generations=1)
+    assert warm.algorithm == "a2c" and warm.best_fitness > 0.7 * result.best_fitness
+
+
+def test_workers_processes_and_resuming_give_one_history():
+    task = {"env": "runner", "a2c": {"decisions": 600}, "validation_episodes": 4}
+    whole = neuroevo.train(**task, generations=12, workers=3)
+    parts = neuroevo.train(**task, generations=5, workers=1, backend="processes")
+    neuroevo.resume(parts.run, generations=12, backend="threads")
+    assert history(parts.run) == history(whole.run)
+    assert history(neuroevo.train(**task, generations=12, seed=1).run) != history(whole.run)
+
+
+@pytest.mark.parametrize("options", [{"population": 8}, {"es": {"sigma": 0.3}}])
+def test_a_setting_of_evolution_asks_for_evolution(options):
+    assert neuroevo.train("runner", generations=1, **options).algorithm == "es"
+
+
+@pytest.mark.parametrize("env", ["CartPole-v1", "double-pole"])
+def test_what_it_cannot_learn_is_refused(env):
+    with pytest.raises(InputError, match="needs a compiled game with discrete actions"):
+        neuroevo.train(env, algorithm="a2c")
