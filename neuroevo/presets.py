@@ -37,7 +37,7 @@ GENERALIST: Preset = {
             "env_args": {"view": "phases"},
             "evolved_share": 0.3,
         },
-        "a2c": REACTING | {"evolved_share": 0.7},
+        "a2c": REACTING | {"evolved_share": 0.7, "a2c": {"loss_penalty": 1.0, "decisions": 16384}},
     },
     "es": {
         "hidden": 32,
@@ -57,8 +57,11 @@ RUNNER: Preset = {
         "es": {"episodes": 1},
         "a2c": {
             "checkpoint_seconds": 10.0,
-            "es": {"hidden": [128, 64], "memory": 64, "first_outputs": [2.0]},
-            "a2c": {"loss_penalty": 1.0},
+            "es": {"hidden": [96, 64], "memory": 96, "first_outputs": [2.0]},
+            "a2c": {
+                **{"loss_penalty": 1.0, "discount": 0.97, "trace_decay": 0.9, "entropy": 0.002},
+                **{"decisions": 4096, "learning_rate": 0.002, "halving_generations": 6000},
+            },
         },
     },
     # Starting from "do nothing" keeps the search clear of players that press all the time.
