@@ -1,11 +1,9 @@
-"""One player for levels that it has never seen."""
+"""One player for levels that it has never seen, with default settings."""
 
 from pathlib import Path
 
-import numpy as np
-
-import neuroevo
-from benchmarks.common import DOCS, data, save_chart, table, trained
+from benchmarks.common import DOCS, save_chart, table
+from benchmarks.unseen import HEADER, SEEDS, SETS, files, row, train_and_test, wins_of
 from neuroevo.runs.folder import Run
 from neuroevo.view.charts import validation_chart
 from neuroevo_envs.platformer.library import load_levels
@@ -14,27 +12,18 @@ from neuroevo_envs.platformer.solver import solve
 SHIPPED = DOCS.parent / "checkpoints" / "platformer-generalist.npz"
 
 
+def chart(run: Path) -> None:
+    save_chart(validation_chart(Run(run)), "generalist")
+
+
 def run() -> str:
-    levels = load_levels([data("levels/generated-test"), data("levels/vglc-smb")])
-    names = [name for name, _ in levels]
-    with trained(levels=data("levels/generated-train"), time=600) as result:
-        save_chart(validation_chart(Run(result.run)), "generalist")
-        columns = [neuroevo.evaluate(agent, levels=names).wins for agent in (result.run, SHIPPED)]
-    columns.append([solve(level, 5).solved is True for _, level in levels])
-    makers = np.array([Path(name).stem.split("-")[0] for name in names])
-    groups = {f"`{maker}`": makers == maker for maker in sorted(set(makers) - {"mario"})}
-    groups |= {
-        "**All of `generated-test`**": makers != "mario",
-        "The 15 real levels": makers == "mario",
-    }
+    solved = [
+        sum(solve(level, 5).solved is True for _, level in load_levels(files(name)))
+        for name in SETS
+    ]
     rows = [
-        [name, *(f"{np.mean(np.array(wins)[chosen]):.1%}" for wins in columns)]
-        for name, chosen in groups.items()
+        row("Defaults: `a2c` on evolving levels", (train_and_test(one, chart) for one in SEEDS)),
+        row("The shipped generalist", [wins_of(SHIPPED)]),
+        row("`levels solve`, which looks ahead", [solved]),
     ]
-    header = [
-        "Unseen levels",
-        "Ten minutes on `generated-train`",
-        "The shipped generalist",
-        "`levels solve`",
-    ]
-    return f"{table(header, rows)}\n\n![The generalist's learning](images/generalist.png)"
+    return f"{table(HEADER, rows)}\n\n![The generalist's learning](images/generalist.png)"

@@ -27,7 +27,11 @@ def compare(real: str, count: int, generations: int, seed: int) -> dict[str, neu
         sets = {"sampled": folders[: len(STYLES)], "sampled and blended": folders}
         runs = {
             name: neuroevo.train(
-                levels=chosen, generations=generations, seed=seed, out=Path(folder, f"{name} run")
+                levels=chosen,
+                evolved_share=0,
+                generations=generations,
+                seed=seed,
+                out=Path(folder, f"{name} run"),
             ).run
             for name, chosen in sets.items()
         }

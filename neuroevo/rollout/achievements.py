@@ -25,7 +25,8 @@ def achievement(outcomes: np.ndarray, environment: Environment) -> str:
     if not environment.can_win:
         return f"{measure} on average"
     has_many = bool(game and len(game.levels) >= MANY_LEVELS)
-    what = "unseen levels" if has_many else "levels" if environment.is_fixed else "episodes"
+    are_held_out = has_many and (environment.deterministic or environment.spec.sticky)
+    what = "unseen levels" if are_held_out else "levels" if environment.is_fixed else "episodes"
     won = f"wins {wins:,} of {count:,} {what}"
     return won if wins == count else f"{won}, and {measure}"
 

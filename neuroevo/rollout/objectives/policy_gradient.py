@@ -49,7 +49,7 @@ class Practise(NamedTuple):
                 cursor[STARTED] += 1
                 most, out = until - decisions + OVERTIME, results[len(played) :]
                 decisions += practise(actor, course.params_in(game), course.seed, most, out)
-                played.append(course._replace(params=None))
+                played.append(course)
         return actor.gradient, results[: len(played)], played
 
     def _actor(self, worker: Any) -> Actor:
