@@ -67,3 +67,11 @@ def test_a_run_of_format_2_plays_as_it_did_and_resumes(name, returns):
     before = history("run")
     assert neuroevo.resume("run", generations=4).generations == 4
     assert history("run")[:-1] == before
+
+
+def test_a_run_with_a_critic_evolved_levels_and_slips_plays_as_it_did_and_resumes():
+    shutil.copytree(STORED.with_name("format-2") / "a2c", "run")
+    assert neuroevo.evaluate("run", episodes=3).mean_return == pytest.approx(136.79962014315498)
+    before = history("run")
+    assert neuroevo.resume("run", generations=4).generations == 4
+    assert history("run")[:-1] == before
