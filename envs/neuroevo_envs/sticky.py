@@ -19,7 +19,7 @@ def sticky_game(game: Game, chance: float) -> Game:
     """Its state has a few more fields. They come first, or numba would take it for a subtype of the
     game's own state, and warn of that."""
     size = action_size(game.action_space)
-    fields = [("slip_rng", "u8", (1,)), ("has_acted", "?"), ("last_action", "f4", (size,))]
+    fields = [("sticky_rng", "u8", (1,)), ("sticky_begun", "?"), ("sticky_action", "f4", (size,))]
     state = np.dtype(
         [*fields, *((name, game.state[name]) for name in game.state.names or ())], True
     )
@@ -31,15 +31,15 @@ def sticky_game(game: Game, chance: float) -> Game:
 def _slipping(own_reset: Any, own_step: Any, chance: float) -> tuple[Any, Any]:
     @inline
     def reset(state: Record, params: Any, rng: np.ndarray) -> None:
-        state.slip_rng[0] = fold(rng[0], 1)
+        state.sticky_rng[0] = fold(rng[0], 1)
         own_reset(state, params, rng)
 
     @inline
     def step(state: Record, params: Any, action: np.ndarray, rng: np.ndarray) -> tuple[float, int]:
-        if not state.has_acted or random(state.slip_rng) >= chance:
-            copy_into(action, state.last_action)
-        state.has_acted = True
-        return own_step(state, params, state.last_action[:], rng)
+        if not state.sticky_begun or random(state.sticky_rng) >= chance:
+            copy_into(action, state.sticky_action)
+        state.sticky_begun = True
+        return own_step(state, params, state.sticky_action[:], rng)
 
     return reset, step
 

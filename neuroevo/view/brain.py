@@ -34,6 +34,7 @@ class BrainView:
         # Copies of the inputs are drawn on top of each other.
         is_input = graph.sources < graph.inputs
         self._sources = np.where(is_input, graph.sources % diagram.shown_inputs, graph.sources)
+        self._from_hidden = ~is_input & ~graph.delayed
         self._resting = self._strongest(np.abs(graph.weights), RESTING_LINKS)
         self.watched = self._cells_read(slice(None))
         if len(self.watched) > MOST_WATCHED * diagram.cells:
@@ -106,9 +107,13 @@ class BrainView:
         return sources[sources < self._diagram.cells]
 
     def _strongest(self, strengths: np.ndarray, count: int) -> np.ndarray:
-        """Links into outputs get their own share, or a wide first layer would crowd them out."""
+        """Links into outputs and between hidden nodes get shares of their own, or a wide first
+        layer would crowd them out."""
         last = strongest(strengths * self._into_outputs, count // 2)
-        return np.concatenate([strongest(strengths * ~self._into_outputs, count - len(last)), last])
+        others = strengths * ~self._into_outputs
+        inner = strongest(others * self._from_hidden, count // 6)
+        others[inner] = 0
+        return np.concatenate([strongest(others, count - len(last) - len(inner)), inner, last])
 
     def _draw_inputs(self, pen: Pen, lit: np.ndarray) -> None:
         diagram, side = self._diagram, self._diagram.cell_size

@@ -77,7 +77,7 @@ def _spread(count: int, top: float, bottom: float, most_apart: float) -> np.ndar
 def _place_grid(
     grid: Grid, places: np.ndarray, width: float, height: float
 ) -> tuple[int, list[tuple[str, float, float]], float, float]:
-    """Channels go in one column or two, whichever makes cells larger."""
+    """Channels go in one to three columns, whichever makes cells larger."""
     count = len(grid.channels)
 
     def cell_size(across: int) -> int:
@@ -86,7 +86,7 @@ def _place_grid(
             min((width / across - 6) / grid.columns, (height / down - TITLE_HEIGHT - 4) / grid.rows)
         )
 
-    across = max((1, 2), key=cell_size)
+    across = max((1, 2, 3), key=cell_size)
     size = max(1, min(cell_size(across), 20))
     channels, rows, columns = np.unravel_index(
         np.arange(len(places)), (count, grid.rows, grid.columns)

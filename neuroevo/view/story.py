@@ -106,6 +106,7 @@ class Story:
     def _captions(self, shot: Shot, champion: Agent, is_last: bool) -> tuple[str, str]:
         generation = shot.agent.generation
         feat = champion.achievement if champion.generation == generation else ""
+        feat = feat.partition(", and ")[0]  # a headline has room for one clause
         if generation == 1 and shot.crowd:
             origin = "that start from an earlier agent" if self._run.init_file.exists() else ""
             headline = f"Generation 1: {shot.crowd.size:,} networks {origin or 'that know nothing'}"
