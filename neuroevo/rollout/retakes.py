@@ -75,7 +75,7 @@ class Retake(NamedTuple):
         rules = {"reset": game.reset, "step": game.step, "observe": game.observe}
         rules |= passes_of(networks) | {"progress": game.progress or nowhere}
         scout, retake = (bind(one, **rules, **game.retakes._asdict()) for one in (_scout, _retake))
-        inputs, room = worker.environment.inputs, self.most
+        inputs = worker.environment.inputs
         buffers = Buffers(
             states=scratch(2, game.state),
             saves=scratch(REMEMBERED // SAVE_EVERY, game.state),
@@ -87,8 +87,8 @@ class Retake(NamedTuple):
             outputs=scratch(worker.environment.outputs),
             action=scratch(len(controls.decoders), np.float32),
         )
-        scores = np.zeros((room, networks.size), np.float32)
-        seen = np.empty((room, GLIMPSES, inputs), np.float32)
+        scores = np.zeros((self.most, networks.size), np.float32)
+        seen = np.empty((self.most, GLIMPSES, inputs), np.float32)
         cursor[SEED] = seed = self.course.seed
         cursor[STARTED] += 1
         params = game.drill(self.course.params_in(game), 0)

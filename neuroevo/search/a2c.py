@@ -135,9 +135,6 @@ class A2c(NetworkStrategy):
         in_shares(step, self._threads)
         self._average = average
 
-    def best_candidate(self, fitness: np.ndarray) -> int:
-        return 0
-
     def state(self) -> dict[str, Any]:
         return {
             "weights": self._weights.copy(),
