@@ -40,7 +40,7 @@ def measure(options: dict[str, Any]) -> dict[str, Any]:
             (
                 generation.seconds,
                 breeding[0],
-                generation.steps,
+                generation.frames,
                 genes,
                 memory,
                 links,

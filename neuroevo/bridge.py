@@ -68,7 +68,7 @@ class NeatEvaluator:
         )
 
     def _start(self, agent: Agent, networks: Networks) -> Evaluator:
-        evaluator = Evaluator(self._pool, agent.controls, agent.max_ticks)
+        evaluator = Evaluator(self._pool, agent.controls, agent.max_ticks, agent.new_instances)
         refute_determinism(self._environment, evaluator, [networks])
         settings = self._settings
         self._schedule = Schedule(

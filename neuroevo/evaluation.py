@@ -9,19 +9,22 @@ from typing import Any
 
 import numpy as np
 
-from neuroevo.reopening import fitted_to, level_identity, reopen
+from neuroevo.level_use import uses_in
+from neuroevo.reopening import fitted_to, reopen
 from neuroevo.rollout.determinism import refute_determinism
 from neuroevo.rollout.environment import Environment
 from neuroevo.rollout.evaluator import Evaluator
 from neuroevo.rollout.executors import open_pool
-from neuroevo.rollout.jobs import CUT
+from neuroevo.rollout.jobs import CUT, IDLE
 from neuroevo.rollout.schedule import MOST_LISTED_LEVELS
-from neuroevo.runs.agent import MAX_STORED_LEVELS, Agent
+from neuroevo.rollout.scoring import Score, announce_cuts, without_carry_over
+from neuroevo.rollout.splits import UNUSED
+from neuroevo.runs.agent import Agent
 from neuroevo.runs.archive import PathLike
 from neuroevo.runs.folder import load
 from neuroevo.search.manners import limiting_threads
-from neuroevo_envs.errors import require_number
-from neuroevo_envs.game import MANY_LEVELS, MOST_TICKS, WON
+from neuroevo_envs.errors import InputError, require_number
+from neuroevo_envs.game import MOST_TICKS, WON
 
 log = logging.getLogger(__name__)
 
@@ -34,6 +37,7 @@ class Evaluation:
     episodes: int
     returns: list[float]
     mean_return: float  # this and the median are of the episodes that did not fail
+    standard_error: float  # of the mean; 0 where luck has no part, and NaN for one random episode
     median_return: float
     win_rate: float | None
     wins: list[bool] | None
@@ -56,10 +60,21 @@ def evaluate(
     max_ticks: int | None = None,
     wrappers: Sequence[Any] = (),
     sticky: float | None = None,
+    final_test: bool = False,
 ) -> Evaluation:
-    """Play episodes `seed`, `seed + 1` and so on. By default that is each level once, or 100
-    episodes where they are random. Training never uses such seeds, but it did use its levels.
-    `sticky` is the chance that a tick repeats the last one's action, by default as in training."""
+    """Scores an agent by plain play, on episodes `seed`, `seed + 1` and so on.
+
+    Training never uses such seeds, but it did use its levels.
+
+    Args:
+        agent: an `Agent`, an agent file or a run folder.
+        env, wrappers: needed where they are the user's own code, as they were named in training.
+        env_args, levels: to play in place of those of training.
+        episodes: by default each level once, or 100 episodes where they are random.
+        max_ticks: a limit of steps in place of the usual one.
+        sticky: the chance that a tick repeats the last one's action, by default as in training.
+        final_test: play the episodes of the run's final test, which gives its reported score.
+    """
     require_number("seed", seed, 0, 2**62)
     for name, value, most in (
         ("episodes", episodes, MAX_EVAL_EPISODES),
@@ -71,26 +86,32 @@ def evaluate(
     environment = reopen(agent.spec, env, env_args, levels, wrappers=wrappers, sticky=sticky)
     own_limit = fitted_to(agent, environment).max_ticks
     limit = int(max_ticks or own_limit)
+    environment.announce_double_slips()
+    is_changed = bool(levels or seed or episodes)
+    seeds = _final_test_seeds(agent, is_changed) if final_test else None
     with limiting_threads(workers), closing(open_pool(environment, workers)) as pool:
-        evaluator = Evaluator(pool, agent.controls, limit)
-        seeds = seed + np.arange(episodes or _usual_episodes(agent, environment, evaluator))
+        evaluator = Evaluator(pool, agent.controls, limit, agent.new_instances)
+        evaluator.notes_idling = True
+        if seeds is None:
+            seeds = seed + np.arange(episodes or _usual_episodes(agent, environment, evaluator))
         outcomes = evaluator.play(agent.network, seeds)[0]
-    _announce_known_levels(agent, environment)
+        outcomes = without_carry_over(evaluator, agent.network, seeds, outcomes)
+    _announce_known_levels(agent, environment, seeds)
     game, returns = environment.game, outcomes["reward"]
     finite = returns[np.isfinite(returns)]
-    cut = 0 if limit == environment.limit else int((outcomes["status"] == CUT).sum())
-    if cut:
-        log.warning(
-            f"The limit of {limit:,} steps cut {cut:,} of {len(seeds):,} episodes short. "
-            "Change it with --set max_ticks=N."
-        )
+    is_own_limit = limit == environment.limit
+    announce_cuts(outcomes, limit, is_own_limit)
+    cut = 0 if is_own_limit else int(np.isin(outcomes["status"], (CUT, IDLE)).sum())
+    level_count = max(len(game.levels), 1) if game else 1
+    score = Score.of(returns, environment.is_fixed and len(seeds) == level_count)
     wins = outcomes["status"] == WON if environment.can_win else None
     names = [name for name, _ in environment.spec.levels]
     endings = game.endings if game else ()
     return Evaluation(
         episodes=len(seeds),
         returns=returns.tolist(),
-        mean_return=float(finite.mean()) if len(finite) else np.nan,
+        mean_return=score.mean,
+        standard_error=score.standard_error,
         median_return=float(np.median(finite)) if len(finite) else np.nan,
         win_rate=None if wins is None else float(wins.mean()),
         wins=None if wins is None else wins.tolist(),
@@ -115,23 +136,29 @@ def _usual_episodes(agent: Agent, environment: Environment, evaluator: Evaluator
     return levels
 
 
-def _announce_known_levels(agent: Agent, environment: Environment) -> None:
-    """Or a figure on levels that were learnt by heart would pass for one on new levels."""
-    kept, played, game = agent.spec.levels, environment.spec.levels, environment.game
-    total = agent.level_count
-    if len(kept) == MAX_STORED_LEVELS != total:
-        of_all = (
-            "at most the first 16 of its run's"
-            if total is None
-            else f"only 16 of its run's {total:,}"
+def _final_test_seeds(agent: Agent, is_changed: bool) -> np.ndarray:
+    if is_changed:
+        raise InputError(
+            "The final test has its own episodes. Leave out the levels, seed and count."
         )
+    if not len(agent.test_seeds):
+        raise InputError("This agent has had no final test. `resume` gives its run one.")
+    if agent.lacks_levels:
+        raise InputError("This agent file lacks the levels of its test. Give its run's folder.")
+    return agent.test_seeds
+
+
+def _announce_known_levels(agent: Agent, environment: Environment, seeds: np.ndarray) -> None:
+    """Or a figure on levels that were learnt by heart would pass for one on new levels."""
+    if agent.lacks_levels:
+        of_all = "at most the first 16 of its run's"
+        if agent.level_count:
+            of_all = f"only 16 of its run's {agent.level_count:,}"
         log.warning("This agent file keeps %s levels. The run's folder has them all.", of_all)
-    own = {level_identity(text) for _, text in kept if text}
-    known, count = sum(level_identity(text) in own for _, text in played), len(played)
-    if not played and game and MANY_LEVELS <= len(game.levels) <= MOST_LISTED_LEVELS:
-        known = count = len(game.levels) * (environment.spec.args == agent.spec.args)
-    if known and count > 1:
+    uses = uses_in(environment, agent)
+    played = uses[np.unique(seeds % len(uses))] if len(uses) else uses
+    if (known := np.count_nonzero(played != UNUSED)) and len(played) > 1:
         log.warning(
-            f"{known:,} of these {count:,} levels were used in training, to learn from or to "
+            f"{known:,} of these {len(played):,} levels were used in training, to learn from or to "
             "choose the champion. Only other levels show how it plays new ones."
         )

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from gymnasium import spaces
 
+from neuroevo.final_test import USUAL_EPISODES
 from neuroevo.network import Networks
 from neuroevo.network.controls import Controls
 from neuroevo.network.layouts import MAX_INPUTS, MAX_OUTPUTS, describe_actions, make_decoders
@@ -16,6 +17,7 @@ from neuroevo.rollout.function_pool import FunctionPool, Network
 from neuroevo.rollout.measuring import UNSCALED
 from neuroevo.rollout.returns import fitness_on_a_draw, mean_return
 from neuroevo.rollout.schedule import Schedule
+from neuroevo.rollout.scoring import Score
 from neuroevo.rollout.validation import Validator
 from neuroevo.search.algorithms import SIGNED_OUTPUTS, Brief
 from neuroevo.search.checkpointing import Checkpointer
@@ -73,9 +75,20 @@ def evolve(
         assert final.champion
         if exact and _is_noisy(evaluator, final.champion.candidate):  # only good networks are
             final = _search(strategy, evaluator, settings, False, callbacks, final)
+        score, solved = _final_test(evaluator, final, settings)
     assert final.champion
     best = Network(final.champion.candidate, controls, inputs)
-    return Evolved(best, final.champion.fitness, final.solved, final.generation, final.evaluations)
+    return Evolved(best, score, solved, final.generation, final.evaluations)
+
+
+def _final_test(evaluator: Evaluator, final: Progress, settings: Settings) -> tuple[float, bool]:
+    """The champion's fitness, and whether it solves the task, on calls that did not choose it."""
+    assert final.champion
+    if not final.champion.validation.held_out:  # its fitness is exact
+        return final.champion.fitness, final.solved
+    seeds = Schedule(None, settings.seed, 1, 1).test(settings.test_episodes or USUAL_EPISODES)
+    score = Score.of(evaluator.play(final.champion.candidate, seeds)["reward"][0]).mean
+    return score, final.solved and settings.threshold is not None and score >= settings.threshold
 
 
 def _is_noisy(evaluator: Evaluator, networks: Networks) -> bool:

@@ -7,6 +7,7 @@ user's `Game.settings` has the same form, and outranks the preset.
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from neuroevo.network.layouts import has_amounts
 from neuroevo.rollout.environment import Environment
 from neuroevo.rollout.schedule import MOST_LISTED_LEVELS
 from neuroevo_envs.game import MANY_LEVELS, Game
@@ -127,7 +128,7 @@ def _for_slow_steps(environment: Environment, chosen: Mapping[str, Any]) -> Pres
     wide perturbations; more inputs need narrower ones for the same effect."""
     sigma = round(min(1.0, (8 / environment.inputs) ** 0.5), 3)
     es = {"sigma": sigma, "learning_rate": round(0.3 * sigma, 4), "weight_decay": 0.0}
-    if environment.actions["kind"] == "amounts":  # these often settle on one constant push
+    if has_amounts(environment.actions):  # these often settle on one constant push
         es["restart_generations"] = 100
     tunes_es = _tunes_es(chosen) or "first_outputs" in chosen.get("es", {})
     preset: Preset = {
@@ -146,7 +147,7 @@ def _for_slow_steps(environment: Environment, chosen: Mapping[str, Any]) -> Pres
 def _for_exact_fitness(environment: Environment) -> Preset:
     """Buttons are for NEAT, whose frontier and reflexes make the most of one repeatable episode.
     In a game that runs at a screen's pace, deciding at every frame only lengthens the way."""
-    if not environment.deterministic or environment.actions["kind"] == "amounts":
+    if not environment.deterministic or has_amounts(environment.actions):
         return {}
     is_fast = environment.look and environment.look.ticks_per_second >= 30
     return {"algorithm": "neat", **(SPECIALIST if is_fast and environment.has_places else {})}

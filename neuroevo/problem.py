@@ -63,7 +63,7 @@ class Problem:
         self._blueprint = agent = task.first_agent(
             Measurer(pool), probes.select([0]), SIGNED_OUTPUTS
         )
-        self._evaluator = Evaluator(pool, agent.controls, agent.max_ticks)
+        self._evaluator = Evaluator(pool, agent.controls, agent.max_ticks, agent.new_instances)
         refute_determinism(environment, self._evaluator, [probes])
         game, self.episodes = environment.game, settings.episodes
         if environment.is_fixed and "episodes" not in options:

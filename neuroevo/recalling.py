@@ -154,7 +154,7 @@ class Recall:
         init = Agent.read(run.init_file) if settings.init else None
         task = Task(environment, settings, Algorithm(settings.algorithm), init)
         self._pool = self._pool or open_pool(environment, timeout=settings.episode_timeout)
-        evaluator = Evaluator(self._pool, agent.controls, agent.max_ticks)
+        evaluator = Evaluator(self._pool, agent.controls, agent.max_ticks, agent.new_instances)
         strategy = task.make_strategy()
         situation = Situation(evaluator, task.schedule(), environment, settings, strategy)
         self._search = strategy, choose_objective(situation)
@@ -168,9 +168,9 @@ class Recall:
             after[1].restore(before[1].state())
         strategy, objective = self._search
         networks, species = strategy.ask(), species_of(strategy)
-        scores = objective.evaluate(networks, generation)
-        best = strategy.best_candidate(scores.fitness)
-        strategy.tell(scores.fitness, scores.info)
+        scores = objective.score(networks, generation)
+        best = strategy.best_candidate(scores.ranked)
+        strategy.tell(scores.ranked, scores.info)
         objective.commit()
         if breeding := getattr(strategy, "breeding", None):
             self._breedings[generation] = breeding

@@ -44,6 +44,7 @@ def reopen(
         )
     kept: dict[str, Any] = stored.env_options() | {"wrappers": [], "shaping": None}
     options = kept | ({} if same else Traits._field_defaults | {"deterministic": None}) | options
+    options["statistics"] = stored.statistics  # they are the agent's, wherever it plays
     if same and not levels and "level" not in changes:
         spec = validate(EnvSpec, {"name": name, "args": args, "levels": stored.levels, **options})
     else:
@@ -81,8 +82,3 @@ def fitted_to(agent: Agent, environment: Environment) -> Agent:
     if old == new and same_limit:
         return agent
     return replace(agent, max_ticks=environment.limit or max(agent.max_ticks, SAFETY_TICKS))
-
-
-def level_identity(text: str) -> str:
-    """The same for two files of one level, whatever their line endings and route marks."""
-    return " ".join(text.replace("x", "-").split())

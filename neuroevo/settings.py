@@ -25,7 +25,7 @@ class _Common(EnvOptions, RunSettings):
         default=None,
         ge=1,
         le=10**15,
-        description="Stop when the run has made so many environment steps",
+        description="The most environment steps that the run may take",
     )
     env: str = Field(default="platformer", description="The environment")
     levels: list[str] = Field(default=[], description="Level names, files or folders")
@@ -65,6 +65,19 @@ class _Common(EnvOptions, RunSettings):
         gt=0,
         le=1,
         description="The share of the steps for validation, which then plays fewer long episodes",
+    )
+    test_episodes: int | None = Field(
+        default=None,
+        ge=2,
+        le=100_000,
+        description="Episodes of the final test; by default 100, or fewer if they are long",
+    )
+    test_share: float = Field(
+        default=0.1, ge=0, le=0.5, description="The share of many levels kept for the final test"
+    )
+    new_instances: bool | None = Field(
+        default=None,
+        description="Make a new instance for each episode; by default if a trial calls for it",
     )
     decision_interval: int = Field(
         default=1, ge=1, le=1000, description="Steps for which each action is repeated (frame skip)"
@@ -107,7 +120,7 @@ BUDGETS = ("generations", "time", "steps")
 # The rest decide the network's shape, what it plays, or what its fitness so far means.
 CHANGEABLE_ON_RESUME = (
     *(*BUDGETS, "keep_going", "episodes", "workers", "backend", "tensorboard"),
-    *("episode_timeout", "checkpoint_seconds", "neat.", "neat_python.", "a2c."),
+    *("test_episodes", "episode_timeout", "checkpoint_seconds", "neat.", "neat_python.", "a2c."),
     *("ars.sigma", "ars.step", "ars.top", "ars.most_episodes", "ars.patience"),
     *("es.sigma", "es.learning_rate", "es.weight_decay", "es.averaging"),
 )

@@ -31,7 +31,7 @@ class EnvOptions(StrictSettings):
     sticky: float = Field(
         default=0.0, ge=0, lt=1, description="The chance that a tick repeats the last one's action"
     )
-    action_mask: bool = Field(default=True, description="Obey `action_mask` in `info`")
+    action_mask: bool = Field(default=True, description="Obey the environment's action masks")
     images: Literal["auto", "always"] = Field(
         default="auto", description="always: any large array is an image, whatever its bounds"
     )
@@ -51,6 +51,10 @@ class EnvSpec(EnvOptions):
     args: dict[str, JsonValue] = {}  # noqa: RUF012
     # (name, text) of each level, so that nothing depends on the files that they came from
     levels: list[tuple[str, str]] = []  # noqa: RUF012
+    # At which Gymnasium's normalisers are frozen, as `network.normalisers` has it. None: they run.
+    statistics: (
+        list[Annotated[list[JsonValue], Field(min_length=2, max_length=2)] | None] | None
+    ) = None
 
     def title(self, seed: int) -> str:
         """The name of the level that an episode plays, or else the environment's."""

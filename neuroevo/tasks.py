@@ -6,22 +6,24 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from neuroevo.level_use import level_identity, uses_in, with_uses
 from neuroevo.network import Networks
+from neuroevo.network.layouts import has_amounts
 from neuroevo.presets import TEXTBOOK, presets_for
-from neuroevo.reopening import check_fit, level_identity, reopen
+from neuroevo.reopening import check_fit, reopen
 from neuroevo.rollout.environment import Environment, make_spec, name_of, name_wrappers
 from neuroevo.rollout.importing import import_named
 from neuroevo.rollout.making import Wrappers
-from neuroevo.rollout.measuring import UNSCALED, Measurer
+from neuroevo.rollout.measuring import UNSCALED, Measurer, with_frozen_normalisers
 from neuroevo.rollout.schedule import Schedule
 from neuroevo.runs.agent import Agent
-from neuroevo.runs.folder import load
 from neuroevo.search.algorithms import ALGORITHMS, Brief, NetworkStrategy, find_algorithm
 from neuroevo.search.plug_in import PlugIn
 from neuroevo.settings import Settings, merge, plain_options, read_config, validate
 from neuroevo.spec import EnvOptions, EnvSpec
+from neuroevo.warm_start import WarmStart
 from neuroevo_envs.errors import InputError, suggest
-from neuroevo_envs.game import MANY_LEVELS
+from neuroevo_envs.game import MANY_LEVELS, MOST_TICKS
 
 log = logging.getLogger(__name__)
 
@@ -72,6 +74,7 @@ class Task:
     settings: Settings
     algorithm: Algorithm
     init: Agent | None = None  # to start from
+    measured_steps: int = 0  # that setting it up has taken
 
     @property
     def brief(self) -> Brief:
@@ -82,19 +85,51 @@ class Task:
 
     def schedule(self) -> Schedule:
         environment, settings = self.environment, self.settings
-        counts = settings.episodes, settings.validation_episodes
-        slips = bool(environment.spec.sticky)
-        return Schedule(environment.game, settings.seed, *counts, environment.is_fixed, slips)
+        has_record = self.init and self.init.trained_levels is not None
+        return Schedule(
+            environment.game,
+            settings.seed,
+            settings.episodes,
+            settings.validation_episodes,
+            exact=environment.is_fixed,
+            slips=bool(environment.spec.sticky),
+            test_share=settings.test_share,
+            earlier_uses=uses_in(environment, self.init) if self.init and has_record else None,
+        )
+
+    @property
+    def chose_limit(self) -> bool:
+        """Whether the limit of steps is the user's or the environment's, and no safety limit."""
+        return self._known_limit is not None
+
+    def with_level_record(self, agent: Agent) -> Agent:
+        """The agent, with a record of what this task does with each level."""
+        split = self.schedule().split
+        return with_uses(agent, self.environment, split.uses() if split else None, self.init)
+
+    def first_trial(self, measurer: Measurer) -> None:
+        """One step of a Python environment, which shows its faults and habits."""
+        if not self.environment.game:
+            measurer.first_trial(self.environment, self._known_limit or 1)
+
+    @property
+    def _known_limit(self) -> int | None:
+        return self.settings.max_ticks or self.environment.limit
 
     def first_agent(
         self, measurer: Measurer, network: Networks, output_range: tuple[float, float]
     ) -> Agent:
         """An agent of the kind that this task trains. Later ones differ only in their network."""
         environment, settings = self.environment, self.settings
-        max_ticks = settings.max_ticks or environment.limit or measurer.safety_limit(settings.seed)
+        self.first_trial(measurer)
+        if settings.new_instances is not None:
+            measurer.new_instances = settings.new_instances
+        elif not environment.game:
+            measurer.look_for_carry_over(self._known_limit or MOST_TICKS)
+        max_ticks = self._known_limit or measurer.safety_limit(settings.seed)
         if self.init:
             shift, scale = self.init.shift, self.init.scale
-        elif settings.normalise:
+        elif settings.normalise or None in (environment.spec.statistics or ()):
             shift, scale = measurer.scaling(environment, settings.seed, max_ticks)
         else:
             shift, scale = UNSCALED
@@ -112,13 +147,14 @@ class Task:
             algorithm=settings.algorithm,
             declared_ticks=environment.limit or 0,
             level_count=len(environment.spec.levels),
+            new_instances=measurer.new_instances,
         )
 
 
 def brief_for(environment: Environment, init: Agent | None = None) -> Brief:
     game = environment.game
     switches, start = game.switches if game else (), init.network if init else None
-    chooses = environment.actions["kind"] != "amounts"
+    chooses = not has_amounts(environment.actions)
     sizes = environment.inputs, environment.outputs
     return Brief(*sizes, environment.is_fixed, switches, start, chooses, game is not None)
 
@@ -138,7 +174,10 @@ def new_task(env: Any, config: Path | None, options: Mapping[str, Any]) -> Task:
     """The caller's options outrank the config file, which outranks an `init` agent's own settings,
     which outrank the presets."""
     chosen = merge(read_config(config) if config else {}, plain_options(options))
-    algorithm, init, given = choose_algorithm(chosen), _load_init(chosen), name_wrappers(chosen)
+    algorithm = choose_algorithm(chosen)
+    warm_start = _find_warm_start(chosen)
+    init = warm_start.agent if warm_start else None
+    given = name_wrappers(chosen)
     env = env or chosen.get("env")
     environment = _open_environment(env, validate(Settings, chosen | {"env": ""}), init, given)
     chosen |= {"env": environment.spec.name, **environment.spec.env_options()}
@@ -156,20 +195,23 @@ def new_task(env: Any, config: Path | None, options: Mapping[str, Any]) -> Task:
         layers += [{key: preset[key] for key in preset if key != "by_algorithm"}, for_it]
     suggested = merge(*layers, {"algorithm": algorithm.name})
     settings = _with_room_for_memory(validate(Settings, merge(suggested, chosen)), chosen, init)
-    if init:
+    if warm_start:
+        init = warm_start.agent_in(environment)
         check_fit(init, environment)
     elif suggested.get("env_args"):
         environment = environment.with_spec(args=suggested["env_args"] | environment.spec.args)
     settings = algorithm.prepared(settings, chosen, brief_for(environment, init))
-    return Task(environment, settings, algorithm, init)
+    environment.announce_double_slips()
+    environment, steps = with_frozen_normalisers(environment, settings.steps)
+    return Task(environment, settings, algorithm, init, steps)
 
 
-def _load_init(chosen: dict[str, Any]) -> Agent | None:
+def _find_warm_start(chosen: dict[str, Any]) -> WarmStart | None:
     """The options then name it in words."""
     if (init := chosen.get("init")) is None:
         return None
     chosen["init"] = repr(init) if isinstance(init, Agent) else str(init)
-    return init if isinstance(init, Agent) else load(init)
+    return WarmStart.find(init)
 
 
 def _open_environment(

@@ -4,22 +4,30 @@ import logging
 import math
 from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import replace
 
 import numpy as np
 
+from neuroevo.final_test import (
+    USUAL_EPISODES,
+    Allowance,
+    Verdict,
+    announce_contradiction,
+    take_final_test,
+)
 from neuroevo.reopening import check_fit
+from neuroevo.result import Result, announce_doubts
 from neuroevo.rollout.determinism import refute_determinism
-from neuroevo.rollout.evaluator import Evaluator
+from neuroevo.rollout.evaluator import Evaluator, OutOfSteps, Tally
 from neuroevo.rollout.jobs import RolloutError
 from neuroevo.rollout.measuring import Measurer
 from neuroevo.rollout.objectives import choose_objective
-from neuroevo.rollout.objectives.objective import Situation
+from neuroevo.rollout.objectives.objective import Objective, Situation
 from neuroevo.rollout.pools import Pool
 from neuroevo.rollout.stalls import StallWatch
 from neuroevo.rollout.validation import Validator
 from neuroevo.runs import archive
+from neuroevo.runs.agent import Agent
 from neuroevo.runs.checkpoints import restore_latest, rewind
 from neuroevo.runs.folder import Run
 from neuroevo.runs.recorder import Recorder
@@ -28,34 +36,34 @@ from neuroevo.search.checkpointing import Checkpointer
 from neuroevo.search.clock import Deadline, OutOfTime
 from neuroevo.search.compiling_ahead import CompilingAhead
 from neuroevo.search.interrupts import Interrupts
-from neuroevo.search.loop import Budget, Callback, search
-from neuroevo.search.progress import Progress
+from neuroevo.search.loop import Budget, Callback, Scores, search
+from neuroevo.search.progress import BestCandidate, Champion, Progress, Validation
+from neuroevo.search.threads import count_cores
 from neuroevo.tasks import Task
+from neuroevo_envs.errors import InputError
 
 log = logging.getLogger(__name__)
 
 # What each stage may take beyond a budget of time.
 GRACE_SECONDS = 1.0  # a generation, which is abandoned after that
-CONCLUDING_SECONDS, CONCLUDING_SHARE = 5.0, 0.2  # the last validation: the larger of the two
+# The last validation, and then the final test: each the larger of the two.
+CONCLUDING_SECONDS, CONCLUDING_SHARE = 5.0, 0.2
 MEASURING_SECONDS = 10.0  # the inputs: this, or as long as the budget
-
-
-@dataclass(frozen=True)
-class Result:
-    run: Path
-    solved: bool
-    best_fitness: float  # NaN if the time ran out before anyone was validated
-    generations: int
-    evaluations: int
-    frames: int
-    seconds: float
-    algorithm: str
-    solved_generation: int | None
-    threshold: float | None
-    achievement: str = ""  # the champion's, in the game's own terms, such as "wins the level"
+# Shares of a budget of steps. The last validation gets what the search leaves.
+SEARCH_SHARE, TEST_SHARE = 0.95, 0.1
+TEST_STEPS = 200_000  # that the final test may take in any case, if steps have no budget
+LONE_TEST_SECONDS = 2.0  # a shorter test is not worth starting more than one process
 
 
 class Trainer:
+    """Sets a run up, searches, and concludes with the final test."""
+
+    # These are made by `_set_up`.
+    _blueprint: Agent  # an agent of the run's kind
+    _evaluator: Evaluator
+    _objective: Objective
+    _validator: Validator
+
     def __init__(
         self,
         task: Task,
@@ -77,6 +85,8 @@ class Trainer:
         self._threshold = settings.threshold
         self._last_deadline = Deadline()
         self._progress = self._final = Progress()
+        self._verdict: Verdict | None = None
+        self._best_of_unfinished: BestCandidate | None = None
 
     def train(self, callbacks: Sequence[Callback]) -> Result:
         try:
@@ -84,21 +94,25 @@ class Trainer:
         except OutOfTime:
             log.warning("The environment is so slow that measuring it took all of the time.")
             return self.result
+        stalls = StallWatch(self._environment, self._progress)
         try:
-            stalls = StallWatch(self._environment, self._progress)
             self._search([*callbacks, stalls])
-            self._conclude()
-            stalls.ask_if_stalled()
-            return self.result
         except KeyboardInterrupt:
-            if self._progress.unvalidated:
-                log.info("Validating the newest candidate. Ctrl-C again skips that.")
-            self._conclude()
+            if self._progress.generation:
+                log.info("Validating and testing the champion. Ctrl-C again skips that.")
+            self._conclude(hurried=True)
             raise
         except Exception as error:
             self._explain(error)
             self._conclude_after_failure()
             raise
+        try:
+            self._conclude()
+        except RolloutError as error:
+            self._explain(error)
+            raise
+        stalls.ask_if_stalled()
+        return self.result
 
     def _set_up(self) -> None:
         run, environment, settings = self._run, self._environment, self._settings
@@ -107,31 +121,18 @@ class Trainer:
         self._final = self._progress
         if blueprint:
             check_fit(blueprint, environment)
+        last_score = self._score_of_last_test()
         with self._interrupts.held():
             rewind(run, checkpoint)
             run.write_settings(settings, self._progress.generation)
-        networks, seconds = self._strategy.ask(), self._budget.time_limit
-        measurer = Measurer(self._pool, Deadline(seconds and max(seconds, MEASURING_SECONDS)))
-        if not environment.game:
-            measurer.first_trial(environment, settings.max_ticks or environment.limit or 1)
-        is_new = blueprint is None
-        self._blueprint = blueprint = blueprint or self._task.first_agent(
-            measurer, networks.select([0]), self._strategy.output_range
-        )
-        self._progress.frames += measurer.ticks * is_new
-        self._evaluator = Evaluator(self._pool, blueprint.controls, blueprint.max_ticks)
-        self._evaluator.warm_up(blueprint.network)
-        if environment.batches(settings.population * settings.episodes):
-            self._evaluator.warm_up(blueprint.network, batched=True)
-        self._refuted = refute_determinism(
-            environment, self._evaluator, [networks, blueprint.network]
-        )
+        self._measure(blueprint)
         if state and state.get("refuted") and environment.deterministic:
             environment.treat_as_random("This run has shown that before.")
             self._refuted = True
         if self._refuted:  # the strategy was made for exact fitness
             self._strategy = self._task.make_strategy()
             restore_latest(run, self._strategy)
+        self._blueprint = self._task.with_level_record(self._blueprint)
         self._choose_threshold()
         self._choose_scoring()
         if state:
@@ -139,10 +140,45 @@ class Trainer:
                 self._validator.restore(state)
                 self._objective.restore(objective_state)
         self._rescore()
+        if self._threshold is not None and last_score < self._threshold:
+            self._progress.retract_solution()
         self._warm_up()
-        self._recorder = recorder = Recorder(run, self._progress, self._states, blueprint)
+        self._recorder = recorder = Recorder(run, self._progress, self._states, self._blueprint)
         noting = [self._validator.note, recorder.record, lambda _: self._objective.commit()]
         self._checkpointer = Checkpointer(recorder.write, settings.checkpoint_seconds, noting)
+
+    def _score_of_last_test(self) -> float:
+        """If the checkpoint's champion has had a final test, and else NaN."""
+        with suppress(InputError):
+            agent, champion = Agent.read(self._run.champion_file), self._progress.champion
+            if len(agent.test_seeds) and champion and champion.generation == agent.generation:
+                return agent.fitness
+        return math.nan
+
+    def _measure(self, stored: Agent | None) -> None:
+        """Tries the environment, and makes the evaluator. Only a new run's budget pays for it."""
+        environment, settings = self._environment, self._settings
+        networks = self._strategy.ask()
+        seconds = self._budget.time_limit
+        deadline = Deadline(seconds and max(seconds, MEASURING_SECONDS))
+        measurer = Measurer(self._pool, deadline, settings.steps)
+        measurer.ticks = self._task.measured_steps
+        if stored:
+            self._task.first_trial(measurer)
+        self._blueprint = agent = stored or self._task.first_agent(
+            measurer, networks.select([0]), self._strategy.output_range
+        )
+        evaluator = Evaluator(self._pool, agent.controls, agent.max_ticks, agent.new_instances)
+        self._evaluator = evaluator
+        evaluator.warm_up(agent.network)
+        if environment.batches(settings.population * settings.episodes):
+            evaluator.warm_up(agent.network, batched=True)
+        evaluator.allow_steps(settings.steps and measurer.room(settings.steps))
+        self._refuted = refute_determinism(environment, evaluator, [networks, agent.network])
+        evaluator.allow_steps(None)
+        if not stored:
+            self._progress.steps = measurer.ticks + evaluator.tally.steps
+            self._progress.frames = measurer.ticks + evaluator.tally.simulated
 
     def _choose_threshold(self) -> None:
         source, objection = "the setting `threshold`", ""
@@ -161,10 +197,10 @@ class Trainer:
     def _choose_scoring(self) -> None:
         settings, environment, evaluator = self._settings, self._environment, self._evaluator
         schedule = self._task.schedule()
-        if schedule.training_levels is not None:
-            counts = len(schedule.training_levels), len(schedule.validation)
+        if schedule.split:
             log.info(
-                "Training on %d levels, with %d more held out to choose the champion.", *counts
+                "Training on %d levels. %d more choose the champion, and %d are kept to test it.",
+                *map(len, schedule.split),
             )
         situation = Situation(evaluator, schedule, environment, settings, self._strategy)
         self._objective = objective = choose_objective(situation)
@@ -204,74 +240,126 @@ class Trainer:
 
     def _search(self, callbacks: Sequence[Callback]) -> None:
         progress, seconds = self._progress, self._budget.time_limit
+        evaluator = self._evaluator
+        evaluator.tally = Tally(steps=progress.steps, simulated=progress.frames)
+        self._allow_share(SEARCH_SHARE)
         if seconds:
-            extra = max(CONCLUDING_SECONDS, CONCLUDING_SHARE * seconds)
-            self._evaluator.deadline = Deadline(seconds + GRACE_SECONDS)
-            self._last_deadline = Deadline(seconds + GRACE_SECONDS + extra)
-        with suppress(OutOfTime):
-            if progress.overdue and progress.unvalidated:
-                validation = self._validator.validate(
-                    progress.unvalidated, progress.champion, progress.frames
-                )
-                with self._interrupts.held():
-                    progress.take_validation(progress.unvalidated, validation)
-                    self._validator.note_overdue(validation, progress.frames)
-                    self._recorder.amend(validation)
-                    self._checkpointer.has_unsaved = True
+            evaluator.deadline = Deadline(seconds + GRACE_SECONDS)
+            self._last_deadline = Deadline(seconds + GRACE_SECONDS + self._concluding_seconds)
+        try:
+            self._make_up_validation()
             search(
                 self._strategy,
-                self._objective.evaluate,
+                self._objective.score,
                 self._budget,
-                validate=self._validator.validate_if_due,
+                validate=self._validate_if_due,
                 callbacks=callbacks,
                 checkpointer=self._checkpointer,
                 progress=progress,
                 interrupts=self._interrupts,
+                mishaps=(Exception, KeyboardInterrupt),
             )
+        except OutOfSteps:
+            if not progress.generation:
+                log.warning("The steps ran out in the first generation, so nothing has evolved.")
+                index = self._objective.best_of_unfinished()
+                self._best_of_unfinished = BestCandidate(self._strategy.ask(), index, 1, 0)
+        except OutOfTime:
+            pass
 
-    def _conclude(self) -> None:
-        self._evaluator.deadline = self._last_deadline
+    def _allow_share(self, share: float) -> None:
+        """Lets the run's steps reach this share of their budget."""
+        if budget := self._budget.steps:
+            self._evaluator.allow_steps(math.ceil(share * budget) - self._evaluator.tally.steps)
+
+    @property
+    def _concluding_seconds(self) -> float:
+        return max(CONCLUDING_SECONDS, CONCLUDING_SHARE * (self._budget.time_limit or 0))
+
+    def _validate_if_due(
+        self, best: BestCandidate, scores: Scores, so_far: Progress
+    ) -> Validation | None:
+        if best.generation == 1 and not (self._environment.is_fixed and scores.in_returns):
+            self._recorder.save_unvalidated(best)  # validating can take long, and may be killed
+        return self._validator.validate_if_due(best, scores, so_far)
+
+    def _make_up_validation(self) -> None:
+        """That of the last generation, if it was cut short."""
+        progress = self._progress
+        if progress.overdue and (best := progress.unvalidated):
+            validation = self._validator.validate(best, progress.champion, progress.steps)
+            with self._interrupts.held():
+                progress.take_validation(best, validation)
+                self._validator.note_overdue(validation, progress.steps)
+                self._recorder.amend(validation)
+                self._checkpointer.has_unsaved = True
+
+    def _conclude(self, hurried: bool = False) -> None:
+        """Chooses the champion, saves it, and tests what was saved."""
         with self._interrupts.skippable():
-            final = self._validator.conclude(self._progress)
-            self._evaluator.deadline = Deadline()
-            champions = [final.champion.candidate] if final.champion else []
-            if refute_determinism(self._environment, self._evaluator, champions):
-                self._choose_scoring()
-                self._validator.rescore(final)
-        self._announce_doubts(final)
-        with self._interrupts.held():
+            final = self._choose_champion()
+        announce_doubts(final, self._evaluator.tally, self._task, self._blueprint.max_ticks)
+        with self._interrupts.held(raises=not hurried):
             self._final = final
             self._recorder.save_result(final)
+        if not final.champion:
+            return
+        self._pool.close()  # a simulator may not allow more instances at once
+        file = self._run.champion_file
+        with self._interrupts.skippable():
+            verdict = take_final_test(self._task, file, self._threshold, self._allowance(hurried))
+        announce_contradiction(
+            verdict, final.champion.validation, self._task, self._evaluator.tally
+        )
+        with self._interrupts.held():
+            verdict.agent.save(file)
+            self._verdict = verdict
+
+    def _choose_champion(self) -> Progress:
+        evaluator, environment = self._evaluator, self._environment
+        evaluator.deadline = self._last_deadline
+        self._allow_share(1)
+        newest = self._progress.unvalidated or self._best_of_unfinished
+        final = self._validator.conclude(replace(self._progress, unvalidated=newest))
+        final.steps = max(final.steps, evaluator.tally.steps)
+        final.frames = evaluator.tally.simulated
+        if newest and not final.champion:
+            final.champion = Champion.of(newest, Validation(math.nan))
+        evaluator.deadline = Deadline()
+        if environment.game:  # its steps cost next to nothing
+            evaluator.allow_steps(None)
+        champions = [final.champion.candidate] if final.champion else []
+        if refute_determinism(environment, evaluator, champions):
+            self._choose_scoring()
+            with suppress(OutOfSteps):
+                self._validator.rescore(final)
+        return final
+
+    def _allowance(self, hurried: bool) -> Allowance:
+        """The final test gets any time that the search has left, and its own share."""
+        seconds = self._budget.time_limit and self._last_deadline.left + self._concluding_seconds
+        steps = max(TEST_STEPS, TEST_SHARE * self._final.steps)
+        if self._budget.steps:
+            steps = TEST_SHARE * self._budget.steps
+        expected = (
+            self._evaluator.seconds_per_episode
+            * (self._settings.workers or count_cores())
+            * USUAL_EPISODES
+        )
+        is_short = self._environment.is_fixed or expected < LONE_TEST_SECONDS
+        workers = 1 if is_short and not self._environment.game else self._settings.workers
+        return Allowance(CONCLUDING_SECONDS if hurried else seconds, steps, workers)
 
     def _conclude_after_failure(self) -> None:
         """With new workers, since the old ones may be dead or hung."""
         self._pool.close()
         try:
-            with closing(self._local_pool()) as self._evaluator.pool:
-                self._conclude()
+            with closing(self._local_pool()) as self._pool:
+                self._evaluator.pool = self._pool
+                self._conclude(hurried=True)
         except (RolloutError, OSError):
-            if self._progress.unvalidated:
-                log.warning("The newest candidate could not be validated. `resume` does that.")
-
-    def _announce_doubts(self, final: Progress) -> None:
-        tally, limit = self._evaluator.tally, self._blueprint.max_ticks
-        of_all = f"of {tally.episodes:,} episodes"
-        if tally.cut and not (self._environment.limit or self._settings.max_ticks):
-            log.warning(
-                f"The safety limit of {limit:,} steps cut {tally.cut:,} {of_all} short. "
-                "Raise it with --set max_ticks=N."
-            )
-        if tally.failed:
-            log.warning(f"{tally.failed:,} {of_all} had no finite return, and counted as failures.")
-        if final.unvalidated:
-            taken = final.champion and final.champion.generation == final.generation
-            log.warning(
-                "The time ran out while generation %d's candidate was being validated, %s.",
-                final.generation,
-                f"so its fitness rests on {len(final.champion.validation.returns)} episodes"
-                if final.champion and taken
-                else "so it may be better than its result shows",
-            )
+            if self._progress.generation:
+                log.warning("The champion could not be validated and tested. `resume` does that.")
 
     def _explain(self, error: Exception) -> None:
         if not isinstance(error, RolloutError):
@@ -285,17 +373,6 @@ class Trainer:
 
     @property
     def result(self) -> Result:
-        final = self._final
-        return Result(
-            run=self._run.path,
-            solved=final.solved,
-            best_fitness=final.champion.fitness if final.champion else math.nan,
-            generations=final.generation,
-            evaluations=final.evaluations,
-            frames=final.frames,
-            seconds=final.seconds,
-            algorithm=self._settings.algorithm,
-            solved_generation=final.solved_generation,
-            threshold=self._threshold,
-            achievement=final.champion.validation.achievement if final.champion else "",
+        return Result.of(
+            self._run.path, self._final, self._verdict, self._settings.algorithm, self._threshold
         )

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from neuroevo.reopening import check_rules, reopen
+from neuroevo.result import Result
 from neuroevo.rollout.executors import open_pool
 from neuroevo.rollout.pools import Pool
 from neuroevo.runs.agent import Agent
@@ -23,7 +24,7 @@ from neuroevo.search.threads import count_cores
 from neuroevo.settings import CHANGEABLE_ON_RESUME, changed_on_resume, merge, plain_options
 from neuroevo.spec import EnvSpec
 from neuroevo.tasks import Algorithm, Task, new_task
-from neuroevo.trainer import Result, Trainer
+from neuroevo.trainer import Trainer
 from neuroevo_envs.errors import InputError
 
 # The callback that each of these settings switches on.

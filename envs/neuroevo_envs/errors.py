@@ -10,13 +10,17 @@ class InputError(ValueError):
     """Bad input. The message names the file or option, the cause and the fix."""
 
 
-def suggest(word: str, choices: Iterable[str]) -> str:
-    """A sentence with the nearest of `choices`, or with the first few when none is near."""
+def suggest(word: str, choices: Iterable[str], prefix: str = "") -> str:
+    """A sentence with the nearest of `choices`, or with the first few when none is near.
+
+    Each is shown behind `prefix`, such as the file that it is in.
+    """
     known = list(choices)
     by_lower_case = {choice.lower(): choice for choice in known}
     if near := difflib.get_close_matches(word.lower()[:200], by_lower_case, n=1):
-        return f"Did you mean '{by_lower_case[near[0]]}'?"
-    return f"Choose from: {', '.join(known[:20])}{', ...' if len(known) > 20 else '.'}"
+        return f"Did you mean '{prefix}{by_lower_case[near[0]]}'?"
+    listed = ", ".join(prefix + choice for choice in known[:20])
+    return f"Choose from: {listed}{', ...' if len(known) > 20 else '.'}"
 
 
 def require_number(name: str, value: object, low: float, high: float) -> None:

@@ -133,6 +133,11 @@ class Game:
         space, state = self.observation_space, self.state
         if not isinstance(space, spaces.Box) or len(space.shape) != 1 or space.dtype != np.float32:
             raise InputError(f"A game's observation_space must be a flat float32 Box, not {space}.")
+        if isinstance(self.action_space, spaces.Tuple | spaces.Dict):
+            raise InputError(
+                "A game's action is one flat array, so its action_space cannot be a Tuple or a "
+                "Dict. Use Box, Discrete, MultiDiscrete or MultiBinary."
+            )
         if not isinstance(state, np.dtype) or not state.names or state.hasobject:
             raise InputError(
                 'A game\'s state must have named fields, as np.dtype([("x", "f8")]) has.'

@@ -3,6 +3,7 @@
 The slips have a generator of their own, so a seed gives the same course with them and without.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
 from typing import Any
@@ -44,20 +45,36 @@ def _slipping(own_reset: Any, own_step: Any, chance: float) -> tuple[Any, Any]:
     return reset, step
 
 
-class StickyActions(gymnasium.ActionWrapper):
-    """Gymnasium's `StickyAction` draws from the environment's generator, which many never seed."""
+class StickyActions(gymnasium.Wrapper):
+    """Sticky actions for a Gymnasium environment.
 
-    def __init__(self, env: gymnasium.Env, chance: float) -> None:
+    Gymnasium's `StickyAction` draws from the environment's generator, which many never seed.
+    `is_allowed(action, info)` says whether the last action may be repeated at this step.
+    """
+
+    def __init__(
+        self,
+        env: gymnasium.Env,
+        chance: float,
+        is_allowed: Callable[[Any, dict[str, Any]], bool] = lambda action, info: True,
+    ) -> None:
         super().__init__(env)
-        self._chance, self._rng = chance, np.random.default_rng()
+        self._chance = chance
+        self._is_allowed = is_allowed
+        self._slips = np.random.default_rng()
         self._last: Any = None
+        self._info: dict[str, Any] = {}
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
         self._last = None
-        self._rng = self._rng if seed is None else np.random.default_rng([seed, 1])
+        if seed is not None:
+            self._slips = np.random.default_rng([seed, 1])
         return super().reset(seed=seed, options=options)
 
-    def action(self, action: Any) -> Any:
-        if self._last is None or self._rng.random() >= self._chance:
+    def step(self, action: Any) -> Any:
+        slips = self._last is not None and self._slips.random() < self._chance
+        if not (slips and self._is_allowed(self._last, self._info)):
             self._last = action
-        return self._last
+        result = self.env.step(self._last)
+        self._info = result[4]
+        return result

@@ -61,12 +61,14 @@ def check(
     """Test an environment for faults, and measure its speed."""
     from neuroevo.rollout import checks
     from neuroevo.rollout.environment import Environment, make_spec, name_of
+    from neuroevo.rollout.measuring import with_frozen_normalisers
 
     with working():
         args = parse_pairs(env_arg, "--env-arg")
         environment = Environment(
             make_spec(name_of(env), args, level or (), wrappers=wrapper or [])
         )
+        environment, _ = with_frozen_normalisers(environment)
         findings = checks.check(environment, seed)
         passed = all(finding.passed for finding in findings)
         speed = checks.measure_speed(environment, seed) if passed else None

@@ -112,8 +112,8 @@ class ProgressDisplay(logging.Handler):
     def _figures(self, generation: "Generation") -> dict[str, str]:
         population = len(generation.fitness)
         count, unit = (
-            (generation.steps, "ticks")
-            if generation.steps
+            (generation.frames, "ticks")
+            if generation.frames
             else (generation.evaluations, "evaluations")
         )
         figures = {

@@ -48,7 +48,7 @@ Init = Annotated[str | None, typer.Option(metavar="AGENT", help="An agent or run
 NeatConfig = Annotated[str | None, typer.Option(metavar="FILE", help="A neat-python config file.")]
 Population = Annotated[int | None, typer.Option(help="Candidates in a generation.")]
 Episodes = Annotated[int | None, typer.Option(help="For each candidate.")]
-Steps = Annotated[int | None, typer.Option(help="Stop when the run has made this many.")]
+Steps = Annotated[int | None, typer.Option(help="The most that the run may take.")]
 TensorBoard = Annotated[bool, typer.Option("--tensorboard", help="Write figures for TensorBoard.")]
 Shaping = Annotated[str | None, typer.Option(metavar="NAME", help="A wrapper for training alone.")]
 Config = Annotated[Path | None, typer.Option(help="A TOML file of settings.")]
@@ -142,6 +142,9 @@ def evaluate(
         float | None,
         typer.Option(metavar="P", help="The chance that a tick repeats the last one's action."),
     ] = None,
+    final_test: Annotated[
+        bool, typer.Option("--final-test", help="Play the episodes of the run's final test.")
+    ] = False,
     seed: Seed = 0,
     workers: Workers = None,
     changes: Annotated[
@@ -166,6 +169,7 @@ def evaluate(
             wrappers=wrapper or (),
             episodes=episodes,
             sticky=sticky,
+            final_test=final_test,
             seed=seed,
             workers=workers,
             **limit,
@@ -183,6 +187,8 @@ def evaluate(
     failed = f", of which {result.failed:,} had no finite return" * bool(result.failed)
     print(f"Episodes:       {result.episodes}{failed}")
     print(f"Mean return:    {result.mean_return:,.2f}")
+    if math.isfinite(result.standard_error):
+        print(f"Standard error: {result.standard_error:,.2f}")
     print(f"Median return:  {result.median_return:,.2f}")
     if result.win_rate is not None:
         print(f"Win rate:       {result.win_rate:.1%}")
@@ -236,18 +242,18 @@ def _evolve(work: Callable[..., Any], start: _Start, as_json: bool) -> None:
             notify("Stopped. No generation was over, so there is no agent.")
         raise
     say = notify if as_json else print
-    say(_outcome(result))
+    say(_outcome(result, start.run.champion_file.exists()))
     if not result.solved:
         seconds = max(60, 4 * round(start.settings.time or 0) * (not result.generations))
         say(f"Train on with:\n  {command_line('resume', *start.to_resume, '--time', seconds)}")
-    if result.generations:
+    if start.run.champion_file.exists():
         say(f"Watch it with:\n  {command_line('watch', *start.to_open)}")
     if as_json:
         emit(asdict(result))
 
 
-def _outcome(result: Any) -> str:
-    if not result.generations:
+def _outcome(result: Any, has_agent: bool) -> str:
+    if not has_agent:
         return "The time ran out before the first generation was over, so there is no agent yet."
     spent = f"after {result.generations:,} generations ({result.seconds:.2f} s)"
     if not result.solved:
@@ -256,7 +262,8 @@ def _outcome(result: Any) -> str:
         ending = f"Solved {spent}"
     else:
         ending = f"Solved in generation {result.solved_generation:,}, and stopped {spent}"
+    if not result.test_seeds:
+        return f"{ending}. The champion is saved, but has not been tested."
     if math.isnan(result.best_fitness):
         return f"{ending}. The champion has no fitness: none of its episodes gave a return."
-    fitness = f"Its fitness is {result.best_fitness:,.2f}."
-    return f"{ending}. The champion {result.achievement or 'is saved'}. {fitness}"
+    return f"{ending}. The champion {result.achievement}. Its fitness is {result.score}."

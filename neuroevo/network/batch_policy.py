@@ -6,6 +6,8 @@ import numpy as np
 
 from neuroevo.network.controls import Controls, decode
 from neuroevo.network.kinds import Networks, passes_of
+from neuroevo.network.masks import masked
+from neuroevo.network.policy import decoded
 from neuroevo_envs.jit import bind, copy_into
 
 # `bind` replaces these with those of a kind of network.
@@ -21,12 +23,10 @@ def _decide_all(
     tick: int,
     playing: np.ndarray,
     observations: np.ndarray,
-    allowed: np.ndarray,
     states: np.ndarray,
     outputs: np.ndarray,
     actions: np.ndarray,
 ) -> None:
-    masked = np.zeros(outputs.shape[1])
     for lane in range(len(members)):
         if playing[lane] and tick % controls.interval == 0:
             reset_state(networks, members[lane], memory)
@@ -34,10 +34,7 @@ def _decide_all(
                 copy_into(states[lane], memory[0])
             forward(networks, members[lane], memory, observations[lane], controls, outputs[lane])
             copy_into(memory[0], states[lane])
-        for output in range(len(masked)):
-            is_allowed = len(allowed) == 0 or allowed[lane, output]
-            masked[output] = outputs[lane, output] if is_allowed else -np.inf
-        decode(controls.decoders, masked, actions[lane])
+        decode(controls.decoders, outputs[lane], actions[lane])
 
 
 class BatchPolicy:
@@ -49,6 +46,7 @@ class BatchPolicy:
         self._states = np.zeros((lanes, len(memory[0])), memory[0].dtype)
         self._outputs = np.zeros((lanes, int(controls.decoders["outputs"].sum())))
         self._actions = np.zeros((lanes, len(controls.decoders)), np.float32)
+        self._decoders = controls.decoders
         self._decide = bind(_decide_all, **passes_of(networks))
 
     def snapshot(self) -> tuple[Any, ...]:
@@ -58,11 +56,13 @@ class BatchPolicy:
         self._tick, self._states[:], self._outputs[:] = snapshot
 
     def act(
-        self, observations: np.ndarray, playing: np.ndarray, allowed: np.ndarray | None = None
+        self, observations: np.ndarray, playing: np.ndarray, masks: np.ndarray | None = None
     ) -> np.ndarray:
         """A flat action for each lane. One that is not `playing` keeps its last outputs."""
-        allowed = np.zeros((0, 0), bool) if allowed is None else allowed
         working = self._states, self._outputs, self._actions
-        self._decide(*self._constants, self._tick, playing, observations, allowed, *working)
+        self._decide(*self._constants, self._tick, playing, observations, *working)
+        if masks is not None:
+            for action, outputs in zip(self._actions, masked(self._outputs, masks), strict=True):
+                action[:] = decoded(self._decoders, outputs)
         self._tick += 1
         return self._actions

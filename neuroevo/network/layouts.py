@@ -1,18 +1,14 @@
 """Plain descriptions of Gymnasium spaces, which an agent stores so that it needs no environment.
 
-`flatten`, `unflatten` and `allowed_outputs` use NumPy alone, because exported agents carry a copy
-of them.
+The functions in `EXPORTED` use NumPy alone, because exported agents carry a copy of them.
 """
 
 import math
 from collections.abc import Iterator
-from functools import cache
-from typing import Annotated, Any, Literal, NotRequired
+from typing import Any
 
 import numpy as np
 from gymnasium import spaces
-from pydantic import Field, FiniteFloat, TypeAdapter
-from typing_extensions import TypedDict  # pydantic needs this one before Python 3.12
 
 from neuroevo.network.controls import AMOUNT, CHOICE, DECODER, SWITCH
 from neuroevo_envs.errors import InputError
@@ -137,6 +133,12 @@ def describe_actions(space: spaces.Space) -> Layout:
         layout |= {"kind": "choices", "n": counts, "start": starts}
     elif isinstance(space, spaces.MultiBinary):
         layout |= {"kind": "switches"}
+    elif isinstance(space, spaces.Tuple | spaces.Dict):
+        keys = list(space.spaces) if isinstance(space, spaces.Dict) else None
+        parts = [describe_actions(space[key]) for key in keys or range(len(space))]  # type: ignore[index]
+        numbers = sum(math.prod(part["shape"]) for part in parts)
+        layout = {"kind": "parts", "shape": [numbers], "dtype": "object"}
+        layout |= {"parts": parts, "keys": keys}
     elif isinstance(space, spaces.Box):
         low, high = (
             np.ravel(bound).astype(float).clip(-FLOAT32_MAX, FLOAT32_MAX).tolist()
@@ -146,19 +148,36 @@ def describe_actions(space: spaces.Space) -> Layout:
     else:
         raise InputError(
             f"{type(space).__name__} actions are not supported. Wrap the environment so that it "
-            "takes Discrete, MultiDiscrete, MultiBinary or Box."
+            "takes Box, Discrete, MultiDiscrete or MultiBinary, or a Dict or Tuple of them."
         )
     if not 0 < (size := count_outputs(layout)) <= MAX_OUTPUTS:
         raise InputError(f"The action needs {size:,} outputs; use 1 to {MAX_OUTPUTS:,}.")
     return layout
 
 
+def action_parts(actions: Layout) -> list[Layout]:
+    """The choices, switches and amounts that an action is made of, however they are nested."""
+    if actions["kind"] != "parts":
+        return [actions]
+    return [inner for part in actions["parts"] for inner in action_parts(part)]
+
+
+def has_amounts(actions: Layout) -> bool:
+    """Whether any part of an action is continuous."""
+    return any(part["kind"] == "amounts" for part in action_parts(actions))
+
+
 def count_outputs(actions: Layout) -> int:
-    return sum(actions["n"]) if actions["kind"] == "choices" else int(np.prod(actions["shape"]))
+    """A network has an output for each choice, each switch and each amount."""
+    if actions["kind"] == "parts":
+        return sum(map(count_outputs, actions["parts"]))
+    return sum(actions["n"]) if actions["kind"] == "choices" else math.prod(actions["shape"])
 
 
 def make_decoders(actions: Layout, output_range: tuple[float, float]) -> np.ndarray:
     """`output_range` is where the network's outputs usually lie: its middle means zero."""
+    if actions["kind"] == "parts":
+        return np.concatenate([make_decoders(part, output_range) for part in actions["parts"]])
     decoders = np.zeros(int(np.prod(actions["shape"])), DECODER)
     decoders["outputs"] = 1
     middle, reach = np.zeros(len(decoders)), np.ones(len(decoders))
@@ -185,65 +204,14 @@ def unflatten(actions: Layout, action: np.ndarray) -> Any:
     """A decoded float32 vector, or a row for each of many, as what `step` takes."""
     if not actions["shape"] and actions["kind"] == "choices" and action.ndim == 1:
         return int(action[0])
+    if actions["kind"] == "parts":
+        ends = np.cumsum([math.prod(part["shape"]) for part in actions["parts"]])
+        values = map(unflatten, actions["parts"], np.split(action, ends[:-1], axis=-1))
+        return dict(zip(actions["keys"], values, strict=True)) if actions["keys"] else tuple(values)
     if actions["kind"] == "amounts" and actions["dtype"] != "float32":
         action = action.astype(float).clip(actions["low"], actions["high"])
         action = action if actions["dtype"].startswith("float") else action.round()
     return action.astype(actions["dtype"]).reshape([*action.shape[:-1], *actions["shape"]])
 
 
-def allowed_outputs(actions: Layout, info: Any) -> np.ndarray | None:
-    """A bool for each output, if `info` has an `action_mask`."""
-    mask = info.get("action_mask") if info and actions["kind"] != "amounts" else None
-    if mask is None:
-        return None
-    allowed = np.hstack(mask) if isinstance(mask, tuple) else np.ravel(mask)
-    count = sum(actions["n"]) if actions["kind"] == "choices" else math.prod(actions["shape"])
-    if allowed.size != count:
-        raise ValueError(
-            f"The action_mask has {allowed.size} values for {count} choices. "
-            "Mend it, or ignore it with --set action_mask=false."
-        )
-    return allowed != 0
-
-
-_Count = Annotated[int, Field(gt=0, le=MAX_INPUTS)]
-_Start = Annotated[int, Field(ge=-(2**24), le=2**24)]  # float32 holds these exactly
-
-
-class _StoredPart(TypedDict):
-    path: list[str | int]
-    kind: Literal["choices", "image", "values"]
-    size: _Count
-    n: NotRequired[list[_Count]]
-    start: NotRequired[list[int]]
-    axes: NotRequired[list[int]]
-    blocks: NotRequired[list[_Count]]
-
-
-class _StoredActions(TypedDict):
-    kind: Literal["choices", "switches", "amounts"]
-    shape: Annotated[list[_Count], Field(max_length=32)]
-    dtype: Annotated[str, Field(pattern="^(bool|u?int(8|16|32|64)|float(16|32|64))$")]
-    n: NotRequired[list[_Count]]
-    start: NotRequired[list[_Start]]
-    low: NotRequired[list[FiniteFloat]]
-    high: NotRequired[list[FiniteFloat]]
-
-
-def check_layouts(observations: Any, actions: Any) -> tuple[list[Layout], Layout]:
-    """Stored layouts, with only what they should hold. Raises ValueError or KeyError."""
-    observations, actions = _stored_layouts().validate_python((observations, actions))
-    numbers = math.prod(actions["shape"])
-    lists = {"choices": ("n", "start"), "amounts": ("low", "high")}.get(actions["kind"], ())
-    if numbers > MAX_OUTPUTS or any(len(actions[name]) != numbers for name in lists):
-        raise ValueError("its action layout does not add up")
-    if not 0 < sum(part["size"] for part in observations) <= MAX_INPUTS:
-        raise ValueError("its observation layout has an impossible size")
-    if count_outputs(actions) > MAX_OUTPUTS:
-        raise ValueError("it has too many outputs")
-    return observations, actions
-
-
-@cache
-def _stored_layouts() -> TypeAdapter[Any]:
-    return TypeAdapter(tuple[list[_StoredPart], _StoredActions])
+EXPORTED = (flatten, unflatten, action_parts, count_outputs)

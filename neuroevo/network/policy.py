@@ -6,6 +6,7 @@ import numpy as np
 
 from neuroevo.network.controls import Controls, decode
 from neuroevo.network.kinds import Networks, passes_of
+from neuroevo.network.masks import masked
 from neuroevo_envs.jit import bind, kernel
 
 # `bind` replaces these with those of a kind of network.
@@ -58,9 +59,9 @@ class Policy:
         for array, values in zip((*self.memory, self.outputs, self.action), saved, strict=True):
             array[:] = values
 
-    def act(self, observation: np.ndarray, allowed: np.ndarray | None = None) -> np.ndarray:
+    def act(self, observation: np.ndarray, mask: np.ndarray | None = None) -> np.ndarray:
         """The flat action for this tick. `observation` must be float32 and of full length.
-        `allowed` is a bool for each output, and holds between decisions too."""
+        `mask` has a value for each output, and holds between decisions too."""
         if self.ticks % self.controls.interval == 0:
             self._decide(
                 self.networks,
@@ -72,7 +73,7 @@ class Policy:
                 self.outputs,
                 self.action,
             )
-        if allowed is not None:
-            self.action = decoded(self.controls.decoders, np.where(allowed, self.outputs, -np.inf))
+        if mask is not None:
+            self.action = decoded(self.controls.decoders, masked(self.outputs, mask))
         self.ticks += 1
         return self.action

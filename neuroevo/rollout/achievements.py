@@ -3,12 +3,13 @@
 import numpy as np
 
 from neuroevo.rollout.environment import Environment
-from neuroevo_envs.game import MANY_LEVELS, WON
+from neuroevo.rollout.scoring import Score
+from neuroevo_envs.game import WON
 
 
-def achievement(outcomes: np.ndarray, environment: Environment) -> str:
+def achievement(outcomes: np.ndarray, environment: Environment, unseen: bool) -> str:
     """Words that follow "The champion", such as "gets 63% of the way". `outcomes` are one
-    player's, on the episodes that validate it."""
+    player's, and `unseen` says that they are of levels that it has not trained on."""
     game, count = environment.game, len(outcomes)
     has_levels, has_way = bool(game and game.levels), bool(game and game.progress)
     wins = int(np.count_nonzero(outcomes["status"] == WON))
@@ -17,16 +18,16 @@ def achievement(outcomes: np.ndarray, environment: Environment) -> str:
     if has_way:
         measure = f"gets {percent(float(outcomes['progress'].mean()))} of the way"
     elif len(finite := outcomes["reward"][np.isfinite(outcomes["reward"])]):
-        measure = f"scores {figure(float((finite / len(finite)).sum()))}"
+        measure = f"scores {figure(Score.of(finite).mean)}"
     else:
         return "has no score"
     if count == 1:
         return measure
     if not environment.can_win:
         return f"{measure} on average"
-    has_many = bool(game and len(game.levels) >= MANY_LEVELS)
-    are_held_out = has_many and (environment.deterministic or environment.spec.sticky)
-    what = "unseen levels" if are_held_out else "levels" if environment.is_fixed else "episodes"
+    what = "levels" if environment.deterministic else "episodes"
+    if unseen:
+        what = "unseen levels" if environment.deterministic else "episodes on unseen levels"
     won = f"wins {wins:,} of {count:,} {what}"
     return won if wins == count else f"{won}, and {measure}"
 

@@ -11,15 +11,17 @@ import numpy as np
 from neuroevo.network.controls import Controls
 from neuroevo.network.layouts import flatten, make_decoders
 from neuroevo.rollout.environment import Environment
+from neuroevo.rollout.first_trial import reward_fault
 from neuroevo.rollout.jobs import STARTED, Play, RolloutError
 from neuroevo.rollout.measuring import UNSCALED
 from neuroevo.rollout.pools import LocalPool
 from neuroevo.rollout.random_play import CHANGE_CHANCE, random_actions
-from neuroevo.rollout.stepping import start_episode
+from neuroevo.rollout.seeding import start_episode
 from neuroevo.rollout.workers import LocalWorker, ProcessWorker, Recipe
 from neuroevo.search.neat.settings import NeatSettings
 from neuroevo.search.neat.strategy import Neat
 from neuroevo_envs.episodes import Episodes
+from neuroevo_envs.errors import InputError
 from neuroevo_envs.game import TRUNCATED, Game
 from neuroevo_envs.jit import bind
 
@@ -51,6 +53,8 @@ class Check(NamedTuple):
         environment, findings = worker.environment, list[Finding]()
         try:
             findings += _checks(environment, self.seed, worker.cursor)
+        except InputError as error:
+            return [*findings, Finding("runs", False, str(error))]
         except IndexError:
             advice = "An index is out of range. Unchecked, compiled code would use other memory."
             return [*findings, Finding("bounds", False, f"{advice}\n{traceback.format_exc()}")]
@@ -143,6 +147,8 @@ def _trial(environment: Environment, env: Any, seed: int) -> Trial:
         if ended or len(rewards) >= _most_ticks(environment):
             return Trial(np.array(seen), rewards, ended, stray)
         observation, reward, terminated, truncated, info = env.step(choose(info))
+        if fault := reward_fault(reward):
+            raise InputError(fault)
         rewards.append(float(reward))
         ended = terminated or truncated
 

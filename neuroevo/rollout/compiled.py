@@ -10,7 +10,20 @@ from neuroevo.network.controls import Controls, decode
 from neuroevo.network.kinds import find_kind, passes_of
 from neuroevo.network.scratch import scratch
 from neuroevo.network.sparse import NO_FAMILY
-from neuroevo.rollout.jobs import MEMBER, OUTCOME, SEED, STARTED, STOP, Play, new_cursor, with_last
+from neuroevo.rollout.idling import QUIET_FACTOR
+from neuroevo.rollout.jobs import (
+    CUT,
+    IDLE,
+    MEMBER,
+    NO_LIMIT,
+    OUTCOME,
+    SEED,
+    STARTED,
+    STOP,
+    Play,
+    new_cursor,
+    with_last,
+)
 from neuroevo.rollout.shared_prefix import Snapshot, new_snapshot, prefix_functions
 from neuroevo.search.strategy import TRACED_DECISIONS
 from neuroevo_envs.game import RUNNING, TRUNCATED, Game
@@ -44,6 +57,20 @@ class Buffers(NamedTuple):
     finals: np.ndarray  # the last state of each episode; empty unless they are wanted
 
 
+class Limits(NamedTuple):
+    """Where episodes end, in ticks."""
+
+    max_ticks: int
+    quiet: int  # with one reward of zero or less, after which its player idles
+    enough_steps: int  # these two are of all episodes together, as in `Play`
+    most_steps: int
+
+    def after(self, steps: int) -> "Limits":
+        return self._replace(
+            enough_steps=self.enough_steps - steps, most_steps=self.most_steps - steps
+        )
+
+
 def _play(
     networks: Networks,
     members: np.ndarray,
@@ -51,7 +78,7 @@ def _play(
     controls: Controls,
     params: Any,
     seeds: np.ndarray,
-    max_ticks: int,
+    limits: Limits,
     buffers: Buffers,
     cursor: np.ndarray,
     outcomes: np.ndarray,
@@ -59,9 +86,10 @@ def _play(
     states, rng, observation, outputs, action, snapshot, trace, finals = buffers
     state, mark = states[0], snapshot.mark[0]
     mark.family = NO_FAMILY
+    steps = 0
     for row, member in enumerate(members):
         for column, seed in enumerate(seeds):
-            if cursor[STOP]:
+            if cursor[STOP] or steps > limits.enough_steps:
                 return
             cursor[MEMBER], cursor[SEED] = row, seed
             cursor[STARTED] += 1
@@ -69,16 +97,26 @@ def _play(
             reset(state, params, rng)
             reset_state(networks, member, memory)
             (family, fork), spared, total = fork_of(networks, member), 0, 0.0
-            if family != NO_FAMILY and family == mark.family and mark.decision <= fork:
+            reward = 0.0
+            quiet_since = 0
+            most = min(limits.max_ticks, limits.most_steps - steps)
+            is_sibling = family != NO_FAMILY and family == mark.family and mark.decision <= fork
+            if is_sibling and mark.decision * controls.interval < most:
                 states[0], rng[0] = snapshot.state[0], snapshot.rng[0]
                 load_state(networks, mark.member, member, memory)
                 spared, total = mark.decision * controls.interval, mark.reward
+                reward, quiet_since = mark.last_reward, mark.quiet_since
             ticks, status, held = spared, RUNNING, 0
-            while status == RUNNING and ticks < max_ticks:
+            while status == RUNNING and ticks < most:
                 if held == 0:
+                    if ticks - quiet_since > limits.quiet:
+                        status = IDLE
+                        total += reward * (limits.max_ticks - ticks)
+                        break
                     if ticks == fork * controls.interval:
                         mark.family, mark.member, mark.decision = family, member, fork
                         snapshot.state[0], snapshot.rng[0], mark.reward = states[0], rng[0], total
+                        mark.last_reward, mark.quiet_since = reward, quiet_since
                         save_state(networks, member, memory)
                     if len(trace):
                         observe(state, params, observation)
@@ -88,11 +126,16 @@ def _play(
                     forward(networks, member, memory, observation, controls, outputs)
                     decode(controls.decoders, outputs, action)
                     held = controls.interval
+                last_reward = reward
                 reward, status = step(state, params, action, rng)
+                quiet_since = quiet_since if last_reward == reward <= 0 else ticks
                 total, ticks, held = total + reward, ticks + 1, held - 1
             outcome = outcomes[row, column]
-            outcome.reward, outcome.ticks = total, ticks - spared
-            outcome.status = TRUNCATED if status == RUNNING else status
+            outcome.reward, outcome.ticks, outcome.simulated = total, ticks, ticks - spared
+            if status == RUNNING:
+                status = TRUNCATED if ticks == limits.max_ticks else CUT
+            outcome.status = status
+            steps += ticks
             outcome.place, outcome.ending = place(state, params), ending(state, params)
             outcome.progress = progress(state, params)
             if len(finals):
@@ -154,6 +197,8 @@ class CompiledBackEnd:
 
     def _run(self, job: Play, cursor: np.ndarray, traced: int) -> tuple[np.ndarray, Buffers]:
         game, (networks, members, seeds, controls, max_ticks, drill, *_) = self.game, job
+        quiet = QUIET_FACTOR * job.patience or max_ticks
+        limits = Limits(*map(int, (max_ticks, quiet, job.enough_steps, job.most_steps)))
         key = networks.kind, controls.decoders.tobytes(), traced
         if key not in self._set_ups:
             self._set_ups[key] = self._kernel(networks), self._buffers(controls, traced)
@@ -164,14 +209,14 @@ class CompiledBackEnd:
             params = game.drill(params, drill) if game.drill and drill is not None else params
             if job.keeps_last:
                 buffers = buffers._replace(finals=np.zeros(out.size, game.state))
-            play(
-                networks, members, memory, controls, params, batch, max_ticks, buffers, cursor, out
-            )
+            play(networks, members, memory, controls, params, batch, limits, buffers, cursor, out)
             if job.keeps_last:
                 last = np.zeros((out.size, len(buffers.observation)), np.float32)
                 bind(_observe_each, observe=game.observe)(buffers.finals, params, last)
                 out = with_last(out, last)
             parts.append(out)
+            if job.enough_steps < NO_LIMIT:
+                limits = limits.after(int(out["ticks"].sum()))
         whole = parts[0] if len(parts) == 1 else np.concatenate(parts, axis=1, dtype=out.dtype)
         return whole, buffers
 

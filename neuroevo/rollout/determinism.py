@@ -1,12 +1,13 @@
 """Checks the claim that seeds do not matter, on which exact fitness rests."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 import numpy as np
 
 from neuroevo.network import Networks
 from neuroevo.rollout.environment import Environment
-from neuroevo.rollout.evaluator import Evaluator
+from neuroevo.rollout.evaluator import Evaluator, OutOfSteps
 
 MOST_NETWORKS, MOST_LEVELS = 16, 9
 FEWEST_REPEATS, MOST_REPEATS, REPEATED_TICKS = 2, 20, 20_000
@@ -17,13 +18,14 @@ def refute_determinism(
     environment: Environment, evaluator: Evaluator, batches: Sequence[Networks]
 ) -> bool:
     """If seeds change an environment that says they do not, has it treated as random, and says
-    so."""
+    so. The check ends early if the evaluator's steps run out."""
     game = environment.game
     levels, ticks = (max(len(game.levels), 1), REPEATED_TICKS) if game else (1, REPEATED_SLOW_TICKS)
-    for networks in batches if environment.deterministic else ():
-        if evidence := find_randomness(evaluator, networks, levels, ticks):
-            environment.treat_as_random(evidence)
-            return True
+    with suppress(OutOfSteps):
+        for networks in batches if environment.deterministic else ():
+            if evidence := find_randomness(evaluator, networks, levels, ticks):
+                environment.treat_as_random(evidence)
+                return True
     return False
 
 
@@ -35,7 +37,6 @@ def find_randomness(
     seeds = np.arange(min(levels, MOST_LEVELS))
     first = evaluator.play(some, seeds)
     others = seeds + levels * np.arange(1, 1 + MOST_REPEATS)[:, None]
-    # The first episodes may have been remembered, so only a repeat shows what one costs.
     played = evaluator.play(some, others[0])
     affordable = min(ticks // (1 + played["ticks"].sum()), MOST_REPEATS // first.size)
     others = others[: max(affordable, FEWEST_REPEATS)]

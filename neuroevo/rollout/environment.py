@@ -11,19 +11,21 @@ import numpy as np
 from gymnasium.envs.registration import EnvSpec as Registration
 
 from neuroevo.network.layouts import (
-    allowed_outputs,
     count_outputs,
     describe_actions,
     describe_observations,
     unusable_parts,
 )
+from neuroevo.network.masks import obeys, read_mask
 from neuroevo.rollout.importing import naming_missing_packages
-from neuroevo.rollout.making import Maker, Wrappers
+from neuroevo.rollout.making import Maker, Wrappers, settle_spaces
 from neuroevo.rollout.registry import find_maker
+from neuroevo.rollout.running_statistics import normalisers_read
+from neuroevo.rollout.save_points import SavePoints
 from neuroevo.rollout.schedule import is_fixed
 from neuroevo.rollout.traits import Traits, look_of
 from neuroevo.rollout.windows import hiding_windows
-from neuroevo.rollout.wrappers import lift_time_limits, reward_changer, time_limit
+from neuroevo.rollout.wrappers import lift_time_limits, own_slips, reward_changer, time_limit
 from neuroevo.search.manners import keeping_random_state
 from neuroevo.settings import validate
 from neuroevo.spec import EnvSpec
@@ -98,9 +100,13 @@ class Environment:
         with naming_missing_packages(spec.name), keeping_random_state(), hiding_windows():
             self.maker = Maker(spec, maker or find_maker(spec), self.given_wrappers)
             with closing(self.maker.make()) as env:
-                self._describe(env)
+                # For each of Gymnasium's normalisers, whether it needs statistics of its own.
+                self.normalisers = normalisers_read(env)
                 if spec.shaping:
-                    self.maker.shape(env)
+                    shaped = normalisers_read(self.maker.shape(env))
+                    self.normalisers += shaped[len(self.normalisers) :]
+                settle_spaces(env)
+                self._describe(env)
             self.has_vector_form = self._has_vector_form(env)
         if isinstance(self.maker.source, Registration) and not spec.is_custom:
             self.given_maker = self.maker.source  # a worker may not have seen it registered
@@ -115,10 +121,10 @@ class Environment:
         own_limit = max_ticks in (None, self.limit)
         if self.game:
             return GameEnv(self.game, "rgb_array" if render and self.game.look else None, own_limit)
-        env = self.maker.make(render and self._needs_render_mode)
+        env = self.maker.make(render and self._needs_render_mode, None if own_limit else max_ticks)
         if not own_limit:
             lift_time_limits(env)
-        return StickyActions(env, self.spec.sticky) if self.spec.sticky else env
+        return StickyActions(env, self.spec.sticky, self._allows) if self.spec.sticky else env
 
     @property
     def deterministic(self) -> bool:
@@ -142,9 +148,9 @@ class Environment:
         pays = self.maker.makes_vectors or episodes >= FEWEST_LANES
         return self.has_vector_form and pays
 
-    def allowed(self, info: Mapping[str, Any]) -> np.ndarray | None:
-        """A bool for each output, if `info` forbids any."""
-        return allowed_outputs(self.actions, info) if self.spec.action_mask else None
+    def mask(self, info: Mapping[str, Any]) -> np.ndarray | None:
+        """What `info` allows of each output, if it has an action mask that is to be obeyed."""
+        return read_mask(self.actions, info) if self.spec.action_mask else None
 
     def threshold(self, max_ticks: int) -> tuple[float | None, str]:
         """The environment's own reward threshold, or None and why one that it has does not hold."""
@@ -164,6 +170,19 @@ class Environment:
             *(self.spec.name, evidence),
         )
 
+    def announce_double_slips(self) -> None:
+        """`sticky` comes on top of any slips that the environment has of its own."""
+        if self.spec.sticky and self._own_slips:
+            log.warning(
+                "%s has sticky actions of its own, with a chance of %g, and sticky=%g adds to "
+                "them. For Atari, --env-arg repeat_action_probability=0 turns its own off.",
+                *(self.spec.name, self._own_slips, self.spec.sticky),
+            )
+
+    def _allows(self, action: Any, info: Mapping[str, Any]) -> bool:
+        mask = self.mask(info)
+        return mask is None or obeys(self.actions, mask, action)
+
     def _describe(self, env: gymnasium.Env) -> None:
         spec, source = self.spec, self.maker.source
         # A wrapper could change what is played, and a kernel would not know.
@@ -177,6 +196,8 @@ class Environment:
         if spec.sticky:
             self.game = self.game and sticky_game(self.game, spec.sticky)
             self.traits = self.traits._replace(deterministic=False)
+        self._own_slips = own_slips(env)
+        self.has_save_points = SavePoints.of(env) is not None
         space, any_array = env.observation_space, spec.images == "always"
         self.observations = describe_observations(space, spec.image_size, any_array)
         self.left_out = unusable_parts(space)
@@ -198,6 +219,10 @@ class Environment:
             self._threshold = source.reward_threshold
             self._threshold_ticks = source.max_episode_steps
             self._reward_changer = reward_changer(env) if spec.wrappers else None
+        elif isinstance(env.unwrapped, GameEnv):  # inside wrappers
+            self._threshold = env.unwrapped.game.reward_threshold
+            self._threshold_ticks = self.maker.game_limit
+            self._reward_changer = reward_changer(env)
         elif inner := env.unwrapped.spec:
             self._threshold, self._reward_changer = inner.reward_threshold, reward_changer(env)
             self._threshold_ticks = gymnasium.registry.get(inner.id, inner).max_episode_steps

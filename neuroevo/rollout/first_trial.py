@@ -1,39 +1,92 @@
-"""One step of a Gymnasium environment before training, and what users should be told of it."""
+"""A few steps of a Gymnasium environment before training, and what users should be told of them."""
 
 import logging
+from itertools import islice
 from typing import Any, NamedTuple
 
+import numpy as np
+
+from neuroevo.network.layouts import flatten
 from neuroevo.rollout.environment import Environment
 from neuroevo.rollout.jobs import STARTED
-from neuroevo.rollout.random_play import random_actions
+from neuroevo.rollout.random_play import random_actions, random_episode, save_points_are_faithful
 from neuroevo.rollout.save_points import SavePoints
-from neuroevo.rollout.stepping import start_episode
 from neuroevo_envs.errors import InputError, suggest
 
 log = logging.getLogger(__name__)
+
+# What playing one seed twice can show.
+REPEATS, CARRIES_OVER, UNSEEDED = range(3)
 
 
 class Findings(NamedTuple):
     quirks: list[str]
     info_keys: list[str]
     save_points: bool | None  # whether they are faithful; None if it has none
+    reward_fault: str
 
 
 class FirstTrial(NamedTuple):
+    """A job that takes one step. The result is its `Findings`, and the steps."""
+
     max_ticks: int
 
-    def __call__(self, worker: Any) -> Findings:
-        environment, env = worker.environment, worker.stepping.env(self.max_ticks)
+    def __call__(self, worker: Any) -> tuple[Findings, int]:
+        environment = worker.environment
         worker.cursor[STARTED] += 1
-        info = env.step(random_actions(env, environment, 0)(start_episode(env, 0)[1]))[4]
+        env, _, info = worker.stepping.start(0, self.max_ticks)
+        _, reward, _, _, info = env.step(random_actions(env, environment, 0)(info))
+        fault = reward_fault(reward)
         faithful = None
-        if environment.deterministic and SavePoints.of(env):
-            faithful = worker.back_end.save_points(env) is not None
-        return Findings(sorted(environment.maker.quirks), list(map(str, info)), faithful)
+        if environment.deterministic and not fault and (found := SavePoints.of(env)):
+            faithful = save_points_are_faithful(found, env, environment)
+        return Findings(sorted(environment.maker.quirks), list(map(str, info)), faithful, fault), 1
+
+
+class RepeatTrial(NamedTuple):
+    """A job that plays one seed before and after another, for at most `ticks` steps each time.
+
+    The result is REPEATS, CARRIES_OVER or UNSEEDED, and the steps.
+    """
+
+    ticks: int
+    max_ticks: int
+
+    def __call__(self, worker: Any) -> tuple[int, int]:
+        played = [self._play(worker, 0, True), self._play(worker, 1), self._play(worker, 0)]
+        verdict = REPEATS
+        if played[-1] != played[0]:
+            played.append(self._play(worker, 0, True))
+            verdict = CARRIES_OVER if played[-1] == played[0] else UNSEEDED
+        return verdict, sum(len(episode) - 1 for episode in played)
+
+    def _play(self, worker: Any, seed: int, new_instance: bool = False) -> list[tuple[bytes, str]]:
+        environment = worker.environment
+        rng = np.random.default_rng(seed)
+        shaped = bool(environment.spec.shaping)
+        episode = random_episode(worker, rng, self.max_ticks, new_instance, shaped)
+        return [
+            (flatten(environment.observations, observation).tobytes(), repr(float(reward)))
+            for observation, reward in islice(episode, self.ticks + 1)
+        ]
+
+
+def reward_fault(reward: Any) -> str:
+    """A message if a reward is not one number, and else nothing."""
+    try:
+        float(reward)
+    except (TypeError, ValueError):
+        return (
+            f"A reward must be one number, but the environment gave {reward!r:.80}. Give a "
+            "--wrapper that makes one of it, such as a gymnasium.RewardWrapper with a weighted sum."
+        )
+    return ""
 
 
 def announce(findings: Findings, environment: Environment) -> None:
-    (quirks, keys, save_points), traits = findings, environment.traits
+    (quirks, keys, save_points, fault), traits = findings, environment.traits
+    if fault:
+        raise InputError(fault)
     for key in set(traits.place) - set(keys):
         fix = suggest(key, keys) if keys else "It is empty."
         raise InputError(f"The place '{key}' is not a key of the environment's info. {fix}")
@@ -58,4 +111,18 @@ def announce(findings: Findings, environment: Environment) -> None:
         log.warning(
             "An episode goes on differently after loading its state, so some of that is not saved. "
             "Episodes are played from their start."
+        )
+
+
+def announce_repeats(verdict: int) -> None:
+    if verdict == CARRIES_OVER:
+        log.warning(
+            "An episode depends on what its instance has played before, since `reset` leaves some "
+            "state as it was. So each episode gets a new instance, which is slower."
+        )
+    elif verdict == UNSEEDED:
+        log.warning(
+            "One seed gives different episodes, even in new instances, so this run cannot be "
+            "repeated exactly. Draw random numbers from `self.np_random`, and keep no state "
+            "outside the instance."
         )

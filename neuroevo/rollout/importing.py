@@ -92,7 +92,8 @@ def import_named(name: str) -> Any:
         module = import_source(source)
     if not callable(found := getattr(module, inner, None)):
         known = [key for key, value in vars(module).items() if callable(value) and key[0] != "_"]
-        raise InputError(f"{source} has no class or function '{inner}'. {suggest(inner, known)}")
+        hint = suggest(inner, known, f"{source}:")
+        raise InputError(f"{source} has no class or function '{inner}'. {hint}")
     return found
 
 

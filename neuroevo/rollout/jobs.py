@@ -9,18 +9,24 @@ from neuroevo.network.controls import Controls
 from neuroevo.network.scratch import scratch
 from neuroevo_envs.game import TRUNCATED
 
-# `ticks` are those that were simulated, which leaves out any that a shared prefix spared.
+# `ticks` is an episode's length. `simulated` leaves out those that a cache has spared.
 OUTCOME = np.dtype(
     [
-        *(("reward", "f8"), ("ticks", "i8"), ("place", "i8"), ("progress", "f8")),
-        *(("ending", "i4"), ("status", "i4")),
+        *(("reward", "f8"), ("ticks", "i8"), ("simulated", "i8")),
+        *(("place", "i8"), ("progress", "f8"), ("ending", "i4"), ("status", "i4")),
     ]
 )
-CUT = TRUNCATED + 1  # a status: the job's `max_ticks` ended an episode that would have gone on
+# Statuses beside those of games, for an episode that would have gone on:
+CUT = TRUNCATED + 1  # the job's `max_ticks` or `most_steps` ended it
+IDLE = TRUNCATED + 2  # its player was idling when that, or the job's `patience`, ended it
+NO_LIMIT = 2**61  # steps
 
 
 class Play(NamedTuple):
-    """Each member plays each seed. The result is OUTCOME (members, seeds)."""
+    """Each member plays each seed. The result is OUTCOME (members, seeds).
+
+    By default every episode is played plainly: whole, alone, and from its start.
+    """
 
     networks: Networks
     members: np.ndarray  # int64: which of the networks play
@@ -32,6 +38,16 @@ class Play(NamedTuple):
     detailed: bool = False  # if so, Gymnasium's outcomes have the fields of `detailed_outcome`
     shaped: bool = False  # whether to play inside the shaping wrapper
     batched: bool = False  # whether to play all at once, in a vector environment
+    threads: int = 1  # that such an environment may use
+    cached: bool = False  # whether steps that an earlier episode has taken may be looked up
+    save_points: bool = False  # whether the cache may use the environment's save points
+    new_instances: bool = False  # whether each episode needs an instance of its own
+    patience: int = 0  # steps of idling after which an episode is ended; 0: never
+    notes_idling: bool = False  # whether to tell IDLE from CUT even so
+    # Near the end of a budget, a job starts no episode once it has taken more than `enough_steps`,
+    # and stops at `most_steps` even within one. An episode that it did not start has no ticks.
+    enough_steps: int = NO_LIMIT
+    most_steps: int = NO_LIMIT
     numbers: np.ndarray | None = None  # what the members were called before `packed`
 
     def packed(self) -> "Play":
@@ -40,6 +56,40 @@ class Play(NamedTuple):
             return self
         networks, members = self.networks.select(self.members), np.arange(len(self.members))
         return self._replace(networks=networks, members=members, numbers=self.members)
+
+
+class Part(NamedTuple):
+    """Some of a job's episodes: each of these `rows` of its members on each of these seeds."""
+
+    rows: np.ndarray
+    columns: np.ndarray
+
+    @property
+    def cells(self) -> tuple[np.ndarray, np.ndarray]:
+        """The index of its outcomes among the job's."""
+        return self.rows[:, None], self.columns
+
+    def cut(self, wanted: int) -> list["Part"]:
+        """Neighbours are relatives and take about as long, so each part takes every n-th."""
+        rows = min(wanted, len(self.rows))
+        columns = min(wanted // rows, len(self.columns))
+        return [
+            Part(self.rows[row::rows], self.columns[column::columns])
+            for row in range(rows)
+            for column in range(columns)
+        ]
+
+    def unplayed(self, outcomes: np.ndarray) -> list["Part"]:
+        """What is left of it, given the job's outcomes so far."""
+        left = outcomes["ticks"][self.cells] == 0
+        if not left.any():
+            return []
+        patterns, kinds = np.unique(left, axis=0, return_inverse=True)
+        return [
+            Part(self.rows[kinds.ravel() == kind], self.columns[pattern])
+            for kind, pattern in enumerate(patterns)
+            if pattern.any()
+        ]
 
 
 class OtherJob(Protocol):

@@ -5,6 +5,7 @@ The budgets are in steps, so that the result never depends on the machine.
 
 import logging
 from collections.abc import Sequence
+from contextlib import closing
 from typing import Any
 
 import numpy as np
@@ -12,10 +13,17 @@ import numpy as np
 from neuroevo.network.controls import FAR
 from neuroevo.network.layouts import Layout
 from neuroevo.rollout.environment import Environment
-from neuroevo.rollout.first_trial import FirstTrial, announce
+from neuroevo.rollout.executors import open_pool
+from neuroevo.rollout.first_trial import (
+    CARRIES_OVER,
+    FirstTrial,
+    RepeatTrial,
+    announce,
+    announce_repeats,
+)
 from neuroevo.rollout.jobs import Job
 from neuroevo.rollout.pools import Pool
-from neuroevo.rollout.random_play import EpisodeLength, Survey
+from neuroevo.rollout.random_play import EpisodeLength, MeasureStatistics, Survey
 from neuroevo.search.activity import Activity
 from neuroevo.search.clock import Deadline
 
@@ -26,31 +34,63 @@ SURVEY_VALUES = 10_000_000  # fewer ticks where observations are large
 UNSCALED = (np.zeros(0, np.float32), np.zeros(0, np.float32))
 PROBED_TICKS = 30_000  # Atari games end by themselves at 27,000
 SAFETY_TICKS, ENDLESS_TICKS = 10_000, 1000
+REPEATED_TICKS = 100  # of each episode that is played to see whether it repeats
+STATISTICS_TICKS = 1000
+BUDGET_SHARE = 0.25
 LISTED_INPUTS = 5
 
 
 class Measurer:
-    def __init__(self, pool: Pool, deadline: Deadline | None = None) -> None:
-        self._pool, self._deadline = pool, deadline or Deadline()
+    """Has an environment played at random, before anything is trained on it."""
+
+    def __init__(
+        self, pool: Pool, deadline: Deadline | None = None, budget: int | None = None
+    ) -> None:
+        """Of a `budget` of steps, each measurement takes at most a share of what is left."""
+        self._pool = pool
+        self._deadline = deadline or Deadline()
+        self._budget = budget
         self.ticks = 0  # that it has played
+        self.new_instances = False  # whether each episode needs an instance of its own
 
     def first_trial(self, environment: Environment, max_ticks: int) -> None:
-        (findings,) = self._pool.run([FirstTrial(max_ticks)], lambda _: self._deadline.check())
-        self.ticks += 1
+        """Raises `InputError` for a fault that one step shows."""
+        (findings,) = self._run([FirstTrial(max_ticks)], "Trying the environment", 1)
         announce(findings, environment)
+
+    def look_for_carry_over(self, max_ticks: int) -> None:
+        """Sets `new_instances` if an episode depends on those before it."""
+        ticks = min(self.room(4 * REPEATED_TICKS) // 4, max_ticks)
+        (verdict,) = self._run([RepeatTrial(ticks, max_ticks)], "Trying the environment", 4 * ticks)
+        announce_repeats(verdict)
+        self.new_instances = verdict == CARRIES_OVER
 
     def safety_limit(self, seed: int) -> int:
         """For an environment that declares no limit: far beyond an episode that ends by itself."""
         name = "Looking for the end of an episode (--set max_ticks=N skips this)"
-        (length,) = self._run([EpisodeLength(seed, PROBED_TICKS)], name, PROBED_TICKS)
-        if length <= PROBED_TICKS:
+        most = self.room(PROBED_TICKS)
+        (length,) = self._run([EpisodeLength(seed, most, self.new_instances)], name, most)
+        if length <= most:
             return max(SAFETY_TICKS, 4 * length)
         log.warning(
             "The environment has no time limit, and random play had not ended after "
-            f"{PROBED_TICKS:,} steps. So episodes are cut at {ENDLESS_TICKS:,}. "
+            f"{most:,} steps. So episodes are cut at {ENDLESS_TICKS:,}. "
             "Change that with --set max_ticks=N."
         )
         return ENDLESS_TICKS
+
+    def with_statistics(self, environment: Environment) -> Environment:
+        """The environment with its normalisers frozen at what random play shows them."""
+        ticks = self.room(STATISTICS_TICKS)
+        job = MeasureStatistics(environment.normalisers, ticks, environment.limit or ticks)
+        (statistics,) = self._run([job], "Measuring the wrappers' statistics", ticks)
+        return environment.with_spec(statistics=statistics)
+
+    def room(self, wanted: int) -> int:
+        """The steps that a measurement may take."""
+        if self._budget is None:
+            return wanted
+        return min(wanted, int((self._budget - self.ticks) * BUDGET_SHARE))
 
     def scaling(
         self, environment: Environment, seed: int, max_ticks: int
@@ -60,7 +100,9 @@ class Measurer:
             scale = np.full(environment.inputs, environment.game.input_scale, np.float32)
             return UNSCALED if (scale == 1).all() else (np.zeros_like(scale), scale)
         ticks = min(SURVEY_TICKS, SURVEY_VALUES // SURVEYS // environment.inputs)
-        jobs = [Survey(SURVEYS * seed + one, ticks, max_ticks) for one in range(SURVEYS)]
+        ticks = max(self.room(SURVEYS * ticks) // SURVEYS, 1)
+        seeds = range(SURVEYS * seed, SURVEYS * (seed + 1))
+        jobs = [Survey(one, ticks, max_ticks, self.new_instances) for one in seeds]
         seen = np.concatenate(self._run(jobs, "Measuring the inputs", SURVEYS * ticks))
         return _scaling_of(seen, environment)
 
@@ -74,6 +116,19 @@ class Measurer:
         results, played = zip(*self._pool.run(jobs, watch), strict=True)
         self.ticks += sum(played)
         return list(results)
+
+
+def with_frozen_normalisers(
+    environment: Environment, budget: int | None = None
+) -> tuple[Environment, int]:
+    """The environment with its normalisers frozen, if it has any, and the steps that this took."""
+    if not environment.normalisers or environment.spec.statistics is not None:
+        return environment, 0
+    if not any(environment.normalisers):
+        return environment.with_spec(statistics=[None] * len(environment.normalisers)), 0
+    with closing(open_pool(environment, 1)) as pool:
+        measurer = Measurer(pool, budget=budget)
+        return measurer.with_statistics(environment), measurer.ticks
 
 
 def _scaling_of(raw: np.ndarray, environment: Environment) -> tuple[np.ndarray, np.ndarray]:

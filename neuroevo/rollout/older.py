@@ -62,7 +62,7 @@ class Forgiving(gymnasium.Wrapper):
             observation, reward, over, info = result
             truncated = bool(over and info and info.get("TimeLimit.truncated"))
             result = observation, reward, over and not truncated, truncated, info
-        if isinstance(result[1], np.ndarray):
+        if isinstance(result[1], np.ndarray) and result[1].size == 1:
             self._quirks.add("the reward is an array")
             result = result[0], result[1].item(), *result[2:]
         return result if result[4] is not None else (*result[:4], {})

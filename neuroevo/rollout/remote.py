@@ -10,14 +10,14 @@ import numpy as np
 
 from neuroevo.network.layouts import flatten, unflatten
 from neuroevo.rollout.environment import Environment
-from neuroevo.rollout.stepping import SteppingBackEnd, start_episode, status_of
+from neuroevo.rollout.stepping import SteppingBackEnd, status_of
 from neuroevo.rollout.workers import ProcessWorker, Recipe
 from neuroevo_envs.game import RUNNING
 
 
 class Sight(NamedTuple):
     observation: np.ndarray  # flat
-    allowed: np.ndarray | None
+    mask: np.ndarray | None
     reward: float = 0.0
     status: int = RUNNING
 
@@ -30,22 +30,26 @@ class _Call(NamedTuple):
     def __call__(self, worker: Any) -> Any:
         if not worker.stepping.render:
             worker.stepping = SteppingBackEnd(worker.environment, render=True)
-        env = worker.stepping.env(self.max_ticks)
-        return self.function(env, worker.environment, *self.arguments)
+        return self.function(worker.stepping, self.max_ticks, *self.arguments)
 
 
-def _start(env: Any, environment: Environment, seed: int) -> Sight:
-    observation, info = start_episode(env, seed)
-    return Sight(flatten(environment.observations, observation), environment.allowed(info))
+def _start(stepping: SteppingBackEnd, max_ticks: int, seed: int, new_instance: bool) -> Sight:
+    environment = stepping.environment
+    _, observation, info = stepping.start(seed, max_ticks, new_instance)
+    return Sight(flatten(environment.observations, observation), environment.mask(info))
 
 
-def _step(env: Any, environment: Environment, action: np.ndarray) -> Sight:
+def _step(stepping: SteppingBackEnd, max_ticks: int, action: np.ndarray) -> Sight:
+    environment = stepping.environment
+    env = stepping.env(max_ticks)
     observation, reward, *ends, info = env.step(unflatten(environment.actions, action))
-    seen, won = flatten(environment.observations, observation), info.get(environment.traits.win)
-    return Sight(seen, environment.allowed(info), float(reward), status_of(won, *ends))
+    seen = flatten(environment.observations, observation)
+    won = environment.traits.win and info.get(environment.traits.win)
+    return Sight(seen, environment.mask(info), float(reward), status_of(won, *ends))
 
 
-def _render(env: Any, environment: Environment) -> np.ndarray | None:
+def _render(stepping: SteppingBackEnd, max_ticks: int) -> np.ndarray | None:
+    env = stepping.env(max_ticks)
     frame = env.render() if env.render_mode == "rgb_array" else None
     return None if frame is None else np.asarray(frame, np.uint8)
 
@@ -54,9 +58,9 @@ class RemoteEnv:
     def __init__(self, environment: Environment) -> None:
         self._worker, self._max_ticks = ProcessWorker(Recipe.of(environment)), 0
 
-    def start(self, seed: int, max_ticks: int) -> Sight:
+    def start(self, seed: int, max_ticks: int, new_instance: bool) -> Sight:
         self._max_ticks = max_ticks
-        return self._call(_start, seed)
+        return self._call(_start, seed, new_instance)
 
     def step(self, action: np.ndarray) -> Sight:
         return self._call(_step, action)

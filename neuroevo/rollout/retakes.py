@@ -68,6 +68,12 @@ class Retake(NamedTuple):
     generation: int
     most: int  # retakes on one level
 
+    @property
+    def most_ticks(self) -> int:
+        """That the job can take."""
+        retakes = self.most * self.networks.size
+        return self.max_ticks + (1 + retakes * LONGEST_RETAKE) * self.controls.interval
+
     def __call__(self, worker: Any) -> tuple[np.ndarray, np.ndarray, int, float]:
         game, cursor = worker.environment.game, worker.cursor
         networks, controls = self.networks, self.controls

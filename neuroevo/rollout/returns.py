@@ -4,6 +4,10 @@ import math
 
 import numpy as np
 
+from neuroevo.rollout.jobs import IDLE
+
+IDLING_COST = 1e-9  # only enough to break a tie
+
 
 def mean_return(outcomes: np.ndarray) -> np.ndarray:
     """Of each row. NaN, which ranks last, where any episode failed."""
@@ -22,6 +26,12 @@ def fitness_on_a_draw(outcomes: np.ndarray) -> np.ndarray:
     return np.where(finite.any(axis=1), counted[:, finite.any(axis=0)].mean(axis=1), np.nan)
 
 
+def idling_penalty(outcomes: np.ndarray) -> np.ndarray | float:
+    """Of each row. Of two players with one return, the one that keeps playing is the better."""
+    idles = outcomes["status"] == IDLE
+    return IDLING_COST * idles.mean(axis=-1) if idles.any() else 0.0
+
+
 def failure_value(returns: np.ndarray) -> float:
     """As far below the worst finite return as the best is above it."""
     finite = returns[np.isfinite(returns)]
@@ -35,4 +45,5 @@ def mean_and_error(returns: np.ndarray, failure: float) -> tuple[float, float]:
         return -math.inf, 0.0
     with np.errstate(invalid="ignore", over="ignore"):
         counted = np.where(finite, returns, np.fmin(failure, failure_value(returns)))
-        return float(counted.mean()), float(counted.std(ddof=1) / np.sqrt(len(counted)))
+        error = counted.std(ddof=1) / np.sqrt(len(counted)) if len(counted) > 1 else math.inf
+        return float(counted.mean()), float(error)

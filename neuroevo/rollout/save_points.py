@@ -1,33 +1,42 @@
-"""Saves and loads the state of a Gymnasium environment that can do so."""
+"""Saves and loads the state of a Gymnasium environment that can do so, and of its wrappers."""
 
+import types
 from collections import deque
 from collections.abc import Callable
-from copy import copy
+from contextlib import suppress
+from copy import copy, deepcopy
 from functools import partial
 from typing import Any
 
 import gymnasium
 import numpy as np
+from gymnasium.envs.registration import EnvSpec as Registration
 
-from neuroevo.network.layouts import flatten
-from neuroevo.rollout.environment import Environment
 from neuroevo.rollout.older import takes
-from neuroevo.rollout.random_play import random_actions
-from neuroevo.rollout.stepping import start_episode
+from neuroevo.rollout.seeding import GENERATOR_PLACES
 from neuroevo.rollout.wrappers import layers_of
 
-TRIAL_TICKS = 200
-_PLAIN = (bool, int, float, str, np.generic, deque, type(None))
+_IMMUTABLE = (bool, int, float, str, bytes, np.generic, type(None))
+_CONSTANT = (gymnasium.Space, Registration, types.ModuleType)
+_BOOKKEEPING = {"env", "_metadata", "metadata", "_saved_kwargs", GENERATOR_PLACES}
 
 
 class SavePoints:
-    """An emulator's state leaves out what its wrappers count, such as the steps so far or the last
-    frames. So the plain attributes of every layer are saved with it."""
+    """An emulator's own state leaves out what its wrappers keep, such as the keys that were found.
+
+    So all that a wrapper holds is copied too: its attributes, its slots, and the variables that its
+    functions close over. Of the emulator, only plain attributes are, since its arrays may be views
+    of the console's memory.
+    """
 
     def __init__(
         self, layers: list[Any], dump: Callable[[], Any], load: Callable[..., Any]
     ) -> None:
-        self._layers, self._dump, self._load = layers, dump, load
+        """`layers` are the wrappers and the environment, outermost first."""
+        *self._wrappers, self._emulator = layers
+        self._dump = dump
+        self._load = load
+        self._cells = [cell for wrapper in self._wrappers for cell in _closure_cells(wrapper)]
 
     @classmethod
     def of(cls, env: gymnasium.Env) -> "SavePoints | None":
@@ -42,35 +51,57 @@ class SavePoints:
         return None
 
     def save(self) -> Any:
-        return self._dump(), [_plain(vars(one)) for one in self._layers]
+        held: list[dict[Any, Any]] = [_attributes(wrapper) for wrapper in self._wrappers]
+        held.append({at: cell.cell_contents for at, cell in enumerate(self._cells)})
+        return self._dump(), _plain(vars(self._emulator)), self._copied(held)
 
     def load(self, saved: Any) -> None:
-        self._load(saved[0])
-        for layer, attributes in zip(self._layers, saved[1], strict=True):
-            vars(layer).update(_plain(attributes))
+        dumped, plain, held = saved
+        self._load(dumped)
+        vars(self._emulator).update(_plain(plain))
+        *attributes, contents = self._copied(held)
+        for wrapper, own in zip(self._wrappers, attributes, strict=True):
+            for name in _attributes(wrapper).keys() - own.keys():  # set later in the episode
+                delattr(wrapper, name)
+            for name, value in own.items():
+                object.__setattr__(wrapper, name, value)
+        for at, value in contents.items():
+            self._cells[at].cell_contents = value
 
-    def are_faithful(self, env: gymnasium.Env, environment: Environment) -> bool:
-        """Whether a random episode goes on from its save points as it did the first time."""
+    def _copied(self, held: list[dict[Any, Any]]) -> list[dict[Any, Any]]:
+        """Values that shared an object still share its copy, and the layers stay who they are."""
+        kept = [self._emulator, *self._wrappers, *vars(self._emulator).values()]
+        memo = {id(one): one for one in kept}
+        return [{key: _copy(value, memo) for key, value in one.items()} for one in held]
 
-        def step(action: Any) -> tuple[Any, ...]:
-            observation, reward, terminated, truncated, info = env.step(action)
-            seen = flatten(environment.observations, observation).tobytes()
-            return seen, repr(float(reward)), bool(terminated or truncated), info
 
-        choose, info = random_actions(env, environment, 0), start_episode(env, 0)[1]
-        saved, actions, results, over = [], list[Any](), [], False
-        while not over and len(actions) < TRIAL_TICKS:
-            saved.append(self.save() if len(actions).bit_count() == 1 else None)
-            actions.append(choose(info))
-            *result, info = step(actions[-1])
-            results.append(result)
-            over = result[-1]
-        for tick in [tick for tick, one in enumerate(saved) if one][-3:]:
-            self.load(saved[tick])
-            if any(list(step(actions[at])[:-1]) != results[at] for at in range(tick, len(actions))):
-                return False
-        return True
+def _copy(value: Any, memo: dict[int, Any]) -> Any:
+    if isinstance(value, _IMMUTABLE + _CONSTANT):
+        return value
+    try:
+        return deepcopy(value, memo)
+    except Exception:  # a file, a lock or a handle. If it matters, a replay from the start shows it
+        memo[id(value)] = value
+        return value
 
 
 def _plain(attributes: dict[str, Any]) -> dict[str, Any]:
-    return {name: copy(value) for name, value in attributes.items() if isinstance(value, _PLAIN)}
+    plain = (*_IMMUTABLE, deque)
+    return {name: copy(value) for name, value in attributes.items() if isinstance(value, plain)}
+
+
+def _attributes(wrapper: Any) -> dict[str, Any]:
+    state: Any = object.__getstate__(wrapper)  # its dictionary, or that and its slots
+    found = {**state[0], **state[1]} if isinstance(state, tuple) else state
+    return {name: value for name, value in found.items() if name not in _BOOKKEEPING}
+
+
+def _closure_cells(wrapper: Any) -> list[types.CellType]:
+    """Of the functions that it holds, and of its methods."""
+    cells = []
+    for function in (*vars(wrapper).values(), *vars(type(wrapper)).values()):
+        if isinstance(function, types.FunctionType):
+            for cell in function.__closure__ or ():
+                with suppress(ValueError):  # it is empty
+                    cells += [] if isinstance(cell.cell_contents, type) else [cell]
+    return cells

@@ -2,12 +2,14 @@
 
 import numpy as np
 
+from neuroevo.rollout.splits import TRAINED, UNUSED, Split, split_levels
 from neuroevo_envs.game import MANY_LEVELS, Game
 
-# Training, validation and `eval`, which counts up from its seed, use separate ranges of seeds.
+# Training, validation and the final test use separate ranges of seeds. `eval` counts up from 0.
+TEST_SEEDS = (0, 2**29)
 VALIDATION_SEEDS = (2**29, 2**30)
 TRAINING_SEEDS = (2**30, 2**31 - 1)
-HELD_OUT_SHARE = 0.2
+TEST_STRIDE = 1_000_003  # between the tests of runs with different seeds, whose luck is their own
 MOST_LISTED_LEVELS = 2**24  # beyond this, a seed is as good as a level number
 RECURRING_LEVELS, RECURRING_PACE = 1024, 0.25  # of endless ones: in play, and new a generation
 _TRAINING, _VALIDATION, _CONFIRMATION, _NOISE = range(4)
@@ -18,7 +20,17 @@ def is_fixed(game: Game | None) -> bool:
     return game is not None and game.deterministic and len(game.levels) < MANY_LEVELS
 
 
+def split_of_run(
+    seed: int, validation_episodes: int, test_share: float, earlier_uses: np.ndarray
+) -> Split:
+    """The split of a run with these settings. `earlier_uses` has a value for each level."""
+    order = _rng(seed, _VALIDATION, 0).permutation(len(earlier_uses))
+    return split_levels(order, validation_episodes, test_share, earlier_uses)
+
+
 class Schedule:
+    """The seeds of a run's training, validation and final test."""
+
     def __init__(
         self,
         game: Game | None,
@@ -27,22 +39,52 @@ class Schedule:
         validation_episodes: int,
         exact: bool = False,
         slips: bool = False,
+        test_share: float = 0.0,
+        earlier_uses: np.ndarray | None = None,
     ) -> None:
-        """`exact` says that one episode is enough, of something that is not a game. With
-        `slips`, sticky actions make episodes of one level differ."""
+        """`exact` says that one episode is enough, of something that is not a game. With `slips`,
+        sticky actions make episodes of one level differ. `earlier_uses` says what each level has
+        been to the agent that the run starts from."""
         self.fixed = exact or is_fixed(game)
-        self._seed, self.episodes = seed, episodes
+        self.episodes = episodes
+        self.split: Split | None = None
         self.training_levels: np.ndarray | None = None
-        levels, rng = len(game.levels) if game else 0, self._rng(_VALIDATION, 0)
-        self._levels, self._slips = levels, slips
+        self._seed = seed
+        self._slips = slips
+        self._levels = levels = len(game.levels) if game else 0
+        repeats = bool(game and (game.deterministic or slips))  # a level can be learnt by heart
+        self.validates_unseen_levels = repeats and levels >= MANY_LEVELS
         if self.fixed:
             self.validation = np.arange(max(levels, 1))
-        elif game and (game.deterministic or slips) and MANY_LEVELS <= levels <= MOST_LISTED_LEVELS:
-            held_out = min(validation_episodes, int(levels * HELD_OUT_SHARE))
-            self.validation, self.training_levels = np.split(rng.permutation(levels), [held_out])
+        elif repeats and MANY_LEVELS <= levels <= MOST_LISTED_LEVELS:
+            uses = np.full(levels, UNUSED) if earlier_uses is None else earlier_uses
+            self.split = split_of_run(seed, validation_episodes, test_share, uses)
+            self.training_levels, self.validation, _ = self.split
+            self.validates_unseen_levels = TRAINED not in uses[self.validation]
             self.episodes = min(episodes, len(self.training_levels))
         else:
+            rng = self._rng(_VALIDATION, 0)
             self.validation = rng.integers(*VALIDATION_SEEDS, validation_episodes)
+
+    def test(self, episodes: int) -> np.ndarray:
+        """About so many seeds, where episodes are random. Each level comes equally often.
+
+        If no level was kept for it, the test has to make do with those of validation.
+        """
+        if self.fixed:
+            return self.validation
+        first = self._seed * TEST_STRIDE % (TEST_SEEDS[1] // 2)
+        if self.split:
+            levels = self.split.test if len(self.split.test) else np.sort(self.validation)
+        elif self._slips and 0 < self._levels < MANY_LEVELS:
+            levels = np.arange(self._levels)
+        else:
+            return first + np.arange(episodes)
+        if not self._slips:
+            return levels
+        # The seeds below the number of levels are those of validation.
+        rounds = first // self._levels + bool(self.split) + np.arange(-(-episodes // len(levels)))
+        return (rounds[:, None] * self._levels + levels).ravel()
 
     def training(self, generation: int, episodes: int | None = None) -> np.ndarray:
         if self.fixed:
@@ -86,4 +128,8 @@ class Schedule:
         return levels + self._levels * rng.integers(low + 1, high, len(levels))
 
     def _rng(self, purpose: int, generation: int) -> np.random.Generator:
-        return np.random.default_rng([self._seed, 1 + purpose, generation])
+        return _rng(self._seed, purpose, generation)
+
+
+def _rng(seed: int, purpose: int, generation: int) -> np.random.Generator:
+    return np.random.default_rng([seed, 1 + purpose, generation])

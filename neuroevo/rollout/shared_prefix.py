@@ -21,7 +21,12 @@ from neuroevo.network.scratch import scratch
 from neuroevo.network.sparse import NO_FAMILY
 from neuroevo_envs.jit import inline
 
-MARK = np.dtype([("family", "i8"), ("member", "i8"), ("decision", "i8"), ("reward", "f8")])
+MARK = np.dtype(
+    [
+        *(("family", "i8"), ("member", "i8"), ("decision", "i8")),
+        *(("reward", "f8"), ("last_reward", "f8"), ("quiet_since", "i8")),
+    ]
+)
 
 
 class Snapshot(NamedTuple):

@@ -6,22 +6,17 @@ import gymnasium
 import numpy as np
 
 from neuroevo.network.layouts import flatten, unflatten
+from neuroevo.network.masks import masked
 from neuroevo.network.policy import decoded
 from neuroevo.network.quick_policy import QuickPolicy
 from neuroevo.rollout.environment import Environment
+from neuroevo.rollout.idling import FIRST_PATIENCE, IdleWatch
 from neuroevo.rollout.input_sums import InputSums, detailed_outcome, stride_for
-from neuroevo.rollout.jobs import CUT, MEMBER, OUTCOME, SEED, STARTED, STOP, Play, with_last
-from neuroevo.search.manners import seed_global_generators
+from neuroevo.rollout.jobs import CUT, IDLE, MEMBER, OUTCOME, SEED, STARTED, STOP, Play, with_last
+from neuroevo.rollout.seeding import start_episode
 from neuroevo_envs.game import ENDED, RUNNING, TRUNCATED, WON
-from neuroevo_envs.gym_env import GameEnv
 
 SAMPLES = 1024  # observations that are summed up at once
-
-
-def start_episode(env: gymnasium.Env, seed: int) -> tuple[Any, dict[str, Any]]:
-    if not isinstance(env, GameEnv):  # many draw from the global generators, not from their own
-        seed_global_generators(seed)
-    return env.reset(seed=seed)
 
 
 def status_of(won: Any, terminated: Any, truncated: Any) -> int:
@@ -32,6 +27,7 @@ class SteppingBackEnd:
     def __init__(self, environment: Environment, render: bool = False) -> None:
         self.environment, self.render, self._max_ticks = environment, render, 0
         self._envs: list[gymnasium.Env] = []  # the environment, and the same one shaped
+        self._has_played = False
         self.stepping = self
 
     @classmethod
@@ -47,17 +43,22 @@ class SteppingBackEnd:
         policy.start()(0)  # compiles, if it has to
         self.env(job.max_ticks)
         last = []
+        steps = 0
         for row, policy.member in enumerate(job.members.tolist()):
             for column, seed in enumerate(job.seeds.tolist()):
-                if cursor[STOP]:
+                if cursor[STOP] or steps > job.enough_steps:
                     return outcomes
                 cursor[[MEMBER, SEED, STARTED]] = row, seed, cursor[STARTED] + 1
-                outcomes[row, column], seen = self.episode(job, policy, seed, cursor.data)
+                most = min(job.max_ticks, job.most_steps - steps)
+                outcome, seen = self.episode(job, policy, seed, most, cursor.data)
+                outcomes[row, column] = outcome
+                steps += outcome[1]
                 if job.keeps_last:
                     last.append(flatten(self.environment.observations, seen))
         return with_last(outcomes, np.array(last)) if last else outcomes
 
     def env(self, max_ticks: int, shaped: bool = False) -> gymnasium.Env:
+        """The instance in use. It is made when it is first needed."""
         if self.environment.limit and max_ticks != self._max_ticks:
             self.close()
         if not self._envs:
@@ -66,47 +67,77 @@ class SteppingBackEnd:
                 self._envs.append(self.environment.maker.shape(self._envs[0]))
         return self._envs[shaped]
 
+    def start(
+        self, seed: int, max_ticks: int, new_instance: bool = False, shaped: bool = False
+    ) -> tuple[gymnasium.Env, Any, dict[str, Any]]:
+        """Starts an episode. Returns the instance that plays it, its observation and its info."""
+        if new_instance and self._has_played:
+            self._close_instance()
+        env = self.env(max_ticks, shaped)
+        self._has_played = True
+        return env, *start_episode(env, seed)
+
     def close(self) -> None:
-        envs, self._envs = self._envs, []
-        if envs:
-            envs[-1].close()
+        self._close_instance()
 
     def episode(
-        self, job: Play, policy: QuickPolicy, seed: int, cursor: memoryview
+        self, job: Play, policy: QuickPolicy, seed: int, most: int, cursor: memoryview
     ) -> tuple[Any, Any]:
-        """(its outcome, its last observation). All that is not needed at every step stays out of
-        the loop."""
-        environment, env = self.environment, self.env(job.max_ticks, job.shaped)
+        """Plays for at most `most` steps, and returns the outcome and the last observation.
+
+        All that is not needed at every step stays out of the loop.
+        """
+        environment = self.environment
         layout, actions, win = environment.observations, environment.actions, environment.traits.win
         _, _, _, controls, seen, outputs, action, samples, stride = policy.arguments
         is_plain = len(layout) == 1 and layout[0]["kind"] == "values" and not layout[0]["path"]
         shape = seen.shape if is_plain else None
         is_number = actions["kind"] == "choices" and not actions["shape"]
         sums, full = InputSums(controls, len(seen)), SAMPLES * stride
-        observation, info = start_episode(env, seed)
+        watch = (
+            IdleWatch(job.patience or FIRST_PATIENCE) if job.patience or job.notes_idling else None
+        )
+        env, observation, info = self.start(seed, job.max_ticks, job.new_instances, job.shaped)
         act, step, total, first_reward = policy.start(), env.step, 0.0, 0.0
-        for tick in range(job.max_ticks):
+        for tick in range(most):
             if type(observation) is np.ndarray and observation.shape == shape:
                 seen[...] = observation
             else:
                 seen[...] = flatten(layout, observation)
             chosen = act(tick)
-            if "action_mask" in info and (allowed := environment.allowed(info)) is not None:
-                action[:] = decoded(controls.decoders, np.where(allowed, outputs, -np.inf))
+            if "action_mask" in info and (mask := environment.mask(info)) is not None:
+                action[:] = decoded(controls.decoders, masked(outputs, mask))
                 chosen = unflatten(actions, action)
             elif not is_number:
                 chosen = unflatten(actions, action)
             observation, reward, terminated, truncated, info = step(chosen)
-            total += float(reward)
+            reward = float(reward)
+            total += reward
             if not tick:
                 first_reward = total
             if terminated or truncated or (win and info.get(win)) or cursor[STOP]:
                 break
-            if (tick + 1) % full == 0 and job.detailed and tick + 1 < job.max_ticks:
+            if (
+                watch
+                and reward <= 0
+                and watch.note(tick, reward, hash(seen.tobytes()))
+                and job.patience
+            ):
+                total += reward * (job.max_ticks - tick - 1)
+                break
+            if (tick + 1) % full == 0 and job.detailed and tick + 1 < most:
                 sums.add(samples)
-        status = status_of(win and info.get(win), terminated, truncated) or CUT
+        status = status_of(win and info.get(win), terminated, truncated)
+        status = status or (IDLE if watch and watch.idles_at(tick) else CUT)
         place = environment.traits.place_in(info) if environment.traits.place else 0
+        outcome = (total, tick + 1, tick + 1, place, 0.0, 0, status)
         if not job.detailed:
-            return (total, tick + 1, place, 0.0, 0, status), observation
+            return outcome, observation
         sums.add(samples[: 1 + tick % full // stride])
-        return (total, tick + 1, place, 0.0, 0, status, first_reward, sums.total), observation
+        return (*outcome, first_reward, sums.total), observation
+
+    def _close_instance(self) -> None:
+        envs, self._envs = self._envs, []
+        self._has_played = False
+        if envs:
+            envs[-1].close()

@@ -15,11 +15,11 @@ import numpy as np
 from neuroevo.network import Networks
 from neuroevo.rollout.achievements import achievement
 from neuroevo.rollout.environment import Environment
-from neuroevo.rollout.evaluator import Evaluator
-from neuroevo.rollout.jobs import OUTCOME
-from neuroevo.rollout.returns import failure_value, mean_and_error, mean_return
+from neuroevo.rollout.evaluator import Evaluator, OutOfSteps
+from neuroevo.rollout.jobs import IDLE, OUTCOME
+from neuroevo.rollout.returns import failure_value, idling_penalty, mean_and_error, mean_return
 from neuroevo.rollout.schedule import Schedule
-from neuroevo.search.clock import Deadline, OutOfTime
+from neuroevo.search.clock import Deadline, OutOfBudget
 from neuroevo.search.loop import Scores, finite_mean
 from neuroevo.search.progress import BestCandidate, Champion, Generation, Progress, Validation
 from neuroevo.search.strategy import stored_count
@@ -79,7 +79,7 @@ class Validator:
             return self._play_exact(best.candidate)
         if self._schedule.fixed:
             return self._exact(scores.outcomes[best.index])
-        steps = so_far.frames + scores.frames
+        steps = so_far.steps + scores.steps
         if not self._is_due(best, finite_mean(scores.fitness), steps, so_far.solved):
             return None
         return self.validate(best, so_far.champion, steps, scores.fitness)
@@ -110,6 +110,8 @@ class Validator:
     ) -> Validation:
         """Stops after the first few episodes if they leave no hope of a record. `fitness` is that
         of a generation that has not been noted yet."""
+        if self._schedule.fixed:
+            return self._play_exact(best.candidate)
         network, seeds, ticks = best.candidate, self._schedule.validation, self._ticks
         failure = self._landmarks.failure if fitness is None else self._failure(fitness)
         levels, count = self._schedule.training_levels, len(seeds)
@@ -131,22 +133,24 @@ class Validator:
     def conclude(self, progress: Progress) -> Progress:
         """The run as it ends, with its newest candidate validated. `progress` itself stays as it
         is, so that a run which is resumed goes on as if it had never stopped."""
-        final, best, ticks = replace(progress), progress.unvalidated, self._ticks
+        final, best = replace(progress), progress.unvalidated
         if best is None:
             return final
         failure, validation = self._landmarks.failure, None
-        with suppress(OutOfTime):
+        with suppress(OutOfBudget):
+            if self._schedule.fixed:
+                final.take_validation(best, self._play_exact(best.candidate))
+                return final
             count = len(self._schedule.validation)
             if self._step_share:
                 self._returns_in_heats(best.candidate, min(count, FEWEST_EPISODES), Deadline())
-                count, _ = self._affordable(best.candidate, progress.frames, failure)
+                count, _ = self._affordable(best.candidate, progress.steps, failure)
             returns = self._returns_in_heats(best.candidate, count, Deadline())
             validation = self._result(returns, best, failure)
-        if validation is None and self._played[0] is best.candidate:
+        if validation is None and self._played[0] is best.candidate and len(self._played[1]):
             validation = self._partial_result(self._played[1]["reward"], progress.champion)
         if validation:
             final.take_validation(best, validation)
-        final.frames += self._ticks - ticks
         return final
 
     def rescore(self, progress: Progress) -> bool:
@@ -183,7 +187,7 @@ class Validator:
 
     @property
     def _ticks(self) -> int:
-        return self._evaluator.tally.ticks
+        return self._evaluator.tally.steps
 
     def _is_due(self, best: BestCandidate, level: float, steps: int, solved: bool) -> bool:
         """The gaps double up to the interval, and are short while the population gains fast."""
@@ -209,9 +213,9 @@ class Validator:
             mean, error = mean_and_error(self._returns(network, count), failure)
             bound = mean + error - CONFIDENCE * error * (count / total) ** 0.5
             if self._threshold is None or bound < self._threshold:
-                if self._played[1]["ticks"][:count].sum() >= max(
-                    FREE_STEPS, STEP_ALLOWANCE * steps
-                ):
+                played = self._played[1][:count]
+                is_spent = played["ticks"].sum() >= max(FREE_STEPS, STEP_ALLOWANCE * steps)
+                if is_spent or (played["status"] == IDLE).all():
                     return count, True
                 if champion and mean + error < champion.fitness - champion.validation.penalty:
                     return count, False
@@ -234,10 +238,12 @@ class Validator:
         won = bool(can_win) and outcomes["status"].tolist() == [WON]
         reached = won if self._threshold is None else fitness >= self._threshold
         solves = reached and math.isfinite(fitness)
-        return Validation(fitness, solves, achievement=self._in_words(outcomes))
+        penalty = float(idling_penalty(outcomes))
+        return Validation(fitness, solves, penalty=penalty, achievement=self._in_words(outcomes))
 
     def _in_words(self, outcomes: np.ndarray) -> str:
-        return achievement(outcomes, self._environment) if self._environment else ""
+        unseen = self._schedule.validates_unseen_levels
+        return achievement(outcomes, self._environment, unseen) if self._environment else ""
 
     def _summary(self, returns: np.ndarray, failure: float) -> Validation:
         """Of the network that played last."""
@@ -245,7 +251,9 @@ class Validator:
         with np.errstate(over="ignore"):
             fitness = float(returns[finite].mean()) if finite.any() else math.nan
         penalty = 0.0 if finite.all() else fitness - mean_and_error(returns, failure)[0]
-        words = self._in_words(self._played[1][: len(returns)])
+        outcomes = self._played[1][: len(returns)]
+        penalty += float(idling_penalty(outcomes))
+        words = self._in_words(outcomes)
         return Validation(
             fitness, held_out=True, penalty=penalty, returns=returns, achievement=words
         )
@@ -265,19 +273,28 @@ class Validator:
     def _partial_result(self, returns: np.ndarray, champion: Champion | None) -> Validation | None:
         """On only some of the episodes, a candidate has to lead by more than their noise."""
         failure, complete = self._landmarks.failure, len(returns) == len(self._schedule.validation)
-        mean, error = mean_and_error(returns, failure)
-        leads = (
-            champion is None or mean - 2 * error > champion.fitness - champion.validation.penalty
-        )
         validation = self._summary(returns, failure)._replace(complete=complete)
-        return validation if complete or leads else None
+        if complete or champion is None:
+            return validation
+        mean, error = mean_and_error(returns, failure)
+        return (
+            validation
+            if mean - 2 * error > champion.fitness - champion.validation.penalty
+            else None
+        )
 
     def _returns(self, network: Networks, count: int) -> np.ndarray:
         """Of the first `count` validation episodes. None is played twice in a row."""
         known = self._played[1] if self._played[0] is network else np.zeros(0, OUTCOME)
         if len(known) < count:
             seeds = self._schedule.validation[len(known) : count]
-            played = self._evaluator.play(network, seeds, activity="Validating")
+            try:
+                played = self._evaluator.play(network, seeds, activity="Validating")
+            except OutOfSteps as error:
+                assert error.outcomes is not None
+                finished = error.outcomes[0][np.logical_and.accumulate(error.outcomes[0]["ticks"])]
+                self._played = network, np.concatenate([known, finished])
+                raise
             self._played = network, (known := np.concatenate([known, played[0]]))
         return known["reward"][:count].copy()
 

@@ -1,7 +1,8 @@
 """A trained policy: its network, and all else that decides how it plays."""
 
+import math
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -13,14 +14,15 @@ from neuroevo.network.controls import Controls
 from neuroevo.network.kinds import find_kind
 from neuroevo.network.layouts import (
     Layout,
-    allowed_outputs,
-    check_layouts,
     count_outputs,
     flatten,
     make_decoders,
     unflatten,
 )
+from neuroevo.network.masks import read_mask
+from neuroevo.network.normalisers import freeze_statistics
 from neuroevo.network.policy import Policy
+from neuroevo.network.stored_layouts import check_layouts
 from neuroevo.runs import archive
 from neuroevo.runs.archive import PathLike
 from neuroevo.search.progress import Champion
@@ -48,19 +50,32 @@ class Agent:
     # The limit that the environment declared in training: 0 for none, and None if unknown.
     declared_ticks: int | None = None
     level_count: int | None = None  # of its run, if known; a file keeps only the first few
+    # Digests of the levels that it and its forebears have played. None if they are unknown.
+    trained_levels: np.ndarray | None = None
+    validated_levels: np.ndarray | None = None
+    new_instances: bool = False  # whether each of its episodes needs an instance of its own
     generation: int = 0
     species: int = 0
-    fitness: float = float("nan")
-    achievement: str = ""  # in validation, such as "wins the level"; empty if unknown
+    validation_fitness: float = math.nan  # by which it was chosen
+    # These are of the final test. Without `test_seeds` it has had none, and they are of validation.
+    fitness: float = math.nan
+    standard_error: float = math.nan
+    achievement: str = ""  # such as "wins the level"; empty if unknown
+    test_seeds: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int64))
 
     def reset(self) -> None:
+        """Clears its memory, at the start of an episode."""
         self.policy.reset()
 
     def act(self, observation: Any, info: Mapping[str, Any] | None = None) -> Any:
-        """`info` is needed where it has an `action_mask`."""
-        allowed = allowed_outputs(self.actions, info) if self.spec.action_mask else None
+        """The action for this tick. `info` is needed where it has an `action_mask`."""
+        mask = read_mask(self.actions, info, observation) if self.spec.action_mask else None
         seen = flatten(self.observations, observation)
-        return unflatten(self.actions, self.policy.act(seen, allowed))
+        return unflatten(self.actions, self.policy.act(seen, mask))
+
+    def freeze(self, env: Any) -> None:
+        """Sets any `NormalizeObservation` and `NormalizeReward` in `env` as it was in training."""
+        freeze_statistics(env, self.spec.statistics or [])
 
     @cached_property
     def controls(self) -> Controls:
@@ -75,6 +90,11 @@ class Agent:
     def inputs(self) -> int:
         return sum(part["size"] for part in self.observations)
 
+    @property
+    def lacks_levels(self) -> bool:
+        """Whether its run had more levels than it keeps, or may have had."""
+        return len(self.spec.levels) == MAX_STORED_LEVELS != self.level_count
+
     def with_champion(self, champion: Champion) -> "Agent":
         """The same kind of agent, with a champion's network."""
         return replace(
@@ -82,6 +102,7 @@ class Agent:
             network=champion.candidate,
             generation=champion.generation,
             species=champion.species,
+            validation_fitness=champion.fitness,
             fitness=champion.fitness,
             achievement=champion.validation.achievement,
         )
@@ -130,7 +151,13 @@ class Agent:
             level_count=None if tree["level_count"] is None else int(tree["level_count"]),
             generation=int(tree["generation"]),
             species=int(tree["species"]),
+            trained_levels=_stored_digests(tree, "trained_levels"),
+            validated_levels=_stored_digests(tree, "validated_levels"),
+            new_instances=bool(tree["new_instances"]),
+            validation_fitness=float(tree["validation_fitness"]),
             fitness=float(tree["fitness"]),
+            standard_error=float(tree["standard_error"]),
+            test_seeds=stored_array(tree, "test_seeds", np.int64).clip(0),
             achievement="".join(filter(str.isprintable, str(tree.get("achievement", ""))[:100])),
         )
 
@@ -138,6 +165,10 @@ class Agent:
         return (
             f"<Agent for {self.spec.name}: generation {self.generation}, fitness {self.fitness:g}>"
         )
+
+
+def _stored_digests(tree: Mapping[str, Any], name: str) -> np.ndarray | None:
+    return None if tree["trained_levels"] is None else stored_array(tree, name, np.uint64)
 
 
 def read_network(stored: Mapping[str, Any], inputs: int, outputs: int) -> Networks:

@@ -21,7 +21,7 @@ from neuroevo_envs.errors import InputError
 
 PathLike = str | os.PathLike[str]
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 BUSY_SECONDS = 2.0  # to wait for a file that another process has open
 MAX_UNPACKED_BYTES = {
     "agent": 256 * 1024**2,

@@ -38,6 +38,7 @@ def write_checkpoint(
         stored["unvalidated"] = {"agent": agent.to_tree(), "training": best.training}
     file = run.checkpoints.file(progress.generation)
     archive.save(file, "checkpoint", {"progress": stored, **states})
+    archive.remove(run.unsaved_mark)
 
 
 def read_checkpoint(run: Run, generation: int, strategy: Strategy) -> Checkpoint:
@@ -66,9 +67,12 @@ def restore_latest(run: Run, strategy: Strategy) -> Checkpoint:
         for message in errors:
             log.warning("%s Going on from the checkpoint of generation %d.", message, generation)
         return restored
-    if errors or run.champion_file.exists():
+    if errors or (run.champion_file.exists() and not run.unsaved_mark.exists()):
         cause = errors[0] if errors else f"{run.checkpoints.folder} is empty."
-        raise InputError(f"{cause} No sound checkpoint is left. Restore the run from a copy.")
+        raise InputError(
+            f"{cause} No sound checkpoint is left. Restore the run from a copy, or start a new "
+            "one from its champion, with `train --init RUN`."
+        )
     return Checkpoint(Progress())
 
 
@@ -103,6 +107,7 @@ def _holds_result(run: Run, generation: int) -> bool:
 
 def _read_progress(stored: Mapping[str, Any]) -> tuple[Progress, Agent]:
     progress, agents = Progress.from_counters(stored), []
+    progress.steps = stored_count(stored, "steps")
     if stored["solved_generation"] is not None:
         progress.solved_generation = stored_count(stored, "solved_generation", 1)
     if stored["champion"] is not None:

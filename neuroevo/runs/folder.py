@@ -22,7 +22,7 @@ from neuroevo.runs.archive import (
     writing,
 )
 from neuroevo.runs.history import DETAILS, HISTORY, Table
-from neuroevo.runs.migrations import ENV_OPTIONS_1
+from neuroevo.runs.migrations import ENV_OPTIONS_1, SETTINGS_2
 from neuroevo.runs.outputs import check_folder
 from neuroevo.settings import Settings, validate
 from neuroevo.spec import EnvSpec
@@ -44,6 +44,8 @@ class Run:
         self.init_file = self.path / "init.npz"
         self.best = Series(self.path / "best")
         self.checkpoints = Series(self.path / "checkpoints")
+        # It is there until the first checkpoint is, which tells such a run from a damaged one.
+        self.unsaved_mark = self.checkpoints.folder / "none-yet"
         self.past = Series(self.path / "past")
         self.earlier_settings = Series(self.path / "past", ".json")  # as they were until then
         self.history = Table(self.path / "history.csv", HISTORY)
@@ -81,6 +83,7 @@ class Run:
         try:
             for series in (staged.best, staged.checkpoints):
                 series.folder.mkdir(parents=True)
+            staged.unsaved_mark.touch()
             staged.write_settings(settings)
             staged.history.create()
             staged.details.create()
@@ -155,6 +158,8 @@ class Run:
             if stored["format"] == 1:  # which kept this text with the task
                 stored["settings"]["neat_config_text"] = _read_json(self.task_file)["neat_config"]
                 stored["settings"] |= ENV_OPTIONS_1
+            if stored["format"] <= 2:
+                stored["settings"] |= SETTINGS_2
             return validate(Settings, stored["settings"], f"{file} is damaged")
 
     def write_settings(self, settings: Settings, after: int = 0) -> None:

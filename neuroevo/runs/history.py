@@ -28,7 +28,7 @@ DETAILS = ("generation", "champion", "training", "validation", "nodes", "links",
 def history_row(generation: Generation) -> tuple[Any, ...]:
     return (
         *(generation.number, generation.best, generation.mean, len(generation.species) or 1),
-        *(len(generation.fitness), generation.evaluations, generation.steps),
+        *(len(generation.fitness), generation.evaluations, generation.frames),
         f"{generation.seconds:.4f}",
     )
 

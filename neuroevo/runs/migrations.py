@@ -9,6 +9,8 @@ import numpy as np
 Tree = dict[str, Any]
 # How format 1 read every environment.
 ENV_OPTIONS_1 = {"deterministic": False, "action_mask": False, "images": "always", "vector": False}
+# How formats 1 and 2 split many levels.
+SETTINGS_2 = {"test_share": 0.0}
 
 
 def upgrade(tree: Tree, current: int) -> Tree:
@@ -67,8 +69,29 @@ def _strategy_1(strategy: Tree) -> None:
         strategy["frontier"]["visited"] = strategy["frontier"]["entries"]["place"]
 
 
+def _agent_2(agent: Tree) -> None:
+    """Its fitness was that of validation, and it kept no record of levels."""
+    agent |= {
+        "validation_fitness": agent["fitness"],
+        "standard_error": math.nan,
+        "test_seeds": np.zeros(0, np.int64),
+        "new_instances": False,
+        "trained_levels": None,
+        "validated_levels": None,
+    }
+
+
+def _checkpoint_2(tree: Tree) -> None:
+    progress = tree["progress"]
+    progress["steps"] = progress["frames"]
+    for agent in filter(None, (progress["champion"], (progress["unvalidated"] or {}).get("agent"))):
+        _agent_2(agent)
+
+
 _STEPS: dict[tuple[str, int], Callable[[Tree], None]] = {
     ("agent", 1): _agent_1,
     ("checkpoint", 1): _checkpoint_1,
     ("model", 1): _model_1,
+    ("agent", 2): _agent_2,
+    ("checkpoint", 2): _checkpoint_2,
 }

@@ -10,7 +10,7 @@ from neuroevo.runs.checkpoints import write_checkpoint
 from neuroevo.runs.folder import Run
 from neuroevo.runs.history import details_row, history_row, validation_cells
 from neuroevo.runs.past import retire_checkpoints, thin
-from neuroevo.search.progress import Champion, Generation, Progress, Validation
+from neuroevo.search.progress import BestCandidate, Champion, Generation, Progress, Validation
 
 KEPT_CHAMPIONS, KEPT_CHAMPION_BYTES = 64, 20 * 1000**2
 
@@ -63,8 +63,12 @@ class Recorder:
         if progress.champion:
             self._save_champion(progress.champion)
         elif progress.unvalidated:  # better than no agent at all
-            self._save_champion(Champion.of(progress.unvalidated, Validation(math.nan)))
+            self.save_unvalidated(progress.unvalidated)
         retire_checkpoints(run)
+
+    def save_unvalidated(self, best: BestCandidate) -> None:
+        """Saves a candidate as the run's agent, for want of a champion."""
+        self._save_champion(Champion.of(best, Validation(math.nan)))
 
     def _save_champion(self, champion: Champion) -> None:
         self._blueprint.with_champion(champion).save(self._run.champion_file)

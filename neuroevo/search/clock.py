@@ -1,5 +1,6 @@
 """The time that counts against a budget."""
 
+import math
 import threading
 import time
 from typing import Any
@@ -7,8 +8,12 @@ from typing import Any
 from numba.core import event
 
 
-class OutOfTime(Exception):
-    """Work was abandoned because its time had run out."""
+class OutOfBudget(Exception):
+    """Work was abandoned because a budget had run out."""
+
+
+class OutOfTime(OutOfBudget):
+    """That budget was one of time."""
 
 
 class _CompileTimer(event.Listener):
@@ -58,6 +63,11 @@ class Deadline:
     @property
     def has_passed(self) -> bool:
         return self._seconds is not None and self._clock.seconds >= self._seconds
+
+    @property
+    def left(self) -> float:
+        """Seconds, and 0 once it has passed."""
+        return math.inf if self._seconds is None else max(self._seconds - self._clock.seconds, 0)
 
     def check(self) -> None:
         if self.has_passed:

@@ -42,13 +42,14 @@ class Interrupts:
             raise KeyboardInterrupt from None
 
     @contextmanager
-    def held(self) -> Iterator[None]:
+    def held(self, raises: bool = True) -> Iterator[None]:
+        """Signals wait until the block is over. Unless it `raises`, they have been answered."""
         self._holds += 1
         try:
             yield
         finally:
             self._holds -= 1
-        if self.received and not self._holds:
+        if self.received and raises and not self._holds:
             raise KeyboardInterrupt
 
     @contextmanager

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from neuroevo.search.checkpointing import Checkpointer
-from neuroevo.search.clock import Clock, OutOfTime
+from neuroevo.search.clock import Clock, OutOfBudget
 from neuroevo.search.interrupts import Interrupts, asked_to_finish
 from neuroevo.search.progress import BestCandidate, Generation, Progress, Validation
 from neuroevo.search.strategy import NO_INFO, Info, Strategy, best_of, species_of
@@ -25,7 +25,8 @@ class Budget:
     generations: int | None = None  # in all, resumed or not
     seconds: float | None = None  # from the first generation of this search
     keep_going: bool = False  # past "solved"
-    steps: int | None = None  # of the environment, in all
+    # Of the environment, in all. Whoever plays the episodes holds the search to it.
+    steps: int | None = None
 
     def __post_init__(self) -> None:
         if self.generations is not None:
@@ -41,7 +42,6 @@ class Budget:
         return bool(
             (progress.solved and not self.keep_going)
             or (self.generations and progress.generation >= self.generations)
-            or (self.steps and progress.generation and progress.frames >= self.steps)
             or (self.time_limit and seconds >= self.time_limit)
         )
 
@@ -52,6 +52,13 @@ class Scores(NamedTuple):
     info: Info = NO_INFO
     outcomes: Any = None  # whatever else validation needs to know of each candidate
     in_returns: bool = True  # false if fitness has another scale than validation, as in a drill
+    steps: int = 0  # as a budget counts them, with those that a cache has spared
+    penalties: np.ndarray | float = 0.0  # that only break ties
+
+    @property
+    def ranked(self) -> np.ndarray:
+        """The fitness that a strategy is told."""
+        return self.fitness - self.penalties if np.ndim(self.penalties) else self.fitness
 
 
 Evaluate = Callable[..., Scores]  # (candidates, the generation's number)
@@ -77,9 +84,13 @@ def search(
     interrupts: Interrupts | None = None,
     until: Callable[[], bool] = lambda: False,
     unit: str = "generation",
+    mishaps: tuple[type[BaseException], ...] = (OutOfBudget,),
 ) -> Progress:
     """However this ends, `strategy` and `progress` are as they were after the last whole
-    generation, and `checkpointer` has saved them. `until` is one more reason to stop."""
+    generation, and `checkpointer` has saved them. `until` is one more reason to stop.
+
+    If one of the `mishaps` ends a validation, its generation is kept, and marked as overdue.
+    """
     progress, interrupts = progress or Progress(), interrupts or Interrupts()
     checkpointer = checkpointer or Checkpointer()
     clock, seconds_before, stopped = Clock(), progress.seconds, False
@@ -97,25 +108,30 @@ def search(
                 progress.generation + 1,
             )
             scores = evaluate(candidates, number)
-            index = strategy.best_candidate(scores.fitness)
+            index = strategy.best_candidate(scores.ranked)
             training = float(scores.fitness[index]) if scores.in_returns else None
             own_species = int(species[index]) if len(species) else 0
             best = BestCandidate(candidates, index, number, own_species, training)
+            validation, mishap = None, None
             try:
-                validation, overdue = validate(best, scores, progress), False
-            except OutOfTime:
-                validation, overdue = None, True
+                validation = validate(best, scores, progress)
+            except mishaps as error:
+                mishap = error
             with interrupts.held():
                 checkpointer.has_unsaved = False  # a strategy that fails halfway must not be saved
-                strategy.tell(scores.fitness, scores.info)
-                progress.generation, progress.unvalidated, progress.overdue = number, best, overdue
+                strategy.tell(scores.ranked, scores.info)
+                progress.generation, progress.unvalidated = number, best
+                progress.overdue = mishap is not None
                 progress.evaluations += len(scores.fitness)
                 progress.frames += scores.frames
+                progress.steps += scores.steps
                 if validation:
                     progress.take_validation(best, validation)
                 progress.seconds = seconds_before + clock.seconds
                 generation = _record(progress, best, scores, species, validation, unit)
                 checkpointer.after(generation)
+            if mishap and not isinstance(mishap, OutOfBudget):
+                raise mishap
             answers = [callback(generation) for callback in callbacks]
             # Not any truthy value: a callback that ends in `file.write(...)` returns a count.
             stopped = any(answer is True or answer is np.True_ for answer in answers)
@@ -151,7 +167,8 @@ def _record(
         champion=progress.champion,
         solved=progress.solved,
         evaluations=progress.evaluations,
-        steps=progress.frames,
+        steps=progress.steps,
+        frames=progress.frames,
         seconds=progress.seconds,
         species=MappingProxyType(Counter(species.tolist())),
         unit=unit,

@@ -1,7 +1,7 @@
 """The state of a search, and the record of a generation that callbacks get."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -70,12 +70,13 @@ class Progress:
 
     generation: int = 0
     evaluations: int = 0
-    frames: int = 0
+    frames: int = 0  # the steps that were really simulated
     seconds: float = 0.0
+    steps: int = 0  # as a budget counts them
     champion: Champion | None = None
     solved_generation: int | None = None  # the first whose best candidate solved the task
     unvalidated: BestCandidate | None = None  # the last generation's, unless validated in full
-    overdue: bool = False  # its validation was due, but the time ran out
+    overdue: bool = False  # its validation was due, but was cut short
 
     @classmethod
     def from_counters(cls, stored: Mapping[str, Any]) -> "Progress":
@@ -89,8 +90,15 @@ class Progress:
     def solved(self) -> bool:
         return self.solved_generation is not None
 
+    def retract_solution(self) -> None:
+        """The champion has turned out not to solve the task."""
+        self.solved_generation = None
+        if champion := self.champion:
+            self.champion = replace(champion, validation=champion.validation._replace(solves=False))
+
     def take_validation(self, best: BestCandidate, validation: Validation) -> None:
         self.frames += validation.frames
+        self.steps += validation.frames
         self.unvalidated, self.overdue = None if validation.complete else best, False
         if self.champion is None or validation.standing > self.champion.validation.standing:
             self.champion = Champion.of(best, validation)
@@ -110,10 +118,11 @@ class Generation(NamedTuple):
     validation: Validation | None  # of that candidate, if it was validated
     champion: Champion | None  # the best so far
     solved: bool
-    evaluations: int  # these three are running totals
-    steps: int
+    evaluations: int  # these four are running totals
+    steps: int  # as a budget counts them
+    frames: int  # the steps that were really simulated
     seconds: float
     species: Mapping[int, int]  # the size of each; empty for a strategy that has none
     unit: str = "generation"  # or "step", where nothing evolves
-    overdue: bool = False  # its validation was due, but the time ran out
+    overdue: bool = False  # its validation was due, but was cut short
     in_returns: bool = True  # false if `fitness` has another scale than the champion's

@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from neuroevo.network import controls, layouts
+from neuroevo.network import controls, layouts, masks, normalisers
 from neuroevo.network.kinds import find_kind
 from neuroevo.reopening import reopen
 from neuroevo.runs.agent import Agent
@@ -45,6 +45,7 @@ def _json(agent: Agent) -> str:
         "observations": agent.observations,
         "shift": agent.shift.tolist(),
         "scale": agent.scale.tolist(),
+        "statistics": agent.spec.statistics or [],
         "far": controls.FAR,
         "actions": agent.actions,
         "action_mask": agent.spec.action_mask,
@@ -58,13 +59,14 @@ def _python(agent: Agent) -> str:
     """It carries the source of the very functions that the agent was trained with."""
     kind = find_kind(agent.network.kind)
     carried: list[Any] = [
-        layouts.flatten,
-        layouts.unflatten,
-        layouts.allowed_outputs,
+        *layouts.EXPORTED,
+        *masks.EXPORTED,
+        *normalisers.EXPORTED,
         controls.decode,
         *kind.exported,
     ]
     constants = {"CHOICE": controls.CHOICE, "SWITCH": controls.SWITCH, "FAR": controls.FAR}
+    constants |= {"OFF": masks.OFF, "ON": masks.ON, "FREE": masks.FREE}
     constants |= kind.constants
     data = _json(agent)
     return render(

@@ -146,6 +146,7 @@ class EnvReplay:
         """It borrows one of the `spare` environments until it is closed."""
         self._spare, self._env = spare, spare.pop()
         self._seed, self._max_ticks = seed, agent.max_ticks
+        self._new_instance = agent.new_instances
         self.policy = Policy(agent.network, agent.controls)
         self.length, self.status = agent.max_ticks, RUNNING
         self._restart()
@@ -175,12 +176,12 @@ class EnvReplay:
     def _restart(self) -> None:
         self.tick, self.total = 0, 0.0
         self.policy.reset()
-        self._see(self._env.start(self._seed, self._max_ticks))
+        self._see(self._env.start(self._seed, self._max_ticks, self._new_instance))
 
     def _see(self, sight: Sight) -> None:
         self._picture = None
         self.observation = sight.observation
-        self.policy.act(sight.observation, sight.allowed)
+        self.policy.act(sight.observation, sight.mask)
 
 
 def ending_of(status: int) -> str:

@@ -19,5 +19,5 @@ class DetailedEpisodes(Objective):
         if not self.game:  # a kernel keeps no record of single steps
             info["first_rewards"] = outcomes["first_reward"]
             info["input_sums"] = outcomes["input_sums"].sum(axis=(0, 1))
-        ticks = int(outcomes["ticks"].sum())
-        return Scores(fitness_on_a_draw(outcomes), ticks, info, outcomes, self.in_returns)
+        fitness = fitness_on_a_draw(outcomes)
+        return Scores(fitness, info=info, outcomes=outcomes, in_returns=self.in_returns)

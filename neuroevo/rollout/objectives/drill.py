@@ -17,8 +17,9 @@ class Drill(Objective):
     def evaluate(self, networks: Networks, generation: int) -> Scores:
         job = self.job(networks, self.schedule.training(generation))
         turn = (generation - 1) % self.strategy.drill_turns
-        outcomes = self.play(job._replace(drill=turn), generation)
-        return Scores(fitness_on_a_draw(outcomes), int(outcomes["ticks"].sum()), in_returns=False)
+        # A drill pays nothing while all goes well, which is no sign of idling.
+        outcomes = self.play(job._replace(drill=turn, patience=0), generation)
+        return Scores(fitness_on_a_draw(outcomes), in_returns=False)
 
     @property
     def cost(self) -> float:

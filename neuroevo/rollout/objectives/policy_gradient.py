@@ -75,7 +75,13 @@ class PolicyGradient(OnCurriculum):
         return hasattr(situation.strategy, "lesson")
 
     def evaluate(self, networks: Networks, generation: int) -> Scores:
-        return self._score(generation, self.settings.a2c.decisions // ACTORS)
+        each = self.settings.a2c.decisions // ACTORS
+        room = self.evaluator.steps_left // (ACTORS * self.evaluator.controls.interval) - OVERTIME
+        if room < each:  # the budget ends within this generation
+            if room > 0:
+                self._score(generation, room)
+            self.evaluator.run_out()
+        return self._score(generation, each)
 
     def warm_up(self, networks: Networks) -> Info:
         return self._score(0, 1).info
@@ -105,4 +111,5 @@ class PolicyGradient(OnCurriculum):
         size = float(results["reward_size"].sum() / results["decisions"].sum())
         fitness = results["reward"].sum(keepdims=True) / results["attempts"].sum()
         info = {"gradients": gradients, "reward_size": size}
-        return Scores(fitness, int(results["ticks"].sum()), info, in_returns=False)
+        evaluator.count_steps(int(results["ticks"].sum()))
+        return Scores(fitness, info=info, in_returns=False)

@@ -1,5 +1,7 @@
 """Scores a generation only on the approaches to a few mistakes of each level."""
 
+from typing import Any
+
 import numpy as np
 
 from neuroevo.network import Networks
@@ -8,6 +10,7 @@ from neuroevo.rollout.objectives.drill import Drill
 from neuroevo.rollout.objectives.objective import Situation
 from neuroevo.rollout.objectives.on_curriculum import OnCurriculum
 from neuroevo.rollout.retakes import Retake
+from neuroevo.search.activity import Activity
 from neuroevo.search.loop import Scores
 from neuroevo.search.strategy import Info
 
@@ -44,10 +47,25 @@ class Retakes(OnCurriculum, Drill):
             Retake(networks, course, evaluator.controls, evaluator.max_ticks, generation, most)
             for course in courses
         ]
-        results = self.curriculum.run(evaluator, jobs, generation)
-        scores, seen, ticks, progress = zip(*results, strict=True)
+        scores, seen, _, progress = zip(*self._run(jobs, generation), strict=True)
         won = np.array([len(retakes) == 0 for retakes in scores])
         self.curriculum.report(courses, won, np.array(progress))
         info, trials = {"trials": list(zip(scores, seen, strict=True))}, np.concatenate(scores)
         fitness = trials.sum(axis=0, dtype=float) / max(len(trials), 1)
-        return Scores(fitness, sum(ticks), info, in_returns=False)
+        return Scores(fitness, info=info, in_returns=False)
+
+    def _run(self, jobs: list[Retake], generation: int) -> list[Any]:
+        """Near the end of a budget the levels are played one by one, so as to stop in time."""
+        evaluator = self.evaluator
+        if sum(job.most_ticks for job in jobs) <= evaluator.steps_left:
+            results = self.curriculum.run(evaluator, jobs, generation)
+            evaluator.count_steps(sum(result[2] for result in results))
+            return results
+        results = []
+        for job in jobs:
+            results += evaluator.submit(
+                [job], Activity(f"Generation {generation:,}", None, "levels")
+            )
+            evaluator.count_steps(results[-1][2])
+        self.curriculum.run(evaluator, [], generation)
+        return results

@@ -1,0 +1,77 @@
+"""Decides for how long a player may idle before its training episode is ended.
+
+Some games do pay for waiting. So idle episodes are ended only where random play does not idle too,
+and now and then one of them is played for longer, to see whether anything happens after all.
+"""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from neuroevo.rollout.evaluator import Evaluator
+from neuroevo.rollout.idling import FIRST_PATIENCE, QUIET_FACTOR
+from neuroevo.rollout.jobs import IDLE, Play
+from neuroevo.rollout.random_play import IdlesAtRandom
+from neuroevo.search.activity import Activity
+from neuroevo.search.strategy import stored_count
+from neuroevo_envs.game import MOST_TICKS, WON
+
+LONGER = 4  # the least factor by which a check waits longer
+CHECKING_SHARE = 0.1  # of the steps of generations in which somebody idles
+_ACTIVITY = "Checking whether it pays to wait"
+
+
+class Patience(NamedTuple):
+    """How long players may idle, and what has been done to confirm that. It is in checkpoints."""
+
+    steps: int = FIRST_PATIENCE
+    checks: int = 0  # that have confirmed it
+    credit: float = 0.0  # steps that further checks may take
+
+    @classmethod
+    def from_stored(cls, stored: Mapping[str, Any]) -> "Patience":
+        steps = stored_count(stored, "steps", FIRST_PATIENCE)
+        return cls(steps, stored_count(stored, "checks"), float(stored["credit"]))
+
+    def within(self, max_ticks: int) -> int:
+        """As a job takes it. That is 0, for no end to it, where the limit is near anyway."""
+        return self.steps if LONGER * self.steps < max_ticks else 0
+
+    def checked(
+        self, evaluator: Evaluator, job: Play, outcomes: np.ndarray, rng: np.random.Generator
+    ) -> "Patience":
+        """The patience after a generation. It has more `steps` if waiting has turned out to matter.
+
+        `outcomes` has a row for each of the job's networks.
+        """
+        idlers = np.argwhere(outcomes["status"] == IDLE)
+        if not (job.patience and len(idlers)):
+            return self
+        if not self.checks and self._is_normal_to_idle(evaluator, job):
+            return Patience(MOST_TICKS)
+        credit = self.credit + CHECKING_SHARE * float(outcomes["ticks"].sum())
+        if self.checks and credit < 0:
+            return self._replace(credit=credit)
+        # The factors go 1, 2, 1, 4, 1, 2, 1, 8, so that each length of wait gets as many steps.
+        number = self.checks + 1
+        longer = self.steps * LONGER * (number & -number)
+        member, column = rng.choice(idlers)
+        alone = job._replace(
+            members=np.array([member]), seeds=job.seeds[[column]], batched=False, cached=False
+        )
+        before = evaluator.tally.steps
+        # In a batch it played another episode, so this one is played with both.
+        guessed = evaluator.run(alone, _ACTIVITY)[0, 0]
+        found = evaluator.run(alone._replace(patience=longer), _ACTIVITY)[0, 0]
+        is_same = np.isclose(found["reward"], guessed["reward"], 1e-9, 0, equal_nan=True)
+        if guessed["status"] == IDLE and (found["status"] == WON or not is_same):
+            return Patience(longer)
+        return Patience(self.steps, number, credit - (evaluator.tally.steps - before))
+
+    def _is_normal_to_idle(self, evaluator: Evaluator, job: Play) -> bool:
+        most = min(QUIET_FACTOR * self.steps + 1, job.max_ticks, evaluator.steps_left + 1)
+        trial = IdlesAtRandom(self.steps, int(most), job.max_ticks, job.new_instances)
+        ((idles, steps),) = evaluator.submit([trial], Activity(_ACTIVITY, None, "steps"))
+        evaluator.count_steps(steps)
+        return idles

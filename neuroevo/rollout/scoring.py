@@ -1,0 +1,75 @@
+"""Scores one network by plain play, as the final test and `eval` both do."""
+
+import logging
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from neuroevo.network import Networks
+from neuroevo.rollout.evaluator import Evaluator
+from neuroevo.rollout.jobs import CUT, IDLE
+
+log = logging.getLogger(__name__)
+
+
+class Score(NamedTuple):
+    """The mean return of the episodes that did not fail, and its standard error."""
+
+    mean: float
+    standard_error: float
+
+    @classmethod
+    def of(cls, returns: np.ndarray, is_exact: bool = False) -> "Score":
+        """`is_exact` says that these are all the episodes there are, so that luck has no part."""
+        finite = returns[np.isfinite(returns)]
+        if not len(finite):
+            return cls(math.nan, math.nan)
+        with np.errstate(over="ignore", invalid="ignore"):
+            mean = float(finite.mean())
+            if is_exact or len(finite) == 1:
+                return cls(mean, 0.0 if is_exact else math.nan)
+            return cls(mean, float(finite.std(ddof=1) / math.sqrt(len(finite))))
+
+
+def without_carry_over(
+    evaluator: Evaluator, network: Networks, seeds: np.ndarray, outcomes: np.ndarray
+) -> np.ndarray:
+    """`outcomes` of these seeds, or new ones if they depended on what instances had played before.
+
+    Training looks for that with random play, which may never get to where state is left behind.
+    """
+
+    def first_again() -> tuple[str, int]:
+        return _summary(evaluator.play(network, seeds[:1], activity="Testing")[0, 0])
+
+    if evaluator.new_instances or len(seeds) < 2 or first_again() == _summary(outcomes[0]):
+        return outcomes
+    evaluator.new_instances = True
+    if first_again() != first_again():  # no seed fixes its episodes, and new instances are no help
+        evaluator.new_instances = False
+        return outcomes
+    log.warning(
+        "Episodes depend on what their instance has played before, since `reset` leaves some "
+        "state as it was. They are played again, each in a new instance."
+    )
+    return evaluator.play(network, seeds, activity="Testing")[0]
+
+
+def announce_cuts(outcomes: np.ndarray, max_ticks: int, is_chosen: bool) -> None:
+    """Says why the limit of steps ended episodes. One that `is_chosen` is no news in itself."""
+    of_all = f"of {len(outcomes):,} episodes"
+    if idle := np.count_nonzero(outcomes["status"] == IDLE):
+        log.warning(
+            f"The agent idled in {idle:,} {of_all} until the limit of {max_ticks:,} steps: it did "
+            "nothing, or repeated moves that change nothing. A higher limit would not help."
+        )
+    if (cut := np.count_nonzero(outcomes["status"] == CUT)) and not is_chosen:
+        log.warning(
+            f"The limit of {max_ticks:,} steps cut {cut:,} {of_all} short. "
+            "Change it with --set max_ticks=N."
+        )
+
+
+def _summary(outcome: np.void) -> tuple[str, int]:
+    return repr(float(outcome["reward"])), int(outcome["ticks"])
