@@ -22,7 +22,7 @@ from numba.core.registry import CPUDispatcher
 from numba.core.runtime import rtsys
 
 from neuroevo_envs.debugging import DEBUGGING, interpreted, reaches_python
-from neuroevo_envs.digests import digest
+from neuroevo_envs.digests import UNIQUE, digest
 from neuroevo_envs.linking import HelperCompiler, forget_bitcode
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -88,6 +88,19 @@ class _Cache(FunctionCache):
             forget_bitcode(compiled)
             super().save_overload(signature, compiled)
 
+    def _save_overload(self, signature: Any, compiled: Any) -> None:
+        """numba numbers its files, and two processes that save at once may take the same number.
+        The index then points to the other's code. So each file says what its code is for."""
+        if self._impl.check_cachable(compiled):
+            self._impl.locator.ensure_cache_path()
+            key = self._index_key(signature, compiled.codegen)
+            self._cache_file.save(key, ((numba.__version__, key), self._impl.reduce(compiled)))
+
+    def _load_overload(self, signature: Any, context: Any) -> Any:
+        key = self._index_key(signature, context.codegen())
+        label, code = self._cache_file.load(key) or (None, None)
+        return self._impl.rebuild(context, code) if label == (numba.__version__, key) else None
+
 
 class _Kernel(CPUDispatcher):
     def get_call_template(self, args: Any, kws: Any) -> Any:
@@ -131,8 +144,11 @@ def bind(template: Function, **bindings: Any) -> Function:
     clone = types.FunctionType(template.__code__, {**template.__globals__, **bindings})
     if DEBUGGING and reaches_python(bindings.values()):
         return cast(Function, interpreted(clone))
-    clone.__qualname__ = f"{template.__name__}_{digest((numba.config.BOUNDSCHECK, clone))}"
+    reached = digest((numba.config.BOUNDSCHECK, clone))
+    clone.__qualname__ = f"{template.__name__}_{reached}"
     compiled = _Kernel(clone, targetoptions=dict(_KERNEL_OPTIONS))
+    if reached.startswith(UNIQUE):  # no other process would find its files
+        return cast(Function, compiled)
     with suppress(RuntimeError):  # no folder can be written, so each process compiles anew
         compiled._cache = _Cache(clone)
         compiled._cache.is_ours = all(map(_is_ours, (template, *bindings.values())))
