@@ -6,6 +6,7 @@ digest of what it writes in the user's cache folder.
 
 import hashlib
 import os
+import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -28,7 +29,7 @@ class Output:
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
         self.path.parent.mkdir(parents=True, exist_ok=True)
-        with writing(self.path) as file:
+        with replacing(self.path) as file:
             yield file
             replaced = self._check()  # again, as the work may have taken long
         with suppress(OSError):  # the file then counts as someone else's
@@ -42,6 +43,10 @@ class Output:
         """Returns the record of the file that is there, if it is this command's."""
         if not os.path.lexists(self.path):
             return None
+        if is_read_only(self.path) and not self._force:
+            raise InputError(
+                f"{self.path} is read-only. Choose another name, or replace it with --force."
+            )
         if self.path.is_file() and (record := self._record()).exists():
             return record
         if not self._force:
@@ -58,6 +63,27 @@ class Output:
         with self.path.open("rb") as file:
             name = hashlib.file_digest(file, lambda: digest).hexdigest()
         return platformdirs.user_cache_path("neuroevo") / "written" / name
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[IO[bytes]]:
+    """Writes a user's file whole or not at all. The new file has the old one's mode and owner."""
+    with writing(path) as file:
+        with suppress(OSError):  # there is no old file, or the file system has no such things
+            old = path.stat()
+            Path(file.name).chmod(stat.S_IMODE(old.st_mode))
+            if hasattr(os, "chown"):
+                os.chown(file.name, -1, old.st_gid)
+                os.chown(file.name, old.st_uid, -1)  # only root may give a file away
+        yield file
+
+
+def is_read_only(path: Path) -> bool:
+    """Whether a file is protected. Renaming another over it would get around that."""
+    if not path.is_file():
+        return False
+    anyone_writes = path.stat().st_mode & (stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH)
+    return not anyone_writes or not os.access(path, os.W_OK)  # root has access to every file
 
 
 def check_destination(path: Path, *suffixes: str) -> None:

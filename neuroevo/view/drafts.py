@@ -1,16 +1,15 @@
 """A level that is being edited, with its undo history.
 
 Every change is written at once to a draft beside the file, so that no crash or closed window loses
-it. The next edit of that file goes on from the draft.
+it. The next edit of that file goes on from the draft, unless the file has changed since.
 """
 
-from itertools import count
 from pathlib import Path
 
 import numpy as np
 
-from neuroevo.runs.archive import remove, writing
 from neuroevo.runs.outputs import check_folder
+from neuroevo.view.level_files import LevelFiles
 from neuroevo_envs.errors import InputError, read_text
 from neuroevo_envs.platformer import legend
 from neuroevo_envs.platformer.library import MAX_FILE_BYTES, built_in_names, load_levels
@@ -23,7 +22,7 @@ UNDO_BYTES = 64 * 1024**2
 
 class Draft:
     def __init__(self, path: Path, copy_of: str | None = None) -> None:
-        self.path, self.file = path, path.with_name(f"{path.name}.draft")
+        self.path = path
         if path.is_dir() or not path.parent.is_dir():
             raise InputError(f"Cannot edit {path}: give a file in a folder that exists.")
         if path.exists() and copy_of:
@@ -31,14 +30,13 @@ class Draft:
         if not path.exists() and str(path).lower() in built_in_names():
             raise InputError(f"{path} is built in. Edit a copy: levels edit my.txt --from {path}")
         check_folder(path.parent)
-        self._on_disk = self._bytes_on_disk()
-        self.saved = _read(path) if path.exists() and self._on_disk.strip() else None
+        self._files = LevelFiles(path)
+        self.file = self._files.draft
+        self.saved = _read(path) if self._files.has_level else None
         self.grid = _starting_point(copy_of) if self.saved is None else self.saved.copy()
-        self._states, self._at = [self.grid.copy()], 0
-        self.is_restored = self.file.exists()
-        if self.is_restored:
-            self.grid = _read(self.file)
-            self.commit()
+        self._states = [self.grid.copy()]
+        self._at = 0
+        self.notice = self._take_up_draft(copy_of) if self.file.exists() else ""
 
     @property
     def text(self) -> str:
@@ -82,31 +80,32 @@ class Draft:
         self._keep()
 
     def save(self) -> Path | None:
-        """If something else has written the file meanwhile, that is kept under the name
-        returned."""
+        """Writes the level. If something else has changed the file, that version is kept, and
+        its name is returned."""
         self.commit()
-        theirs = None
-        if (found := self._bytes_on_disk()) and found != self._on_disk:
-            names = (self.path.with_name(f"{self.path.name}.{number}.bak") for number in count(1))
-            (theirs := next(name for name in names if not name.exists())).write_bytes(found)
-        with writing(self.path.resolve()) as file:
-            file.write(self.text.encode())
-        self.saved, self._on_disk = self.grid.copy(), self.text.encode()
+        backup = self._files.write_level(self.text)
+        self.saved = self.grid.copy()
         self._keep()
-        return theirs
+        return backup
+
+    def _take_up_draft(self, copy_of: str | None) -> str:
+        """Goes on from the draft of an earlier edit, unless something newer outranks it. Returns
+        what the user is to be told."""
+        if copy_of:
+            return f"An earlier draft is kept as {self._files.set_draft_aside()}."
+        drafted = _read(self.file)
+        if np.array_equal(drafted, self.grid):
+            self._keep()
+            return ""
+        if not self._files.adopt_draft():
+            backup = self._files.set_draft_aside()
+            return f"{self.path} has changed since its last draft, which is kept as {backup}."
+        self.grid = drafted
+        self.commit()
+        return "Unsaved changes were restored. Z takes them back."
 
     def _keep(self) -> None:
-        if self.has_changes:
-            with writing(self.file) as file:
-                file.write(self.text.encode())
-        else:
-            remove(self.file)
-
-    def _bytes_on_disk(self) -> bytes:
-        if not self.path.is_file():
-            return b""
-        read_text(self.path, MAX_FILE_BYTES)  # refuses one that is too large
-        return self.path.read_bytes()
+        self._files.write_draft(self.text if self.has_changes else None)
 
 
 def text_of(grid: np.ndarray) -> str:

@@ -40,6 +40,8 @@ KEYS |= {"Z": "undo", "Y": "redo", "← →": "scroll", "+ −": "length"}
 def edit(path: PathLike, copy_of: str | None = None) -> None:
     """Opens a level file, which need not exist yet. A new one may be a `copy_of` any level."""
     draft = Draft(Path(path), copy_of)
+    if draft.notice:
+        log.info("%s", draft.notice)
     window.require_display("A level is also plain text, which any editor opens.")
     try:
         with closing(Editor(draft)) as editor:
@@ -83,7 +85,7 @@ class Editor(window.Scene):
     def __init__(self, draft: Draft) -> None:
         self.draft, self.easel = draft, Easel(draft)
         self.guest: Match | Viewer | None = None  # takes the window over until Esc
-        self.message = "Unsaved changes were restored. Z takes them back." * draft.is_restored
+        self.message = draft.notice
         self._background = Background()
         self._coming: tuple[Future[Any], str] | None = None
         self._training: Training | None = None
@@ -161,9 +163,8 @@ class Editor(window.Scene):
         if key == pygame.K_s:
             theirs = draft.save()
             self.message = f"Saved {draft.path}."
-            self.message += f" Something else had changed it, and that is kept as {theirs}." * bool(
-                theirs
-            )
+            if theirs:
+                self.message += f" The version that was there is kept as {theirs}."
         elif key in (pygame.K_z, pygame.K_y):
             draft.step(1 if key == pygame.K_y or modifiers & pygame.KMOD_SHIFT else -1)
         elif key in (pygame.K_PLUS, pygame.K_EQUALS, pygame.K_KP_PLUS):

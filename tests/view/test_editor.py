@@ -1,3 +1,5 @@
+import os
+import stat
 from pathlib import Path
 
 import pygame
@@ -71,6 +73,103 @@ def test_saving_keeps_route_marks_and_what_another_program_wrote():
     Path("my.txt").write_text("theirs")
     assert draft.save().read_text() == "theirs"
     assert Path("my.txt").read_text() == "Mxx---\nXXXXXX\n"
+
+
+LEVEL = "------\nM---F-\nXXXXXX\n"
+
+
+def leave_draft(copy_of=None, column=1):
+    draft = Draft(Path("my.txt"), copy_of)
+    draft.paint(0, column, "#")
+    draft.commit()
+    return draft
+
+
+def texts():
+    return {file.read_text() for file in Path().iterdir()}
+
+
+@pytest.mark.parametrize("is_still_open", [False, True])
+def test_a_change_to_the_file_outranks_an_older_draft(is_still_open):
+    Path("my.txt").write_text(LEVEL)
+    draft = leave_draft()
+    Path("my.txt").write_text(newer := LEVEL.replace("M-", "Mg"))
+    os.utime("my.txt", (0, 0))  # as when it is copied from elsewhere: dates prove nothing
+    if is_still_open:
+        draft.resize(1)
+    driver = editor()
+    assert driver.scene.draft.text == newer and "my.txt.draft.1.bak" in driver.scene.message
+    stroke(driver, (0, 4)).tap(pygame.K_s)
+    assert "Mg" in Path("my.txt").read_text() != newer
+    assert Path("my.txt.draft.1.bak").read_text() == draft.text
+
+
+def test_a_restored_draft_is_saved_without_leaving_other_files():
+    Path("my.txt").write_text(LEVEL)
+    text = leave_draft().text
+    assert Draft(Path("my.txt")).save() is None
+    assert (list(Path().iterdir()), texts()) == ([Path("my.txt")], {text})
+
+
+def test_a_draft_of_unknown_origin_opens_and_loses_nothing():
+    Path("my.txt").write_text(LEVEL)
+    Path("my.txt.draft").write_text(drafted := LEVEL.replace("M-", "M#"))
+    Draft(Path("my.txt"))  # merely opening it must not vouch for it
+    assert Draft(Path("my.txt")).save().read_text() == LEVEL
+    assert Path("my.txt").read_text() == drafted
+
+
+def test_an_old_draft_does_not_beat_the_level_to_start_from():
+    old = leave_draft().text
+    draft = Draft(Path("my.txt"), "treetop-1")
+    assert draft.text == Draft(Path("other.txt"), "treetop-1").text
+    draft.save()
+    assert texts() == {old, draft.text}
+
+
+def test_saving_keeps_the_mode_and_a_link():
+    Path("real.txt").write_text(LEVEL)
+    Path("real.txt").chmod(0o640)
+    Path("my.txt").symlink_to("real.txt")
+    (draft := leave_draft()).save()
+    assert Path("my.txt").is_symlink() and Path("real.txt").read_text() == draft.text
+    assert stat.S_IMODE(Path("real.txt").stat().st_mode) == 0o640
+
+
+def test_a_read_only_file_is_not_replaced():
+    Path("my.txt").write_text(LEVEL)
+    Path("my.txt").chmod(0o444)
+    scene = stroke(editor(), (0, 1)).tap(pygame.K_s).scene
+    assert "read-only" in scene.message and scene.draft.has_changes
+    assert Path("my.txt").read_text() == LEVEL
+    assert Path("my.txt.draft").read_text() == scene.draft.text
+
+
+ACTS = st.tuples(st.sampled_from(["open", "draw", "save", "write"]), st.integers(0, 1))
+
+
+@given(st.lists(ACTS, min_size=6, max_size=25))
+def test_two_editors_and_another_program_never_lose_a_change(acts):
+    """Every change fills a cell of its own, which some file must show from then on."""
+    for file in Path().iterdir():
+        file.unlink()
+    path = Path("my.txt")
+    path.write_text(f"{'-' * 30}\nM{'-' * 28}F\n{'X' * 30}\n")
+    editors = [Draft(path), Draft(path)]
+    changed = []
+    for column, (act, who) in enumerate(acts):
+        if act == "open":
+            editors[who] = Draft(path)
+        elif act == "save":
+            editors[who].save()
+        elif act == "draw":
+            editors[who].paint(0, column, "#")
+            editors[who].commit()
+        else:
+            text = path.read_text()
+            path.write_text(f"{text[:column]}#{text[column + 1 :]}")
+        changed += [column] * (act in ("draw", "write"))
+        assert all(any(text[one] == "#" for text in texts()) for one in changed)
 
 
 def test_a_level_that_cannot_be_played_says_why_and_can_still_be_edited():
