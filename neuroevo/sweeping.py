@@ -18,12 +18,14 @@ import cloudpickle
 
 from neuroevo.rollout.workers import ONE_THREAD
 from neuroevo.runs.archive import PathLike
+from neuroevo.runs.folder import Run
 from neuroevo.runs.outputs import check_folder
 from neuroevo.search.interrupts import Interrupts
 from neuroevo.search.manners import keeping_random_state
 from neuroevo.search.threads import count_cores
 from neuroevo.settings import given, merge
-from neuroevo.sweep_entry import Entry
+from neuroevo.sweep_entry import Entry, mixing_error
+from neuroevo.sweep_inputs import Inputs
 from neuroevo.trainer import Result
 from neuroevo.training import plan
 from neuroevo_envs.errors import InputError, require_number
@@ -49,26 +51,39 @@ def sweep(
     scheduler: str | None = None,
     **options: Any,
 ) -> list[Result]:
-    """Makes an ordinary run folder below `out` for each combination of the values in `vary` and
-    each of `seeds` seeds, counted up from `seed`. `options` are those of `train`.
+    """Train every combination of some settings with several seeds, and return their results.
 
-    Called again, it leaves finished runs alone and goes on with the others.
+    Called again, it leaves finished runs alone and goes on with the others. It refuses to go on
+    if a setting, a level or the user's code has changed.
+
+    Args:
+        env: the environment, as for `train`.
+        seeds: the number of runs of each combination. Their seeds count up from `seed`.
+        out: the folder below which each run gets an ordinary run folder.
+        vary: the values to try for each of some settings.
+        workers: the number of cores to fill. By default, all.
+        config: a TOML file of settings.
+        scheduler: the address of a Dask cluster that plays the episodes.
+        options: any other options of `train`.
     """
     require_number("seeds", seeds, 1, MOST_RUNS)
     check_folder(Path(out))
     options = given(options) | {"config": config}
     entries = _entries(env, int(seeds), Path(out), dict(vary or {}), options)
     results = {entry.run: result for entry in entries if (result := entry.finished_result())}
+    _check_other_runs(Path(out), entries)
     waiting = [entry for entry in entries if entry.run not in results]
     if results:
         log.info("%d of the %d runs are finished already.", len(results), len(entries))
     cores = workers or count_cores()
-    count, failures = min(cores, len(waiting)), []
+    count = min(cores, len(waiting))
+    failures = []
     extra = {"workers": max(cores // max(count, 1), 1), "scheduler": scheduler}
     with Interrupts(), _trained(waiting, count, extra) as outcomes:
         for entry, outcome in outcomes:
             if isinstance(outcome, Result):
-                results[entry.run], said = outcome, _summary(outcome)
+                results[entry.run] = outcome
+                said = _summary(outcome)
             else:
                 failures.append(f"{entry.run}: {outcome}")
                 said = "failed"
@@ -95,13 +110,29 @@ def _entries(
     for values in itertools.product(*vary.values()):
         changes = dict(zip(vary, values, strict=True))
         own = merge(options, changes)
-        own_env, own_config = own.pop("env", env), own.pop("config")
+        own_env = own.pop("env", env)
+        own_config = own.pop("config")
         with keeping_random_state(), _quiet(after_first=bool(groups)):
-            settings = plan(own_env, own_config, own)[0].settings
+            task, _ = plan(own_env, own_config, own)
+        inputs = Inputs.of_task(task, own_env, own.get("algorithm"))
         if (name := _folder_name(changes)).casefold() in groups:
             raise InputError(f"Two combinations would share the folder '{name}'. Give each once.")
-        groups[name.casefold()] = Entry(out / name, own_env, own_config, own, settings)
+        groups[name.casefold()] = Entry(out / name, own_env, own_config, own, task.settings, inputs)
     return [group.with_seed(offset) for offset in range(seeds) for group in groups.values()]
+
+
+def _check_other_runs(out: Path, entries: list[Entry]) -> None:
+    """A report also compares the runs in `out` that have other seeds or values than these."""
+    wanted = {entry.run for entry in entries}
+    groups = {entry.run.parent: entry.inputs for entry in entries}
+    for path in sorted({*out.glob("seed-*"), *out.glob("*=*/seed-*")} - wanted):
+        if Run(path).champion_file.is_file():
+            earlier = Inputs.of_run(Run(path))
+            for folder, inputs in groups.items():
+                if changed := inputs.file_changed_since(earlier):
+                    raise mixing_error(changed, path)
+                if folder == path.parent and (changed := inputs.changed_since(earlier)):
+                    raise mixing_error(changed, path)
 
 
 def _folder_name(changes: Mapping[str, Any]) -> str:
@@ -183,7 +214,10 @@ def _start_process() -> subprocess.Popen[bytes]:
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         env=os.environ | ONE_THREAD,
-        start_new_session=True,  # Ctrl-C is for the sweep, which then stops its runs
+        # Ctrl-C is for the sweep, which then stops its runs. One that also got it from the
+        # terminal would take the second as an order to skip its last validation.
+        start_new_session=True,
+        creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),  # the same on Windows
     )
 
 

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from neuroevo.runs.folder import Run
-from neuroevo.settings import BUDGETS, dotted
+from neuroevo.settings import dotted
+from neuroevo.sweep_inputs import Inputs
 from neuroevo.view.charts import champion_curve
 from neuroevo.view.pages import new_chart
 
@@ -29,20 +30,16 @@ class Group(NamedTuple):
 
 
 def group_runs(runs: Sequence[Run], names: Sequence[str]) -> list[Group]:
-    """The best median first. Budgets tell groups apart only where a seed would come twice."""
-    settings = [dict(dotted(run.read_settings().model_dump())) for run in runs]
-    members: dict[str, list[int]] = {}
-    for ignored in ((*_NO_DIFFERENCE, *BUDGETS), _NO_DIFFERENCE):
-        members = defaultdict(list)
-        for at, (run, own) in enumerate(zip(runs, settings, strict=True)):
-            kept = {key: value for key, value in own.items() if key not in ignored}
-            members[json.dumps([kept, run.task[0].levels])].append(at)
-        if all(len({settings[at]["seed"] for at in one}) == len(one) for one in members.values()):
-            break
+    """Groups of runs that have the same settings, budget and inputs, with the best median first."""
+    members: dict[str, list[int]] = defaultdict(list)
+    for at, run in enumerate(runs):
+        settings = dotted(run.read_settings().model_dump())
+        kept = {key: value for key, value in settings if key not in _NO_DIFFERENCE}
+        members[json.dumps([kept, sorted(Inputs.of_run(run).digests.values())])].append(at)
+    homes = [{runs[at].path.resolve().parent for at in one} for one in members.values()]
     groups = []
-    for one in members.values():
-        folders = {runs[at].path.resolve().parent for at in one}
-        is_a_sweeps = len(folders) == 1 and "=" in min(folders).name
+    for one, folders in zip(members.values(), homes, strict=True):
+        is_a_sweeps = len(folders) == 1 == homes.count(folders) and "=" in min(folders).name
         name = min(folders).name if is_a_sweeps else names[one[0]]
         name += f" and {len(one) - 1} more" * (len(one) > 1 and not is_a_sweeps)
         scores = np.array([runs[at].agent().fitness for at in one])
