@@ -53,13 +53,12 @@ def show(
     if out is None:
         print("\n".join(row.tobytes().decode() for row in found.characters))
         return
-    import pygame
-
     from neuroevo.runs.outputs import Output
+    from neuroevo.view.pen import as_png
     from neuroevo_envs.platformer.drawing import MAX_MAP_COLUMNS, draw_map
 
     with Output(out, "levels show", ".png", force=force).open() as file:
-        pygame.image.save(draw_map(found), file, "png")
+        file.write(as_png(draw_map(found)))
     cut = found.characters.shape[1] > MAX_MAP_COLUMNS
     notify(f"Drew {out}" + f", as far as column {MAX_MAP_COLUMNS:,}" * cut)
 

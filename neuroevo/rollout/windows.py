@@ -1,19 +1,34 @@
-"""Keeps games that open a pygame window from showing it, or from taking over the viewer's."""
+"""Keeps games that open a pygame window from showing it, or from taking over the viewer's.
+
+pygame has one display for a whole process. Many games open it when they are imported, keep its
+surface in a global, and stop pygame in `close`. All of their instances need that one display.
+"""
 
 import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 NO_WINDOWS = {"SDL_VIDEODRIVER": "dummy", "SDL_AUDIODRIVER": "dummy"}
+
+_closed_size: tuple[int, int] | None = None  # of the display that was closed last
+_real_quits: list[tuple[Any, Any]] = []  # (module, its `quit`), while quitting is ignored
 
 
 @contextmanager
 def hiding_windows() -> Iterator[None]:
-    """SDL reads these variables when it starts, so it is stopped again if it started meanwhile."""
-    before, had_display = {name: os.environ.get(name) for name in NO_WINDOWS}, _has_display()
+    """Within it, a display that a game opens is not shown.
+
+    SDL chooses its driver when the display starts. So a display that started meanwhile is closed,
+    or the program's next window would be hidden too. In a worker, which shows nothing, it stays.
+    """
+    before = {name: os.environ.get(name) for name in NO_WINDOWS}
+    had_display = _has_display()
     os.environ.update(NO_WINDOWS)
     try:
+        if _closed_size and not had_display:  # a module that opened it is not imported again
+            sys.modules["pygame"].display.set_mode(_closed_size)
         yield
     finally:
         for name, value in before.items():
@@ -21,8 +36,38 @@ def hiding_windows() -> Iterator[None]:
                 os.environ.pop(name, None)
             else:
                 os.environ[name] = value
-        if _has_display() and not had_display:
-            sys.modules["pygame"].display.quit()
+        if before["SDL_VIDEODRIVER"] != NO_WINDOWS["SDL_VIDEODRIVER"]:
+            _heed_quitting()
+            if _has_display() and not had_display:
+                close_display()
+
+
+def keep_pygame_running() -> None:
+    """Within `hiding_windows`: closing one instance of a game does not stop pygame for the next."""
+    if _has_display() and not _real_quits:
+        pygame = sys.modules["pygame"]
+        for module in (pygame, pygame.display):
+            _real_quits.append((module, module.quit))
+            vars(module)["quit"] = lambda: None
+
+
+def close_display() -> None:
+    """Closes pygame's display. Its surface, which a game may hold, can still be drawn on."""
+    global _closed_size
+    _heed_quitting()
+    display = sys.modules["pygame"].display
+    screen = display.get_surface()
+    if screen is not None:
+        _closed_size = screen.get_size()
+    display.quit()
+    if screen is not None:
+        screen.__init__(_closed_size)  # gives the same object pixels of its own
+
+
+def _heed_quitting() -> None:
+    while _real_quits:
+        module, function = _real_quits.pop()
+        module.quit = function
 
 
 def _has_display() -> bool:

@@ -16,8 +16,8 @@ LEADERS_ROOM = 7  # px of the game
 
 
 class Arena:
-    def __init__(self, shot: Shot, rate: int) -> None:
-        self._shot, self._rate = shot, rate
+    def __init__(self, shot: Shot) -> None:
+        self._shot = shot
         species = shot.crowd.species.tolist() if shot.crowd else []
         self._legend = style.species_colours(species)
         count = len(shot.crowd.members) if shot.crowd else 1
@@ -82,7 +82,7 @@ class Arena:
             if area.left + 30 < x < area.right - 30:
                 effects.draw_flag(pen, (x, area.bottom - 2), area.height - 130)
                 pen.badge("old record", 11, style.TEXT, midbottom=(x, area.top + 126))
-        ages = (replay.tick - replay.outcomes["ticks"]) / self._rate + after
+        ages = (replay.tick - replay.outcomes["ticks"]) / replay.ticks_per_second + after
         fresh = (replay.outcomes["status"] == ENDED) & (ages < effects.BURST_SECONDS)
         for index in (fresh & (replay.outcomes["ticks"] <= replay.tick)).nonzero()[0].tolist():
             centre = head(replay.episodes.state(index)) + Vector2(0, 14)

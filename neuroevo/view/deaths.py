@@ -1,6 +1,5 @@
 """Shows where, or why, a generation's players fail."""
 
-import io
 from collections import Counter
 
 import numpy as np
@@ -10,6 +9,7 @@ from neuroevo.network import Networks
 from neuroevo.runs.agent import Agent
 from neuroevo.view import style
 from neuroevo.view.pages import chart_png, new_chart
+from neuroevo.view.pen import as_png
 from neuroevo.view.replays import GameReplay
 from neuroevo_envs.game import WON, Game
 
@@ -58,6 +58,4 @@ def _marked_map(level: pygame.Surface, places: list[tuple[float, float]]) -> byt
     folded.fill(style.BACKGROUND)
     for strip in range(strips):
         folded.blit(level, (-strip * folded.get_width(), strip * height))
-    picture = io.BytesIO()
-    pygame.image.save(folded, picture, "png")
-    return picture.getvalue()
+    return as_png(folded)

@@ -12,7 +12,7 @@ from neuroevo.runs.folder import Run
 from neuroevo.runs.outputs import check_free
 from neuroevo.search.levels import LevelPopulation
 from neuroevo.view import style
-from neuroevo.view.pen import Pen
+from neuroevo.view.pen import Pen, as_png
 from neuroevo.view.story import counted
 from neuroevo_envs.errors import InputError
 from neuroevo_envs.platformer import edits
@@ -87,4 +87,4 @@ def _draw(rows: dict[int, list[Evolved]], path: Path) -> None:
             words = f"{counted(count, 'edit')}. {played}"
             pen.write(words, 14, style.DIM, topleft=(area.left, area.bottom + 3))
     with archive.writing(path) as file:
-        pygame.image.save(pen.surface, file, "png")
+        file.write(as_png(pen.surface))

@@ -96,9 +96,10 @@ def _choose(records: list[int], left: float, seconds: float) -> tuple[list[int],
 
 
 def _scene(shots: Shots, shot: Shot, seconds: float, is_last: bool) -> Clip:
-    stage, rate = Stage(shots.environment, shot), shots.ticks_per_second
+    stage = Stage(shots.environment, shot)
+    rate = shot.replay.ticks_per_second
     linger = min(LINGER_SHARE * seconds, LINGER_SECONDS)
-    timing = pace(shot, seconds - linger, rate, 1 if is_last else SLOWEST)
+    timing = pace(shot, seconds - linger, 1 if is_last else SLOWEST)
 
     def draw(pen: Pen, second: float) -> None:
         shot.seek(int(timing.tick_at(second) + 1e-6))

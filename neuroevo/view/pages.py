@@ -22,7 +22,8 @@ def _templates() -> jinja2.Environment:
 
 
 def render(template: str, **values: Any) -> str:
-    return _templates().get_template(f"{template}.jinja").render({"style": style, **values})
+    page = _templates().get_template(f"{template}.jinja").render({"style": style, **values})
+    return style.legible(page)
 
 
 def data_url(content: bytes, kind: str) -> str:
@@ -55,7 +56,7 @@ def chart_png(axes: Any) -> bytes:
         )
         for text, line in zip(legend.get_texts(), named, strict=True):
             # Set afterwards, or a name with `$` would be parsed and one with a leading `_` dropped.
-            text.set(text=line.get_gid(), parse_math=False)
+            text.set(text=style.legible(line.get_gid()), parse_math=False)
     picture = io.BytesIO()
     axes.figure.savefig(picture, format="png", dpi=130)
     return picture.getvalue()

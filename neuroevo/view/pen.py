@@ -1,5 +1,6 @@
 """Draws in a scene's own units onto a surface of any size, so that nothing is ever blurred."""
 
+import io
 import textwrap
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -137,6 +138,13 @@ class Pen:
 
     def _thickness(self, width: float) -> int:
         return max(1, round(width * self.zoom - 0.01))
+
+
+def as_png(surface: pygame.Surface) -> bytes:
+    """The bytes of a PNG file. pygame's own writing prints a traceback when the disk is full."""
+    content = io.BytesIO()
+    pygame.image.save(surface, content, "png")
+    return content.getvalue()
 
 
 def _anchored(size: Vector2, anchor: Mapping[str, Any]) -> FRect:

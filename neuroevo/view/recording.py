@@ -1,10 +1,6 @@
 """Writes moving pictures as a GIF or an MP4, a frame at a time, with no display."""
 
-import shutil
-import tempfile
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing
-from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 import numpy as np
@@ -13,16 +9,15 @@ from PIL import GifImagePlugin, Image
 
 from neuroevo.rollout.environment import Environment
 from neuroevo.runs.outputs import Output
-from neuroevo.view.pen import Pen
-from neuroevo.view.shots import Shot, ticks_per_second
+from neuroevo.view.encoder import encode
+from neuroevo.view.pen import Pen, as_png
+from neuroevo.view.shots import Shot
 from neuroevo.view.stage import SIZE, Stage
-from neuroevo_envs.errors import require_extra
 
 GIF_RATE, MP4_RATE = 12.5, 30  # frames a second; a GIF counts in hundredths of one
 GIF_SIZE = (960, 540)
 LINGER_SECONDS = 1.5
 UNCHANGED = 255  # the palette entry that lets the last frame show through
-MP4_OPTIONS = ["-preset", "veryfast", "-crf", "20", "-movflags", "+faststart"]
 
 
 class Clip(NamedTuple):
@@ -32,7 +27,8 @@ class Clip(NamedTuple):
 
 def episode(environment: Environment, shot: Shot, seconds: float) -> list[Clip]:
     """At its true pace, for at most `seconds`."""
-    stage, rate = Stage(environment, shot), ticks_per_second(environment)
+    stage = Stage(environment, shot)
+    rate = shot.replay.ticks_per_second
     played = min(seconds, shot.replay.length / rate)
 
     def draw(pen: Pen, second: float) -> None:
@@ -54,7 +50,7 @@ def write_still(draw: Callable[[Pen], None], output: Output) -> None:
     surface = pygame.Surface(SIZE)
     draw(_cleared(surface))
     with output.open() as file:
-        pygame.image.save(surface, file, "png")
+        file.write(as_png(surface))
 
 
 def write_gif(clips: Iterable[Clip], file: IO[bytes], size: tuple[int, int] = GIF_SIZE) -> float:
@@ -82,21 +78,8 @@ def write_gif(clips: Iterable[Clip], file: IO[bytes], size: tuple[int, int] = GI
 
 
 def _write_mp4(clips: Iterable[Clip], file: IO[bytes], size: tuple[int, int]) -> float:
-    require_extra("imageio_ffmpeg", "video", "MP4")
-    import imageio_ffmpeg
-
-    with tempfile.TemporaryDirectory() as folder:
-        movie, count = Path(folder) / "movie.mp4", 0
-        options = {"fps": MP4_RATE, "quality": None, "output_params": MP4_OPTIONS}
-        encoder = imageio_ffmpeg.write_frames(str(movie), size, macro_block_size=2, **options)
-        with closing(encoder):
-            encoder.send(None)
-            for surface in _frames(clips, size, MP4_RATE):
-                encoder.send(pygame.image.tobytes(surface, "RGB"))
-                count += 1
-        with movie.open("rb") as made:
-            shutil.copyfileobj(made, file)
-    return count / MP4_RATE
+    frames = (pygame.image.tobytes(one, "RGB") for one in _frames(clips, size, MP4_RATE))
+    return encode(frames, size, MP4_RATE, file) / MP4_RATE
 
 
 def _frames(clips: Iterable[Clip], size: tuple[int, int], rate: float) -> Iterator[pygame.Surface]:

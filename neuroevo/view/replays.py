@@ -10,6 +10,7 @@ from neuroevo.network.batch_policy import BatchPolicy
 from neuroevo.network.policy import Policy
 from neuroevo.rollout.compiled import CompiledBackEnd
 from neuroevo.rollout.jobs import Play, new_cursor
+from neuroevo.rollout.pace import DEFAULT_RATE
 from neuroevo.rollout.remote import RemoteEnv, Sight
 from neuroevo.runs.agent import Agent
 from neuroevo_envs.episodes import Episodes
@@ -44,7 +45,10 @@ class GameReplay:
         best = int(np.nan_to_num(self.outcomes["reward"], nan=-np.inf).argmax())
         self.leader = best if leader is None else leader
         self.final_total, self.length, *_, self.status = self.outcomes[self.leader].item()
-        self.game, self.tick, self.total = game, 0, 0.0
+        self.game = game
+        self.tick = 0
+        self.total = 0.0
+        self.ticks_per_second = game.look.ticks_per_second if game.look else DEFAULT_RATE
         self.last_gain = 0  # the latest tick so far at which the leader was rewarded
         self.episodes = Episodes(game, networks.size, agent.max_ticks)
         self.policy = Policy(networks.select([self.leader]), agent.controls)
@@ -150,6 +154,7 @@ class EnvReplay:
         self.length, self.status = agent.max_ticks, RUNNING
         self._restart()
         self.seek(self.length)  # finds the real length
+        self.ticks_per_second = self._env.rate(self.length)
         self.final_total, self.ending = self.total, ending_of(self.status)
         self._restart()
 
@@ -166,7 +171,7 @@ class EnvReplay:
     def picture(self) -> pygame.Surface | None:
         if self._picture is None and (frame := self._env.render()) is not None:
             self._picture = pygame.Surface(frame.shape[1::-1])
-            pygame.surfarray.blit_array(self._picture, frame[..., :3].swapaxes(0, 1))
+            pygame.surfarray.blit_array(self._picture, frame.swapaxes(0, 1))
         return self._picture
 
     def close(self) -> None:

@@ -9,7 +9,7 @@ from neuroevo.meta.pictures import Blend, sample
 from neuroevo.meta.pictures.blending import averaged, cross_fade
 from neuroevo.runs.archive import PathLike, writing
 from neuroevo.view import style
-from neuroevo.view.pen import Pen
+from neuroevo.view.pen import Pen, as_png
 
 ACROSS, SIDE, GAP, TITLE = 10, 96, 6, 28
 
@@ -37,4 +37,4 @@ def draw_sheet(blend: Blend, path: PathLike, seed: int = 0) -> None:
             pen.picture(tile, pygame.FRect(corner, (SIDE, SIDE)))
         top += TITLE + step * len(pictures) // ACROSS
     with writing(Path(path)) as file:
-        pygame.image.save(pen.surface, file, "png")
+        file.write(as_png(pen.surface))

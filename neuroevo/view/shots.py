@@ -51,10 +51,6 @@ class Shot:
             replay.close()
 
 
-def ticks_per_second(environment: Environment) -> int:
-    return environment.look.ticks_per_second if environment.look else 30
-
-
 class Shots:
     """Making one may take long, and only one thread at a time may do so."""
 
@@ -63,7 +59,6 @@ class Shots:
     ) -> None:
         """`own` is the run's environment, if `environment` is another."""
         self.environment, self.run = environment, run
-        self.ticks_per_second = ticks_per_second(environment)
         self._recall = Recall(run, own or environment) if run else None
         self._remotes: list[RemoteEnv] = []
         self._spare: list[RemoteEnv] = []

@@ -11,7 +11,7 @@ from neuroevo.view.diagram import lay_out
 from neuroevo.view.gauges import Track, draw_curves
 from neuroevo.view.pen import Pen
 from neuroevo.view.replays import GameReplay
-from neuroevo.view.shots import Shot, ticks_per_second
+from neuroevo.view.shots import Shot
 
 SIZE = (1280, 720)
 MARGIN = 16
@@ -26,7 +26,7 @@ GROWING_SECONDS = 1.0  # in which a story's curve reaches a new generation
 class Stage:
     def __init__(self, environment: Environment, shot: Shot, bottom: float = SIZE[1] - 12) -> None:
         self.shot, self._environment, self._bottom = shot, environment, bottom
-        self._arena = Arena(shot, ticks_per_second(environment))
+        self._arena = Arena(shot)
         self._track = Track(shot, self._arena.colours)
         self._brains: dict[int, BrainView] = {}
 

@@ -32,20 +32,22 @@ class Pace(NamedTuple):
     def tick_at(self, second: float) -> float:
         return float(np.interp(second, self.seconds, self.ticks))
 
-    def speed_at(self, second: float, rate: int) -> float:
+    def speed_at(self, second: float, rate: float) -> float:
         return (self.tick_at(second + 0.01) - self.tick_at(second)) / (0.01 * rate)
 
 
-def pace(shot: Shot, seconds: float, rate: int, slowest: float = 1.0) -> Pace:
+def pace(shot: Shot, seconds: float, slowest: float = 1.0) -> Pace:
     """For at most `seconds`. The first generation is seen from its start, and a record at its end,
     where it does what nobody did before."""
-    replay, end = shot.replay, shot.replay.length
+    replay = shot.replay
+    end = replay.length
+    rate = replay.ticks_per_second
     if isinstance(replay, GameReplay):
         shot.seek(end)  # which also makes later seeking quick
         if replay.status == TRUNCATED and replay.game.progress and shot.since:
             end = min(end, replay.last_gain + round(AFTER_LAST_GAIN * rate))
     if end <= seconds * rate or not shot.since:
-        end = min(end, int(seconds * rate))
+        end = min(end, max(int(seconds * rate), 1))
         return Pace((0, min(seconds, end / rate / slowest)), (0, end))
     if replay.status == WON and end <= 2 * seconds * rate:
         return Pace((0, seconds), (0, end))
@@ -79,7 +81,7 @@ class Story:
         is_last = generation == ahead[-1] and not is_live
         seconds = LAST_SECONDS if is_last else RECORD_SECONDS if self.told else FIRST_SECONDS
         shot = self.scene(generation, is_last)
-        return shot, pace(shot, seconds, self._shots.ticks_per_second)
+        return shot, pace(shot, seconds)
 
     def scene(self, generation: int, is_last: bool, patience: float = RECALLING_SECONDS) -> Shot:
         champion, shots, shot = self._run.agent(generation), self._shots, None

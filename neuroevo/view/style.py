@@ -16,6 +16,7 @@ SPECIES_COLOURS = (
     *("#ffffff", "#c4f53b", "#ffb8b8", "#b07a45", "#0f9b85", "#d9c4ff", "#a31f5c", "#8c8f1f"),
     *("#a8ffd4", "#8a93a6", "#ffe3a8", "#5c3fb3"),
 )
+_LATIN_1 = {0xDC00 + byte: byte for byte in range(128, 256)}
 
 
 def species_colours(numbers: Iterable[int]) -> dict[int, str]:
@@ -29,6 +30,15 @@ def species_colours(numbers: Iterable[int]) -> dict[int, str]:
     return colours
 
 
+def legible(text: str) -> str:
+    """Text that can be drawn and encoded, although it may hold the name of a file.
+
+    Python keeps each byte of a name that is not UTF-8 as a lone surrogate. Here it becomes that
+    byte's character in Latin-1.
+    """
+    return text.translate(_LATIN_1)
+
+
 @lru_cache(maxsize=1024)
 def lettering(words: str, size: int, colour: str, bold: bool) -> pygame.Surface:
     """Not by a cached font, which would die when the program that hosts us quits pygame."""
@@ -38,7 +48,7 @@ def lettering(words: str, size: int, colour: str, bold: bool) -> pygame.Surface:
     name = "DejaVuSans-Bold.ttf" if bold else "DejaVuSans.ttf"
     pygame.font.init()
     font = pygame.font.Font(Path(package.origin).parent / "mpl-data/fonts/ttf" / name, size)
-    return font.render("".join(filter(str.isprintable, words))[:200], True, colour)
+    return font.render("".join(filter(str.isprintable, legible(words)))[:200], True, colour)
 
 
 def write(

@@ -49,7 +49,8 @@ class Viewer(Scene):
     ) -> None:
         """A story needs no `agent`. A crowd or a breeding is of its generation by default."""
         self.shots, self.seed, self._agent = shots, seed, agent
-        self.frames_per_second = min(shots.ticks_per_second, 60)
+        if look := shots.environment.look:
+            self.frames_per_second = min(look.ticks_per_second, 60)
         self.stage: Stage | None = None
         self.breeding: BreedingView | None = None
         self.story: Story | None = None
@@ -105,14 +106,14 @@ class Viewer(Scene):
     def seek(self, tick: int) -> None:
         self.shot.seek(max(tick, 0))
         self._pace = self._even_pace()
-        self._seconds = self.shot.replay.tick / self.shots.ticks_per_second
+        self._seconds = self.shot.replay.tick / self.shot.replay.ticks_per_second
 
     def draw(self, pen: Pen) -> None:
         if self.breeding:
             self.breeding.draw(pen)
         elif self.stage:
             after = max(self._seconds - self._pace.seconds[-1], 0) / self.speed
-            hurry = self._pace.speed_at(self._seconds, self.shots.ticks_per_second)
+            hurry = self._pace.speed_at(self._seconds, self.shot.replay.ticks_per_second)
             self.stage.draw(pen, after, self._shown, hurry, self._mouse)
         if self.is_waiting:
             area = GAME if self.stage else FRect((0, 0), SIZE)
@@ -217,7 +218,7 @@ class Viewer(Scene):
 
     def _even_pace(self) -> Pace:
         length = self.shot.replay.length
-        return Pace((0, length / self.shots.ticks_per_second), (0, length))
+        return Pace((0, length / self.shot.replay.ticks_per_second), (0, length))
 
     def _draw_footer(self, pen: Pen) -> None:
         keys = BREEDING_KEYS if self.breeding else {}

@@ -91,6 +91,6 @@ def _record(
         shot = shots.champion(agent, seed)
     if shot.notice:
         log.warning("%s", shot.notice)
-    if shot.replay.length > seconds * shots.ticks_per_second:
+    if shot.replay.length > seconds * shot.replay.ticks_per_second:
         log.warning("Recording the first %g s of the episode. --seconds allows more.", seconds)
     recording.write(recording.episode(shots.environment, shot, seconds), output)

@@ -4,7 +4,9 @@ import os
 
 import pygame
 
+from neuroevo.rollout.windows import close_display
 from neuroevo.view.pen import Pen
+from neuroevo.view.style import legible
 from neuroevo_envs.errors import InputError
 
 DESKTOP_SHARE = 0.9  # that a new window may cover
@@ -44,14 +46,14 @@ def require_display(advice: str) -> None:
 
 def show(scene: Scene, title: str) -> None:
     """Run a scene until its window is closed."""
-    pygame.display.set_caption(title)
+    pygame.display.set_caption(legible(title))
     _open_window(scene)
     clock = pygame.time.Clock()
     try:
         while run_frame(scene):
             clock.tick(scene.frames_per_second)
     finally:
-        pygame.display.quit()
+        close_display()
 
 
 def run_frame(scene: Scene) -> bool:
