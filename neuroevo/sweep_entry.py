@@ -87,9 +87,11 @@ class Entry(NamedTuple):
             result = self._resume(extra) if self._has_begun else self._start(earlier, extra)
         finally:
             # A file that changes while the environment plays is its log, and not its input.
-            unchanged = inputs.data.items() & data_digests(task.environment.spec.args).items()
-            if len(unchanged) < len(inputs.data):
-                inputs._replace(data=dict(unchanged)).write(self.run)
+            read = dict(inputs.data.items() & data_digests(task.environment.spec.args).items())
+            if read != inputs.data:
+                inputs._replace(data=read).write(self.run)
+        if changed := inputs._replace(data=read).file_changed_since(self.inputs):
+            raise InputError(f"{changed} has changed since the sweep began.")
         noted = {"budget": self._budget, "result": asdict(replace(result, run=Path()))}
         with writing(self._note) as file:
             file.write(json.dumps(noted, default=str).encode())

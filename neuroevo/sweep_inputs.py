@@ -35,6 +35,9 @@ class Inputs(NamedTuple):
         environment = task.environment
         spec = environment.spec
         names = [spec.name, *spec.wrappers, spec.shaping, task.algorithm.name]
+        # A registered id may name its class in a text, which no import shows.
+        if isinstance(entry_point := getattr(environment.maker.source, "entry_point", None), str):
+            names.append(entry_point)
         objects = dict(environment.given_wrappers)
         if not isinstance(env, str | None):
             objects[spec.name] = env

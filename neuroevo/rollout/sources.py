@@ -35,12 +35,12 @@ def file_digests(code: Any) -> dict[str, str]:
     """
     if isinstance(code, str):
         source = split_name(code)[0]
-        folders = _own_folders(import_folders(source))
+        folders = _own_folders([*import_folders(source), *_home_of(source)])
         is_file = source.lower().endswith(".py")
         files = [Path(source).resolve()] if is_file else list(_files_of(source, folders))
     else:
-        folders = _own_folders([Path.cwd()])
-        modules = _Definition(code).modules
+        modules = sorted(_Definition(code).modules)
+        folders = _own_folders([Path.cwd(), *(home for one in modules for home in _home_of(one))])
         files = [file for module in modules for file in _files_of(module, folders)]
     digests: dict[str, str] = {}
     for file in files:  # grows while imports are followed
@@ -149,6 +149,16 @@ def _own_folders(first: list[Path]) -> list[Path]:
     roots = [Path(one).resolve() for one in installed]
     folders = dict.fromkeys(one.resolve() for one in (*first, *map(Path, sys.path)))
     return [one for one in folders if not any(map(one.is_relative_to, roots))]
+
+
+def _home_of(module: str) -> list[Path]:
+    """The folder from which a module's package was imported. That of an editable install need not
+    be in `sys.path`."""
+    package = module.partition(".")[0]
+    file = getattr(sys.modules.get(package), "__file__", None)
+    if not file or package in _OUR_PACKAGES:
+        return []
+    return [Path(file).parents[Path(file).name == "__init__.py"]]
 
 
 def _files_of(module: str, folders: list[Path]) -> Iterator[Path]:

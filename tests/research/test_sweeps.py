@@ -69,6 +69,17 @@ def edit(name, old, new):
     Path(name).write_text(text.replace(old, new))
 
 
+def edit_after_each_run(monkeypatch, name, text):
+    exchange = sweeping._exchange
+
+    def train_and_edit(*arguments):
+        outcome = exchange(*arguments)
+        Path(name).write_text(text)
+        return outcome
+
+    monkeypatch.setattr(sweeping, "_exchange", train_and_edit)
+
+
 def test_a_run_that_starts_again_keeps_all_that_was_in_its_folder():
     options = {"algorithm": Climber, "seeds": 1, "out": "study", **QUICK}
     (first,) = neuroevo.sweep("cartpole", generations=2, **options)
@@ -149,14 +160,7 @@ def test_a_level_that_is_added_to_a_folder_counts_as_a_change(sweep):
 
 def test_a_level_that_changes_during_a_sweep_fails_the_runs_to_come(sweep, monkeypatch):
     Path("my.txt").write_text(FLAT)
-    exchange = sweeping._exchange
-
-    def train_and_edit(*arguments):
-        outcome = exchange(*arguments)
-        Path("my.txt").write_text(FLAT.replace("M-", "-M"))
-        return outcome
-
-    monkeypatch.setattr(sweeping, "_exchange", train_and_edit)
+    edit_after_each_run(monkeypatch, "my.txt", FLAT.replace("M-", "-M"))
     with pytest.raises(sweeping.SweepError, match=r"1 of 2 .* my\.txt has changed"):
         sweep(levels=["my.txt"], generations=1, seeds=2)
     assert [run.path.name for run in Run.all_below("study")] == ["seed-0"]
@@ -183,6 +187,24 @@ def test_every_edited_file_is_named_and_a_comment_or_a_log_is_no_edit(sweep):
             sweep("game.py:Game", **options, seeds=2)
         Path(name).write_text(text + "\n# a comment" * name.endswith(".py"))
     assert repr(sweep("game.py:Game", **options)) == repr(results)
+
+
+def test_a_data_file_that_is_edited_during_a_sweep_is_named(sweep, monkeypatch):
+    for name, text in {"game.py": GAME, "rules.py": "PAY = 1", "prizes.csv": "1"}.items():
+        Path(name).write_text(text)
+    edit_after_each_run(monkeypatch, "prizes.csv", "2")
+    with pytest.raises(sweeping.SweepError, match=r"1 of 2 .* prizes\.csv has changed"):
+        sweep("game.py:Game", env_args={"prizes": "prizes.csv"}, generations=1, seeds=2)
+
+
+def test_the_class_behind_a_registered_id_is_an_input(sweep):
+    Path("swept_game.py").write_text(GAME)
+    Path("rules.py").write_text("PAY = 1")
+    Path("ids.py").write_text("import gymnasium\ngymnasium.register('Swept-v0', 'swept_game:Game')")
+    sweep("ids.py:Swept-v0", generations=1)
+    edit("swept_game.py", "1.0", "2.0")
+    with pytest.raises(InputError, match=r"swept_game\.py has changed"):
+        sweep("ids.py:Swept-v0", generations=1)
 
 
 def test_a_sweep_that_failed_at_once_goes_on_when_the_game_is_mended(sweep):
