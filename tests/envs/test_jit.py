@@ -10,6 +10,7 @@ import shutil
 import subprocess
 import sys
 import types
+import uuid
 from collections import namedtuple
 from fractions import Fraction
 from pathlib import Path
@@ -135,7 +136,8 @@ def test_an_edit_to_a_game_compiles_its_episodes_and_nothing_else(won_run):
     cli("new-env", "game.py")
     compiled_by_training("game.py")
     assert compiled_by_training("game.py") <= {"True", "False"}
-    Path("game.py").write_text(Path("game.py").read_text() + "\n# edited\n")
+    # The checkout's cache outlives this test, so the edit has to be a new one each time.
+    Path("game.py").write_text(f"{Path('game.py').read_text()}\n# {uuid.uuid4()}\n")
     again = compiled_by_training("game.py")
     assert "_play" in again and not again & {"_breed", "_plan", "_compile", "_assign", "_digests"}
 
