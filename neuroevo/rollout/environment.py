@@ -22,7 +22,7 @@ from neuroevo.rollout.making import Maker, Wrappers
 from neuroevo.rollout.registry import find_maker
 from neuroevo.rollout.schedule import is_fixed
 from neuroevo.rollout.traits import Traits, look_of
-from neuroevo.rollout.windows import hiding_windows
+from neuroevo.rollout.windows import hiding_windows, keep_pygame_running
 from neuroevo.rollout.wrappers import lift_time_limits, reward_changer, time_limit
 from neuroevo.search.manners import keeping_random_state
 from neuroevo.settings import validate
@@ -98,6 +98,7 @@ class Environment:
         with naming_missing_packages(spec.name), keeping_random_state(), hiding_windows():
             self.maker = Maker(spec, maker or find_maker(spec), self.given_wrappers)
             with closing(self.maker.make()) as env:
+                keep_pygame_running()
                 self._describe(env)
                 if spec.shaping:
                     self.maker.shape(env)

@@ -10,6 +10,8 @@ import numpy as np
 
 from neuroevo.network.layouts import flatten, unflatten
 from neuroevo.rollout.environment import Environment
+from neuroevo.rollout.frames import render_pixels
+from neuroevo.rollout.pace import measured_rate, start_counting
 from neuroevo.rollout.stepping import SteppingBackEnd, start_episode, status_of
 from neuroevo.rollout.workers import ProcessWorker, Recipe
 from neuroevo_envs.game import RUNNING
@@ -36,6 +38,7 @@ class _Call(NamedTuple):
 
 def _start(env: Any, environment: Environment, seed: int) -> Sight:
     observation, info = start_episode(env, seed)
+    start_counting(env)
     return Sight(flatten(environment.observations, observation), environment.allowed(info))
 
 
@@ -46,8 +49,11 @@ def _step(env: Any, environment: Environment, action: np.ndarray) -> Sight:
 
 
 def _render(env: Any, environment: Environment) -> np.ndarray | None:
-    frame = env.render() if env.render_mode == "rgb_array" else None
-    return None if frame is None else np.asarray(frame, np.uint8)
+    return render_pixels(env)
+
+
+def _rate(env: Any, environment: Environment, steps: int) -> float:
+    return measured_rate(env, steps)
 
 
 class RemoteEnv:
@@ -63,6 +69,10 @@ class RemoteEnv:
 
     def render(self) -> np.ndarray | None:
         return self._call(_render)
+
+    def rate(self, steps: int) -> float:
+        """Steps a second of the game's own time, over the `steps` since `start`."""
+        return self._call(_rate, steps)
 
     def close(self) -> None:
         self._worker.close()

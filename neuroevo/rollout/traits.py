@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import gymnasium
 import numpy as np
 
+from neuroevo.rollout.pace import declared_rate
 from neuroevo.settings import validate
 from neuroevo.spec import EnvOptions
 from neuroevo_envs.errors import InputError
@@ -53,7 +54,7 @@ def look_of(env: gymnasium.Env, inputs: int) -> Look:
     return Look(
         size=(0, 0),
         draw=lambda *_: None,
-        ticks_per_second=max(1, int(metadata.get("render_fps") or 30)),
+        ticks_per_second=max(1, round(declared_rate(env))),
         grid=grid if fits else None,
         input_names=[str(name) for name in metadata.get("input_names", ())],
         output_names=[str(name).lower() for name in buttons],
