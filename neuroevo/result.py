@@ -7,6 +7,7 @@ from pathlib import Path
 
 from neuroevo.final_test import Verdict
 from neuroevo.rollout.evaluator import Tally
+from neuroevo.runs.agent import describe_score
 from neuroevo.search.progress import Progress
 from neuroevo.tasks import Task
 
@@ -70,10 +71,7 @@ class Result:
     @property
     def score(self) -> str:
         """`best_fitness` in words, with its standard error if luck has a part."""
-        if len(self.test_seeds) < 2 and not self.standard_error:
-            return f"{self.best_fitness:,.2f}"
-        error = f" ± {self.standard_error:,.2f} (standard error)" * (self.standard_error > 0)
-        return f"{self.best_fitness:,.2f}{error} over {len(self.test_seeds):,} test episodes"
+        return describe_score(self.best_fitness, self.standard_error, len(self.test_seeds))
 
 
 def announce_doubts(final: Progress, tally: Tally, task: Task, max_ticks: int) -> None:

@@ -137,5 +137,14 @@ def command_line(*words: object) -> str:
     is_script = Path(sys.argv[0]).stem == "neuroevo"
     program = sys.argv[0] if is_script and not shutil.which("neuroevo") else "neuroevo"
     program = os.path.relpath(program) if Path(program).is_relative_to(Path.cwd()) else program
-    join = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
-    return join([program, *map(str, words)])
+    if sys.platform == "win32":
+        return subprocess.list2cmdline([program, *map(str, words)])
+    return " ".join(map(_quoted, [program, *map(str, words)]))
+
+
+def _quoted(word: str) -> str:
+    """A file name with bytes that are no text cannot be printed, but a shell can spell it out."""
+    if word.isprintable():
+        return shlex.quote(word)
+    spelt = (chr(one) if bytes([one]).isalnum() else f"\\x{one:02x}" for one in os.fsencode(word))
+    return f"$'{''.join(spelt)}'"

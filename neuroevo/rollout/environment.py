@@ -24,7 +24,7 @@ from neuroevo.rollout.running_statistics import normalisers_read
 from neuroevo.rollout.save_points import SavePoints
 from neuroevo.rollout.schedule import is_fixed
 from neuroevo.rollout.traits import Traits, look_of
-from neuroevo.rollout.windows import hiding_windows
+from neuroevo.rollout.windows import hiding_windows, keep_pygame_running
 from neuroevo.rollout.wrappers import lift_time_limits, own_slips, reward_changer, time_limit
 from neuroevo.search.manners import keeping_random_state
 from neuroevo.settings import validate
@@ -100,12 +100,14 @@ class Environment:
         with naming_missing_packages(spec.name), keeping_random_state(), hiding_windows():
             self.maker = Maker(spec, maker or find_maker(spec), self.given_wrappers)
             with closing(self.maker.make()) as env:
+                keep_pygame_running()
                 # For each of Gymnasium's normalisers, whether it needs statistics of its own.
                 self.normalisers = normalisers_read(env)
                 if spec.shaping:
                     shaped = normalisers_read(self.maker.shape(env))
                     self.normalisers += shaped[len(self.normalisers) :]
                 settle_spaces(env)
+                keep_pygame_running()  # a game may start it only when it is reset
                 self._describe(env)
             self.has_vector_form = self._has_vector_form(env)
         if isinstance(self.maker.source, Registration) and not spec.is_custom:

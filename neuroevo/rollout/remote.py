@@ -10,6 +10,8 @@ import numpy as np
 
 from neuroevo.network.layouts import flatten, unflatten
 from neuroevo.rollout.environment import Environment
+from neuroevo.rollout.frames import render_pixels
+from neuroevo.rollout.pace import measured_rate, start_counting
 from neuroevo.rollout.stepping import SteppingBackEnd, status_of
 from neuroevo.rollout.workers import ProcessWorker, Recipe
 from neuroevo_envs.game import RUNNING
@@ -35,7 +37,8 @@ class _Call(NamedTuple):
 
 def _start(stepping: SteppingBackEnd, max_ticks: int, seed: int, new_instance: bool) -> Sight:
     environment = stepping.environment
-    _, observation, info = stepping.start(seed, max_ticks, new_instance)
+    env, observation, info = stepping.start(seed, max_ticks, new_instance)
+    start_counting(env)
     return Sight(flatten(environment.observations, observation), environment.mask(info))
 
 
@@ -49,9 +52,11 @@ def _step(stepping: SteppingBackEnd, max_ticks: int, action: np.ndarray) -> Sigh
 
 
 def _render(stepping: SteppingBackEnd, max_ticks: int) -> np.ndarray | None:
-    env = stepping.env(max_ticks)
-    frame = env.render() if env.render_mode == "rgb_array" else None
-    return None if frame is None else np.asarray(frame, np.uint8)
+    return render_pixels(stepping.env(max_ticks))
+
+
+def _rate(stepping: SteppingBackEnd, max_ticks: int, steps: int) -> float:
+    return measured_rate(stepping.env(max_ticks), steps)
 
 
 class RemoteEnv:
@@ -67,6 +72,10 @@ class RemoteEnv:
 
     def render(self) -> np.ndarray | None:
         return self._call(_render)
+
+    def rate(self, steps: int) -> float:
+        """Steps a second of the game's own time, over the `steps` since `start`."""
+        return self._call(_rate, steps)
 
     def close(self) -> None:
         self._worker.close()

@@ -95,6 +95,13 @@ class Agent:
         """Whether its run had more levels than it keeps, or may have had."""
         return len(self.spec.levels) == MAX_STORED_LEVELS != self.level_count
 
+    @property
+    def score(self) -> str:
+        """Its fitness in words, with what that rests on."""
+        if not len(self.test_seeds):
+            return f"{self.fitness:,.2f} in validation (not tested)"
+        return describe_score(self.fitness, self.standard_error, len(self.test_seeds))
+
     def with_champion(self, champion: Champion) -> "Agent":
         """The same kind of agent, with a champion's network."""
         return replace(
@@ -165,6 +172,12 @@ class Agent:
         return (
             f"<Agent for {self.spec.name}: generation {self.generation}, fitness {self.fitness:g}>"
         )
+
+
+def describe_score(mean: float, standard_error: float, episodes: int) -> str:
+    """The result of a final test in words, with its standard error if luck has a part."""
+    error = f" ± {standard_error:,.2f} (standard error)" * (standard_error > 0)
+    return f"{mean:,.2f}{error}" + f" over {episodes:,} test episodes" * (episodes > 1)
 
 
 def _stored_digests(tree: Mapping[str, Any], name: str) -> np.ndarray | None:

@@ -94,6 +94,10 @@ class Table:
             places = [self.columns.index(column) for column in columns]
             return [np.array([float(row[place] or "nan") for row in rows]) for place in places]
 
+    def totals(self, *columns: str) -> list[float]:
+        """The last row of columns that are running totals, or zeros if there is no row yet."""
+        return [float(column[-1]) if len(column) else 0.0 for column in self.numbers(*columns)]
+
     def _replace(self, rows: list[Any]) -> None:
         with writing(self.path) as file:
             file.write(_encode([self.columns, *rows]))

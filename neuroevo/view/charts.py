@@ -93,9 +93,9 @@ def size_chart(run: Run) -> Any:
 
 
 def champion_curve(run: Run) -> np.ndarray:
-    """The champion's fitness after each generation. A run's last validation is in no table."""
+    """The champion's validation fitness after each generation. A run's last validation is in no table."""
     (curve,) = run.details.numbers("champion")
-    curve[-1:] = run.agent().fitness
+    curve[-1:] = run.agent().validation_fitness
     return curve
 
 

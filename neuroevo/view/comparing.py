@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from neuroevo.runs.folder import Run
-from neuroevo.settings import BUDGETS, dotted
+from neuroevo.settings import dotted
+from neuroevo.sweep_inputs import Inputs
 from neuroevo.view.charts import champion_curve
 from neuroevo.view.pages import new_chart
 
@@ -21,7 +22,7 @@ _NO_DIFFERENCE = ("seed", "workers", "backend", "checkpoint_seconds", "tensorboa
 class Group(NamedTuple):
     name: str
     runs: list[Run]
-    scores: np.ndarray  # each champion's fitness
+    scores: np.ndarray  # each champion's, in its final test
 
     @property
     def median(self) -> float:
@@ -29,20 +30,16 @@ class Group(NamedTuple):
 
 
 def group_runs(runs: Sequence[Run], names: Sequence[str]) -> list[Group]:
-    """The best median first. Budgets tell groups apart only where a seed would come twice."""
-    settings = [dict(dotted(run.read_settings().model_dump())) for run in runs]
-    members: dict[str, list[int]] = {}
-    for ignored in ((*_NO_DIFFERENCE, *BUDGETS), _NO_DIFFERENCE):
-        members = defaultdict(list)
-        for at, (run, own) in enumerate(zip(runs, settings, strict=True)):
-            kept = {key: value for key, value in own.items() if key not in ignored}
-            members[json.dumps([kept, run.task[0].levels])].append(at)
-        if all(len({settings[at]["seed"] for at in one}) == len(one) for one in members.values()):
-            break
+    """Groups of runs that have the same settings, budget and inputs, with the best median first."""
+    members: dict[str, list[int]] = defaultdict(list)
+    for at, run in enumerate(runs):
+        settings = dotted(run.read_settings().model_dump())
+        kept = {key: value for key, value in settings if key not in _NO_DIFFERENCE}
+        members[json.dumps([kept, sorted(Inputs.of_run(run).digests.values())])].append(at)
+    homes = [{runs[at].path.resolve().parent for at in one} for one in members.values()]
     groups = []
-    for one in members.values():
-        folders = {runs[at].path.resolve().parent for at in one}
-        is_a_sweeps = len(folders) == 1 and "=" in min(folders).name
+    for one, folders in zip(members.values(), homes, strict=True):
+        is_a_sweeps = len(folders) == 1 == homes.count(folders) and "=" in min(folders).name
         name = min(folders).name if is_a_sweeps else names[one[0]]
         name += f" and {len(one) - 1} more" * (len(one) > 1 and not is_a_sweeps)
         scores = np.array([runs[at].agent().fitness for at in one])
@@ -54,12 +51,13 @@ def final_scores(groups: Sequence[Group]) -> list[dict[str, str]]:
     rows = []
     for group in groups:
         worst, low, median, high, best = np.quantile(group.scores, [0, 0.25, 0.5, 0.75, 1])
-        ends = [[one[-1] for one in run.history.numbers("frames", "seconds")] for run in group.runs]
+        ends = [run.history.totals("frames", "seconds") for run in group.runs]
         steps, seconds = np.median(ends, axis=0)
+        untested = sum(not len(run.agent().test_seeds) for run in group.runs)
         rows.append(
             {
                 "Group": group.name,
-                "Seeds": str(len(group.runs)),
+                "Seeds": f"{len(group.runs)}{f' ({untested} not tested)' * bool(untested)}",
                 "Median score": f"{median:,.2f}",
                 "Quartiles": f"{low:,.2f} to {high:,.2f}",
                 "Range": f"{worst:,.2f} to {best:,.2f}",
@@ -72,7 +70,7 @@ def final_scores(groups: Sequence[Group]) -> list[dict[str, str]]:
 
 def comparison_chart(groups: Sequence[Group], across: str) -> Any:
     """Each group's median, in a band between its quartiles. A run that is over keeps its score."""
-    axes = new_chart(f"Champions by {across}", across, "fitness")
+    axes = new_chart(f"Champions by {across}", across, "validation score")
     for index, group in enumerate(groups[:MOST_CURVES]):
         curves = [_curve(run, AXES[across]) for run in group.runs]
         x = np.linspace(max(one[0][0] for one in curves), max(one[0][-1] for one in curves), POINTS)
@@ -87,4 +85,4 @@ def comparison_chart(groups: Sequence[Group], across: str) -> Any:
 def _curve(run: Run, column: str) -> tuple[np.ndarray, np.ndarray]:
     (spent,), fitness = run.history.numbers(column), champion_curve(run)
     both = min(len(spent), len(fitness))  # a live run writes one table before the other
-    return spent[:both], fitness[:both]
+    return (spent[:both], fitness[:both]) if both else (np.zeros(1), np.full(1, np.nan))

@@ -106,17 +106,15 @@ def _distinct_names(runs: Sequence[Run]) -> list[str]:
 
 def _summary(run: Run, name: str) -> dict[str, str]:
     agent, spec = run.agent(), run.task[0]
-    for table in (run.history, run.details):
+    for table in (run.history, run.details) if not run.unsaved_mark.exists() else ():
         table.rows(max(agent.generation, 1))  # refuses one that has lost rows
-    ends = [
-        one[-1] for one in run.history.numbers("generation", "evaluations", "frames", "seconds")
-    ]
+    ends = run.history.totals("generation", "evaluations", "frames", "seconds")
     return {
         "Run": name,
         "Played": f"{spec.name}: {spec.subject}" if spec.levels else spec.name,
         "Result": f"The champion {agent.achievement}." if agent.achievement else "Not recorded",
         "Algorithm": agent.algorithm,
-        "Champion's fitness": f"{agent.fitness:,.2f}",
+        "Champion's fitness": agent.score,
         **{
             key: f"{ends[at]:,.0f}"
             for at, key in enumerate(("Generations", "Evaluations", "Steps"))
@@ -168,7 +166,7 @@ def _pictures(
             shot = shots.champion(agent, 0)
             write_gif(episode(environment, shot, seconds), movie)
             pictures["recording"] = data_url(movie.getvalue(), "gif")
-            if environment.game and look and look.locate:
+            if environment.game and look and look.locate and run.history.rows():
                 population = shots.recall.population(generation or len(run.history.rows()))
                 crowd = population.networks.select(sample(population))
                 picture = death_picture(environment.game, shot.agent, crowd, 0)
