@@ -7,7 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from benchmarks.common import table
-from tests.faults.harness import ALGORITHMS, BACK_ENDS, ClassifierRun, GameRun, stop
+from neuroevo.search.algorithms import ALGORITHMS
+from tests.faults.harness import BACK_ENDS, ClassifierRun, GameRun, stop
 from tests.helpers import dask_cluster
 
 KILLS = {"threads": 50, "processes": 10, "dask": 7, "classifier": 3}  # for each algorithm

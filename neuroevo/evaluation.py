@@ -17,7 +17,7 @@ from neuroevo.rollout.evaluator import Evaluator
 from neuroevo.rollout.executors import open_pool
 from neuroevo.rollout.jobs import CUT, IDLE
 from neuroevo.rollout.schedule import MOST_LISTED_LEVELS
-from neuroevo.rollout.scoring import Score, announce_cuts, without_carry_over
+from neuroevo.rollout.scoring import Score, announce_idling, without_carry_over
 from neuroevo.rollout.splits import UNUSED
 from neuroevo.runs.agent import Agent
 from neuroevo.runs.archive import PathLike
@@ -100,7 +100,12 @@ def evaluate(
     game, returns = environment.game, outcomes["reward"]
     finite = returns[np.isfinite(returns)]
     is_own_limit = limit == environment.limit
-    announce_cuts(outcomes, limit, is_own_limit)
+    announce_idling(outcomes, limit)
+    if not is_own_limit and (busy := np.count_nonzero(outcomes["status"] == CUT)):
+        log.warning(
+            f"The limit of {limit:,} steps cut {busy:,} of {len(seeds):,} episodes short. "
+            "Change it with --set max_ticks=N."
+        )
     cut = 0 if is_own_limit else int(np.isin(outcomes["status"], (CUT, IDLE)).sum())
     level_count = max(len(game.levels), 1) if game else 1
     score = Score.of(returns, environment.is_fixed and len(seeds) == level_count)

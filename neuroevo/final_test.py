@@ -19,7 +19,7 @@ from neuroevo.rollout.evaluator import Evaluator, Tally
 from neuroevo.rollout.executors import open_pool
 from neuroevo.rollout.jobs import OUTCOME
 from neuroevo.rollout.returns import failure_value, mean_and_error
-from neuroevo.rollout.scoring import Score, announce_cuts, without_carry_over
+from neuroevo.rollout.scoring import Score, announce_idling, without_carry_over
 from neuroevo.runs.agent import Agent
 from neuroevo.search.clock import Deadline, OutOfTime
 from neuroevo.search.progress import Validation
@@ -58,13 +58,16 @@ def take_final_test(
     with closing(pool):
         evaluator = Evaluator(pool, agent.controls, agent.max_ticks, agent.new_instances)
         evaluator.notes_idling = True
+        evaluator.tally.names_first_failure = False
         evaluator.warm_up(agent.network)
         evaluator.deadline = Deadline(allowance.seconds)
         outcomes = _play(evaluator, agent, seeds, math.inf if is_whole else allowance.steps)
     if not len(outcomes) or (schedule.fixed and len(outcomes) < len(seeds)):
         log.warning("The time ran out before the champion was tested. `eval` gives its score.")
         return Verdict(agent, False)
-    announce_cuts(outcomes, agent.max_ticks, task.chose_limit)
+    announce_idling(outcomes, agent.max_ticks)
+    if failed := np.count_nonzero(~np.isfinite(outcomes["reward"])):
+        log.warning(f"The score leaves out {failed:,} test episodes that had no finite return.")
     is_unseen = len(schedule.split.test) > 0 if schedule.split else schedule.validates_unseen_levels
     if schedule.split and not is_unseen:
         log.warning("No level was kept for the final test, so it played those of validation.")

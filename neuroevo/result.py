@@ -70,16 +70,16 @@ class Result:
 
     @property
     def score(self) -> str:
-        """`best_fitness` in words, with its standard error if luck has a part."""
+        """`best_fitness` in words, with its standard error."""
         return describe_score(self.best_fitness, self.standard_error, len(self.test_seeds))
 
 
 def announce_doubts(final: Progress, tally: Tally, task: Task, max_ticks: int) -> None:
     """Tells of what may have held training back."""
-    of_all = f"of {tally.episodes:,} training episodes"
+    of_all = f"of {tally.episodes:,} episodes"
     if tally.idle > NOTABLE_IDLING * tally.episodes:
         log.warning(
-            f"In {tally.idle:,} {of_all} the player was idle: it did nothing, or repeated moves "
+            f"Players were idle in {tally.idle:,} {of_all}: they did nothing, or repeated moves "
             "that change nothing. Those were ended early, so as not to eat the budget."
         )
     if tally.cut and not task.chose_limit:

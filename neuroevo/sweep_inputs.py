@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from neuroevo.reopening import level_identity
+from neuroevo.level_use import level_identity
 from neuroevo.rollout.sources import definition_digest, file_digests, text_digest
 from neuroevo.runs.agent import Agent
 from neuroevo.runs.archive import reading, writing

@@ -162,7 +162,7 @@ class Trainer:
         seconds = self._budget.time_limit
         deadline = Deadline(seconds and max(seconds, MEASURING_SECONDS))
         measurer = Measurer(self._pool, deadline, settings.steps)
-        measurer.ticks = self._task.measured_steps
+        measurer.steps = measurer.simulated = self._task.measured_steps
         if stored:
             self._task.first_trial(measurer)
         self._blueprint = agent = stored or self._task.first_agent(
@@ -177,8 +177,8 @@ class Trainer:
         self._refuted = refute_determinism(environment, evaluator, [networks, agent.network])
         evaluator.allow_steps(None)
         if not stored:
-            self._progress.steps = measurer.ticks + evaluator.tally.steps
-            self._progress.frames = measurer.ticks + evaluator.tally.simulated
+            self._progress.steps = measurer.steps + evaluator.tally.steps
+            self._progress.frames = measurer.simulated + evaluator.tally.simulated
 
     def _choose_threshold(self) -> None:
         source, objection = "the setting `threshold`", ""

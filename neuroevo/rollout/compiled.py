@@ -62,6 +62,7 @@ class Limits(NamedTuple):
 
     max_ticks: int
     quiet: int  # with one reward of zero or less, after which its player idles
+    patient_until: int
     enough_steps: int  # these two are of all episodes together, as in `Play`
     most_steps: int
 
@@ -109,7 +110,7 @@ def _play(
             ticks, status, held = spared, RUNNING, 0
             while status == RUNNING and ticks < most:
                 if held == 0:
-                    if ticks - quiet_since > limits.quiet:
+                    if ticks - quiet_since > limits.quiet and ticks >= limits.patient_until:
                         status = IDLE
                         total += reward * (limits.max_ticks - ticks)
                         break
@@ -198,7 +199,8 @@ class CompiledBackEnd:
     def _run(self, job: Play, cursor: np.ndarray, traced: int) -> tuple[np.ndarray, Buffers]:
         game, (networks, members, seeds, controls, max_ticks, drill, *_) = self.game, job
         quiet = QUIET_FACTOR * job.patience or max_ticks
-        limits = Limits(*map(int, (max_ticks, quiet, job.enough_steps, job.most_steps)))
+        ticks = max_ticks, quiet, job.patient_until, job.enough_steps, job.most_steps
+        limits = Limits(*map(int, ticks))
         key = networks.kind, controls.decoders.tobytes(), traced
         if key not in self._set_ups:
             self._set_ups[key] = self._kernel(networks), self._buffers(controls, traced)

@@ -46,6 +46,7 @@ class Tally:
     cut: int = 0  # episodes that `max_ticks` ended
     idle: int = 0
     failed: int = 0  # with no finite return
+    names_first_failure: bool = True
 
     def add(self, outcomes: np.ndarray, seeds: np.ndarray) -> None:
         self.episodes += outcomes.size
@@ -53,7 +54,7 @@ class Tally:
         self.idle += int(np.count_nonzero(outcomes["status"] == IDLE))
         finite = np.isfinite(outcomes["reward"])
         failed = finite.size - int(np.count_nonzero(finite))
-        if failed and not self.failed:
+        if failed and not self.failed and self.names_first_failure:
             row, column = np.argwhere(~finite)[0]
             log.warning(
                 "The episode with seed %d had a return of %s. Such episodes count as failures.",

@@ -1,6 +1,7 @@
 """A few steps of a Gymnasium environment before training, and what users should be told of them."""
 
 import logging
+from collections.abc import Iterator
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -11,10 +12,12 @@ from neuroevo.rollout.environment import Environment
 from neuroevo.rollout.jobs import STARTED
 from neuroevo.rollout.random_play import random_actions, random_episode, save_points_are_faithful
 from neuroevo.rollout.save_points import SavePoints
+from neuroevo.search.clock import Deadline
 from neuroevo_envs.errors import InputError, suggest
 
 log = logging.getLogger(__name__)
 
+REPEATED_SECONDS = 0.5  # for each episode of a `RepeatTrial`
 # What playing one seed twice can show.
 REPEATS, CARRIES_OVER, UNSEEDED = range(3)
 
@@ -46,29 +49,36 @@ class FirstTrial(NamedTuple):
 class RepeatTrial(NamedTuple):
     """A job that plays one seed before and after another, for at most `ticks` steps each time.
 
-    The result is REPEATS, CARRIES_OVER or UNSEEDED, and the steps.
+    The result is REPEATS, CARRIES_OVER or UNSEEDED, and the steps. A slow environment gets fewer.
     """
 
     ticks: int
     max_ticks: int
 
     def __call__(self, worker: Any) -> tuple[int, int]:
-        played = [self._play(worker, 0, True), self._play(worker, 1), self._play(worker, 0)]
+        first, hurried = [], False
+        for step in self._steps(worker, 0, new_instance=True):
+            first.append(step)
+            if len(first) == 1:  # making and resetting it may have taken long, but only once
+                deadline = Deadline(REPEATED_SECONDS)
+            if hurried := deadline.has_passed:
+                break
+        trial = self._replace(ticks=len(first) - 1) if hurried else self
+        played = [first, list(trial._steps(worker, 1)), list(trial._steps(worker, 0))]
         verdict = REPEATS
-        if played[-1] != played[0]:
-            played.append(self._play(worker, 0, True))
-            verdict = CARRIES_OVER if played[-1] == played[0] else UNSEEDED
+        if played[-1] != first:
+            played.append(list(trial._steps(worker, 0, new_instance=True)))
+            verdict = CARRIES_OVER if played[-1] == first else UNSEEDED
         return verdict, sum(len(episode) - 1 for episode in played)
 
-    def _play(self, worker: Any, seed: int, new_instance: bool = False) -> list[tuple[bytes, str]]:
+    def _steps(self, worker: Any, seed: int, new_instance: bool = False) -> Iterator[Any]:
+        """What is seen and paid, in a form that can be compared."""
         environment = worker.environment
-        rng = np.random.default_rng(seed)
         shaped = bool(environment.spec.shaping)
-        episode = random_episode(worker, rng, self.max_ticks, new_instance, shaped)
-        return [
-            (flatten(environment.observations, observation).tobytes(), repr(float(reward)))
-            for observation, reward in islice(episode, self.ticks + 1)
-        ]
+        rng = np.random.default_rng(seed)
+        episode = random_episode(worker, rng, self.max_ticks, new_instance, shaped, seed=seed)
+        for observation, reward in islice(episode, self.ticks + 1):
+            yield flatten(environment.observations, observation).tobytes(), repr(float(reward))
 
 
 def reward_fault(reward: Any) -> str:

@@ -43,6 +43,7 @@ class Play(NamedTuple):
     save_points: bool = False  # whether the cache may use the environment's save points
     new_instances: bool = False  # whether each episode needs an instance of its own
     patience: int = 0  # steps of idling after which an episode is ended; 0: never
+    patient_until: int = 0  # the tick before which none is ended for that
     notes_idling: bool = False  # whether to tell IDLE from CUT even so
     # Near the end of a budget, a job starts no episode once it has taken more than `enough_steps`,
     # and stops at `most_steps` even within one. An episode that it did not start has no ticks.

@@ -147,9 +147,8 @@ class Maker:
                 args["level"] = [LevelText(*level) for level in self.spec.levels]
             made = make_game(source, **args)
         else:
-            made = call_with_options(
-                source, ({"num_envs": 1} if "num_envs" in parameters else {}) | args
-            )
+            least = dict.fromkeys(parameters.keys() & {"num_envs", "num_threads"}, 1)
+            made = call_with_options(source, (least if "num_envs" in least else {}) | args)
         if made is not source and isinstance(made, GameEnv):
             made = made.game
         if isinstance(made, Game):

@@ -50,7 +50,8 @@ class Measurer:
         self._pool = pool
         self._deadline = deadline or Deadline()
         self._budget = budget
-        self.ticks = 0  # that it has played
+        self.steps = 0  # as a budget counts them
+        self.simulated = 0
         self.new_instances = False  # whether each episode needs an instance of its own
 
     def first_trial(self, environment: Environment, max_ticks: int) -> None:
@@ -61,7 +62,9 @@ class Measurer:
     def look_for_carry_over(self, max_ticks: int) -> None:
         """Sets `new_instances` if an episode depends on those before it."""
         ticks = min(self.room(4 * REPEATED_TICKS) // 4, max_ticks)
+        before = self.steps
         (verdict,) = self._run([RepeatTrial(ticks, max_ticks)], "Trying the environment", 4 * ticks)
+        self.steps = before + 4 * ticks  # what it really took depends on the machine's speed
         announce_repeats(verdict)
         self.new_instances = verdict == CARRIES_OVER
 
@@ -90,7 +93,7 @@ class Measurer:
         """The steps that a measurement may take."""
         if self._budget is None:
             return wanted
-        return min(wanted, int((self._budget - self.ticks) * BUDGET_SHARE))
+        return min(wanted, int((self._budget - self.steps) * BUDGET_SHARE))
 
     def scaling(
         self, environment: Environment, seed: int, max_ticks: int
@@ -114,7 +117,8 @@ class Measurer:
             self._deadline.check()
 
         results, played = zip(*self._pool.run(jobs, watch), strict=True)
-        self.ticks += sum(played)
+        self.steps += sum(played)
+        self.simulated += sum(played)
         return list(results)
 
 
@@ -128,7 +132,7 @@ def with_frozen_normalisers(
         return environment.with_spec(statistics=[None] * len(environment.normalisers)), 0
     with closing(open_pool(environment, 1)) as pool:
         measurer = Measurer(pool, budget=budget)
-        return measurer.with_statistics(environment), measurer.ticks
+        return measurer.with_statistics(environment), measurer.steps
 
 
 def _scaling_of(raw: np.ndarray, environment: Environment) -> tuple[np.ndarray, np.ndarray]:

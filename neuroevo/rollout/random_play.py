@@ -104,9 +104,11 @@ def random_episode(
     new_instance: bool = False,
     shaped: bool = False,
     change_chance: float = CHANGE_CHANCE,
+    seed: int | None = None,
 ) -> Iterator[tuple[Any, Any]]:
     """Each observation, with the reward that came with it. The first has a reward of 0."""
-    seed, cursor = int(rng.integers(2**31)), worker.cursor
+    seed = int(rng.integers(2**31)) if seed is None else seed
+    cursor = worker.cursor
     cursor[[SEED, STARTED]] = seed, cursor[STARTED] + 1
     env, observation, info = worker.stepping.start(seed, max_ticks, new_instance, shaped)
     yield observation, 0.0

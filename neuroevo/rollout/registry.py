@@ -101,16 +101,24 @@ def _load_plug_ins(name: str) -> None:
 
 def _makers_in(module: ModuleType) -> list[str]:
     """The names in a module that training would take: only those are worth suggesting."""
-    games = [key for key, value in vars(module).items() if isinstance(value, Game)]
-    return games + [key for key, one in _defined_in(module).items() if _may_make_env(one)]
+    own = _defined_in(module)
+    return [
+        key
+        for key, value in vars(module).items()
+        if isinstance(value, Game)
+        or (_is_env_class(value) and _can_be_made(value))
+        or (key in own and key != "main" and _names_an_env(value) and _can_be_made(value))
+    ]
 
 
-def _may_make_env(maker: Any) -> bool:
-    if not isinstance(maker, type):
-        is_env = maker.__name__ != "main" and _names_an_env(maker)
-    else:  # by name, since the old `gym` has these too
-        is_env = any(kind.__name__ in ("Env", "VectorEnv") for kind in maker.__mro__)
-    return is_env and (_needs_no_arguments(maker) or _needs_no_arguments(maker, num_envs=1))
+def _is_env_class(value: Any) -> bool:
+    """By the names of its bases, since the old `gym` has them too."""
+    is_theirs = not isinstance(value, type) or value.__module__.startswith(("gym.", "gymnasium."))
+    return not is_theirs and any(kind.__name__ in ("Env", "VectorEnv") for kind in value.__mro__)
+
+
+def _can_be_made(maker: Any) -> bool:
+    return _needs_no_arguments(maker) or _needs_no_arguments(maker, num_envs=1)
 
 
 def _names_an_env(function: Any) -> bool:
@@ -125,12 +133,12 @@ def _names_an_env(function: Any) -> bool:
 
 
 def _defined_in(module: ModuleType) -> dict[str, Any]:
-    """Its public classes and functions, and those that it takes from its own package."""
+    """Its public functions, and those that it takes from its own package."""
     package = module.__name__.partition(".")[0]
     return {
         key: value
         for key, value in vars(module).items()
-        if isinstance(value, type | FunctionType)
+        if isinstance(value, FunctionType)
         and not key.startswith("_")
         and (value.__module__ or "").partition(".")[0] == package
     }

@@ -8,7 +8,7 @@ import numpy as np
 
 from neuroevo.network import Networks
 from neuroevo.rollout.evaluator import Evaluator
-from neuroevo.rollout.jobs import CUT, IDLE
+from neuroevo.rollout.jobs import IDLE
 
 log = logging.getLogger(__name__)
 
@@ -56,18 +56,12 @@ def without_carry_over(
     return evaluator.play(network, seeds, activity="Testing")[0]
 
 
-def announce_cuts(outcomes: np.ndarray, max_ticks: int, is_chosen: bool) -> None:
-    """Says why the limit of steps ended episodes. One that `is_chosen` is no news in itself."""
-    of_all = f"of {len(outcomes):,} episodes"
+def announce_idling(outcomes: np.ndarray, max_ticks: int) -> None:
+    """Says so if idling is why episodes reached their limit."""
     if idle := np.count_nonzero(outcomes["status"] == IDLE):
         log.warning(
-            f"The agent idled in {idle:,} {of_all} until the limit of {max_ticks:,} steps: it did "
-            "nothing, or repeated moves that change nothing. A higher limit would not help."
-        )
-    if (cut := np.count_nonzero(outcomes["status"] == CUT)) and not is_chosen:
-        log.warning(
-            f"The limit of {max_ticks:,} steps cut {cut:,} {of_all} short. "
-            "Change it with --set max_ticks=N."
+            f"The agent idled in {idle:,} of {len(outcomes):,} episodes until the limit of "
+            f"{max_ticks:,} steps: it did nothing, or repeated moves that change nothing."
         )
 
 

@@ -117,12 +117,8 @@ class SteppingBackEnd:
                 first_reward = total
             if terminated or truncated or (win and info.get(win)) or cursor[STOP]:
                 break
-            if (
-                watch
-                and reward <= 0
-                and watch.note(tick, reward, hash(seen.tobytes()))
-                and job.patience
-            ):
+            idles = watch and reward <= 0 and watch.note(tick, reward, hash(seen.tobytes()))
+            if idles and job.patience and tick >= job.patient_until:
                 total += reward * (job.max_ticks - tick - 1)
                 break
             if (tick + 1) % full == 0 and job.detailed and tick + 1 < most:

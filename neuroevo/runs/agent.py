@@ -175,9 +175,10 @@ class Agent:
 
 
 def describe_score(mean: float, standard_error: float, episodes: int) -> str:
-    """The result of a final test in words, with its standard error if luck has a part."""
-    error = f" ± {standard_error:,.2f} (standard error)" * (standard_error > 0)
-    return f"{mean:,.2f}{error}" + f" over {episodes:,} test episodes" * (episodes > 1)
+    """The result of a final test in words."""
+    if episodes < 2:
+        return f"{mean:,.2f}"
+    return f"{mean:,.2f} ± {standard_error:,.2f} (standard error of {episodes:,} test episodes)"
 
 
 def _stored_digests(tree: Mapping[str, Any], name: str) -> np.ndarray | None:

@@ -157,13 +157,14 @@ class BrainView:
                 pressed += [value == decoder["low"] + index for index in range(decoder["outputs"])]
             else:
                 pressed.append(bool(value) if decoder["kind"] == SWITCH else None)
+        values = np.repeat(action, self._decoders["outputs"])  # a choice has several outputs
         height = min(28, self._size[1] // len(pressed) - 1)
         for index, (name, on) in enumerate(zip(diagram.output_names, pressed, strict=True)):
             area = FRect(0, 0, BUTTON_WIDTH, max(height, 1))
             area.midleft = diagram.places[diagram.graph.outputs[index]].tolist()
             pen.rect(ACCENT if on else LINE, area, 7)
             if height >= 12:
-                words = f"{action[index]:+.2f}" if on is None else name
+                words = f"{values[index]:+.2f}" if on is None else name
                 ink = BACKGROUND if on else TEXT
                 pen.write(words, 12, ink, True, BUTTON_WIDTH - 4, center=area.center)
 

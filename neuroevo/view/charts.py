@@ -59,7 +59,7 @@ def species_chart(run: Run) -> Any | None:
     from matplotlib.collections import PolyCollection
 
     rows = run.details.rows()
-    if not rows[-1][-1]:
+    if not (rows and rows[-1][-1]):
         return None
     axes = new_chart("Species", "generation", "networks")
     rows = rows[:: len(rows) // MOST_POINTS + 1]
@@ -93,7 +93,7 @@ def size_chart(run: Run) -> Any:
 
 
 def champion_curve(run: Run) -> np.ndarray:
-    """The champion's validation fitness after each generation. A run's last validation is in no table."""
+    """The champion's validation score after each generation. The last one is in no table."""
     (curve,) = run.details.numbers("champion")
     curve[-1:] = run.agent().validation_fitness
     return curve

@@ -58,7 +58,7 @@ def _read(file: Path, run: Run, count: int) -> list[Evolved]:
     """Those that the player wins about as often as it loses come first."""
     population = LevelPopulation(run.read_settings().evolved_levels)
     with archive.reading(file, "a checkpoint"):
-        if state := archive.load(file, "checkpoint").get("objective"):
+        if "genomes" in (state := archive.load(file, "checkpoint").get("objective", {})):
             population.restore(state)
         records, rates = population.records, population.win_rates
         order = np.lexsort((-population.fitness, records["plays"] < 4))[:count]

@@ -12,7 +12,7 @@ import neuroevo
 from neuroevo import classify
 from tests.helpers import history, start, wait_for
 
-ALGORITHMS, BACK_ENDS = ("neat", "es", "neat-python"), ("threads", "processes", "dask")
+BACK_ENDS = ("threads", "processes", "dask")
 STRIDE = 6  # generations between stops, at least
 
 

@@ -1,5 +1,7 @@
+import os
 import random
 import resource
+import shutil
 import signal
 import subprocess
 import sys
@@ -10,9 +12,10 @@ import pytest
 
 import neuroevo
 from neuroevo.runs.folder import Run
+from neuroevo.search.algorithms import ALGORITHMS
 from neuroevo.search.interrupts import Interrupts
-from tests.faults.harness import ALGORITHMS, BACK_ENDS, ClassifierRun, GameRun, stop
-from tests.helpers import COMMAND, dask_cluster, history, start, wait_for
+from tests.faults.harness import BACK_ENDS, ClassifierRun, GameRun, stop
+from tests.helpers import COMMAND, cli_json, dask_cluster, history, start, wait_for
 
 
 @pytest.fixture(scope="module")
@@ -35,10 +38,6 @@ def kill_and_interrupt(run, seed):
 def test_kill_9_and_ctrl_c_lose_nothing(algorithm, back_end, request):
     address = request.getfixturevalue("scheduler") if back_end == "dask" else None
     kill_and_interrupt(GameRun(".", algorithm, back_end, address), algorithm + back_end)
-
-
-def test_nor_do_they_lose_a_run_of_cma():
-    kill_and_interrupt(GameRun(".", "cma", "threads"), 0)
 
 
 @pytest.mark.parametrize("method", ["es", "backprop"])
@@ -84,6 +83,29 @@ def test_a_full_disk_gets_a_message_and_leaves_the_last_checkpoint(algorithm):
     assert not list(Path("run").rglob("*.partial"))
     neuroevo.resume("run", generations=6)
     assert history("run") == history(neuroevo.train(generations=6, **options).run)
+
+
+def test_a_run_whose_first_checkpoint_did_not_fit_starts_again():
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (1024_000, 1024_000))
+
+    words = ["train", "--level", "endless", "--generations", "2", "--set=validation_episodes=4"]
+    straight = cli_json(*words)  # which also compiles, while files may still be large
+    quiet = os.environ | {"PYTHONDONTWRITEBYTECODE": "1"}  # or Python leaves cut files behind
+    command = [*COMMAND, *words, "--out", "run"]
+    done = subprocess.run(command, preexec_fn=limit, env=quiet, capture_output=True, text=True)
+    assert done.returncode == 1 and "File too large" in done.stderr
+    assert not Run("run").checkpoints.generations()
+    assert neuroevo.resume("run").best_fitness == straight["best_fitness"]
+    assert history("run") == history(straight["run"])
+
+
+def test_a_run_that_has_lost_its_checkpoints_is_not_started_again():
+    neuroevo.train(out="run", generations=2)
+    shutil.rmtree(Run("run").checkpoints.folder)
+    with pytest.raises(neuroevo.InputError, match="--init"):
+        neuroevo.resume("run")
+    assert len(history("run")) == 3
 
 
 def test_a_read_only_run_can_be_played_but_not_resumed(monkeypatch):

@@ -123,5 +123,5 @@ def test_images_are_averaged_down(shape, size):
 def test_other_spaces_are_refused_by_name():
     with pytest.raises(InputError, match="Text observations"):
         describe_observations(spaces.Text(4))
-    with pytest.raises(InputError, match="Tuple actions"):
-        describe_actions(spaces.Tuple([spaces.Discrete(2)]))
+    with pytest.raises(InputError, match="Text actions"):
+        describe_actions(spaces.Tuple([spaces.Discrete(2), spaces.Text(4)]))

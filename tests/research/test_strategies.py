@@ -121,7 +121,7 @@ def test_an_own_strategys_run_opens_without_its_code(monkeypatch):
     ("algorithm", "message"),
     [
         ("cmaes", "Did you mean 'cma'"),
-        (f"{FILE}:Climbr", "Did you mean 'Climber'"),
+        (f"{FILE}:Climbr", "Did you mean '.*strategies.py:Climber'"),
         ("nothing.py:Mine", "does not exist"),
         (strategies.Transposed, r"\(150, 114\), but gave the shape \(114, 150\)"),
         (strategies.Unstorable, "not a Generator"),

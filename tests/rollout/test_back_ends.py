@@ -106,10 +106,10 @@ def test_a_shared_prefix_ends_every_episode_as_playing_it_whole_does(won_run, se
             player.rollout(Play(one, members, np.array([0]), controls, 10**6), new_cursor())
             for one in (networks, networks._replace(forks=networks.forks[:0]))
         )
-        for field in ("reward", "place", "ending", "status"):
+        for field in ("reward", "ticks", "place", "ending", "status"):
             assert np.array_equal(shared[field], whole[field])
         assert np.array_equal(generation.fitness[members], whole["reward"][:, 0])
-        ticks[:] += shared["ticks"].sum(), whole["ticks"].sum()
+        ticks[:] += shared["simulated"].sum(), whole["simulated"].sum()
 
     options = {"env_args": {"difficulty": 1}, "neat": {"recurrent": 0.3 * seed}, "keep_going": True}
     neuroevo.train(levels=[level], generations=60, callbacks=[compare], **options)
@@ -142,7 +142,7 @@ def test_a_generalist_is_chosen_on_validation_levels():
         neuroevo.evaluate(agent, episodes=1, seed=int(seed)).mean_return for seed in held_out
     ]
     assert (result.algorithm, result.solved, agent.spec.args) == ("es", False, {"view": "phases"})
-    assert result.best_fitness == pytest.approx(np.mean(returns))
+    assert result.validation_fitness == pytest.approx(np.mean(returns))
 
 
 @njit

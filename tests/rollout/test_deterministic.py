@@ -77,11 +77,11 @@ def test_an_atari_game_goes_on_from_save_points_as_from_the_start():
     )
     for _ in range(3):
         job = Play(search.ask(), np.arange(16), np.array([0]), controls, 120)
-        remembered, fresh = worker.do(job), worker.do(job._replace(keeps_last=True))
-        for field in ("reward", "place", "status"):
+        remembered, fresh = worker.do(job._replace(cached=True, save_points=True)), worker.do(job)
+        for field in ("reward", "ticks", "place", "status"):
             assert (remembered[field] == fresh[field]).all()
-        simulated, whole = simulated + remembered["ticks"].sum(), whole + fresh["ticks"].sum()
+        simulated, whole = simulated + remembered["simulated"].sum(), whole + fresh["ticks"].sum()
         search.tell(fresh["reward"][:, 0])
-    assert worker.back_end.save_points(worker.back_end.env(120))
+    assert worker.back_end._saved
     assert fresh["reward"].any()
     assert simulated < 0.8 * whole

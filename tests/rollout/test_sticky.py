@@ -74,7 +74,7 @@ def test_a_specialist_that_trained_with_slips_survives_them_and_one_that_recites
     options = {"levels": "overworld-2", "validation_episodes": 20}
     reciting = neuroevo.train(**options)
     result = neuroevo.train(**options, sticky=0.25, generations=400)
-    assert result.algorithm == "a2c" and "of 20 episodes" in result.achievement
+    assert result.algorithm == "a2c" and "of 100 episodes" in result.achievement
     slipping = neuroevo.evaluate(result.run)
     assert slipping.episodes == 100 and slipping.win_rate > 0.6 and len(set(slipping.returns)) > 10
     assert neuroevo.evaluate(reciting.run, sticky=0.25).win_rate < 0.3 and reciting.solved

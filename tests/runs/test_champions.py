@@ -60,9 +60,12 @@ def test_every_budget_saves_an_agent_as_good_as_its_last_favourite():
         assert result.best_fitness == agent.fitness
         job = Play(favourites[budget - 1], np.array([0]), seeds, agent.controls, 500)
         assert (
-            agent.fitness >= CompiledBackEnd(cartpole()).rollout(job, new_cursor())["reward"].mean()
+            agent.validation_fitness
+            >= CompiledBackEnd(cartpole()).rollout(job, new_cursor())["reward"].mean()
         )
-        closing_champions += agent.fitness > Run("run").details.numbers("champion")[0][-1]
+        closing_champions += (
+            agent.validation_fitness > Run("run").details.numbers("champion")[0][-1]
+        )
     assert closing_champions > 5
     assert same_run("run", straight.run)
 
@@ -70,7 +73,7 @@ def test_every_budget_saves_an_agent_as_good_as_its_last_favourite():
 def test_fifteen_generations_of_gymnasiums_cartpole_save_a_good_player():
     result = neuroevo.train("CartPole-v1", generations=15)
     agent = neuroevo.load(result.run)
-    assert validation_mean(gymnasium.make("CartPole-v1"), agent) == agent.fitness > 200
+    assert validation_mean(gymnasium.make("CartPole-v1"), agent) == agent.validation_fitness > 200
 
 
 def test_validation_is_frequent_only_while_the_population_gains_fast():
@@ -129,7 +132,7 @@ def test_time_ends_a_validation_and_a_generation_without_changing_the_history(mo
     straight = neuroevo.train(GATED, generations=5, **options)
     Path("gate").touch()
     cut = neuroevo.train(GATED, out="run", time=0.5, **options)
-    assert (cut.generations, cut.solved, np.isnan(cut.best_fitness)) == (1, False, True)
+    assert (cut.generations, cut.solved, np.isnan(cut.validation_fitness)) == (1, False, True)
     assert "being validated" in caplog.text
     Path("gate").unlink()
     neuroevo.resume("run", GATED, generations=5)
@@ -147,7 +150,9 @@ def test_measuring_a_slow_environment_shows_progress_and_ends(monkeypatch, caplo
     monkeypatch.setattr("neuroevo.trainer.MEASURING_SECONDS", 2.5)
     monkeypatch.setattr("neuroevo.search.activity.log.propagate", True)
     Path("slow").touch()
-    assert neuroevo.train(GATED, time=1, max_ticks=20, workers=1).generations == 0
+    assert (
+        neuroevo.train(GATED, time=1, max_ticks=20, workers=1, new_instances=False).generations == 0
+    )
     assert "Measuring the inputs: " in caplog.text
 
 
@@ -191,7 +196,7 @@ def test_training_levels_never_pass_for_unseen_ones(caplog):
     run = neuroevo.train(levels="levels", generations=1, episodes=2).run
     assert len(Run(run).task[0].levels) == 20
     assert neuroevo.evaluate(run).episodes == 20
-    assert "20 of these 20 levels were used in training" in caplog.text
+    assert "18 of these 20 levels were used in training" in caplog.text
     assert "keeps only" not in caplog.text
     shutil.copy(run / "champion.npz", "agent.npz")
     assert neuroevo.evaluate("agent.npz").episodes == 16

@@ -17,8 +17,9 @@ from neuroevo.search.activity import Activity
 from neuroevo.search.strategy import stored_count
 from neuroevo_envs.game import MOST_TICKS, WON
 
-LONGER = 4  # the least factor by which a check waits longer
-CHECKING_SHARE = 0.1  # of the steps of generations in which somebody idles
+GROWTH = 4  # of the patience, when it has turned out too short
+SHORTEST_CHECK = 1000  # steps for which a check goes on waiting
+CHECKING_SHARE = 0.1  # of the steps of training
 _ACTIVITY = "Checking whether it pays to wait"
 
 
@@ -36,7 +37,7 @@ class Patience(NamedTuple):
 
     def within(self, max_ticks: int) -> int:
         """As a job takes it. That is 0, for no end to it, where the limit is near anyway."""
-        return self.steps if LONGER * self.steps < max_ticks else 0
+        return self.steps if GROWTH * self.steps < max_ticks else 0
 
     def checked(
         self, evaluator: Evaluator, job: Play, outcomes: np.ndarray, rng: np.random.Generator
@@ -46,16 +47,14 @@ class Patience(NamedTuple):
         `outcomes` has a row for each of the job's networks.
         """
         idlers = np.argwhere(outcomes["status"] == IDLE)
-        if not (job.patience and len(idlers)):
-            return self
+        credit = self.credit + CHECKING_SHARE * float(outcomes["ticks"].sum())
+        if not (job.patience and len(idlers)) or (self.checks and credit < 0):
+            return self._replace(credit=credit)
         if not self.checks and self._is_normal_to_idle(evaluator, job):
             return Patience(MOST_TICKS)
-        credit = self.credit + CHECKING_SHARE * float(outcomes["ticks"].sum())
-        if self.checks and credit < 0:
-            return self._replace(credit=credit)
         # The factors go 1, 2, 1, 4, 1, 2, 1, 8, so that each length of wait gets as many steps.
         number = self.checks + 1
-        longer = self.steps * LONGER * (number & -number)
+        wait = SHORTEST_CHECK * (number & -number)
         member, column = rng.choice(idlers)
         alone = job._replace(
             members=np.array([member]), seeds=job.seeds[[column]], batched=False, cached=False
@@ -63,10 +62,12 @@ class Patience(NamedTuple):
         before = evaluator.tally.steps
         # In a batch it played another episode, so this one is played with both.
         guessed = evaluator.run(alone, _ACTIVITY)[0, 0]
-        found = evaluator.run(alone._replace(patience=longer), _ACTIVITY)[0, 0]
+        found = evaluator.run(
+            alone._replace(patient_until=int(guessed["ticks"]) + wait), _ACTIVITY
+        )[0, 0]
         is_same = np.isclose(found["reward"], guessed["reward"], 1e-9, 0, equal_nan=True)
         if guessed["status"] == IDLE and (found["status"] == WON or not is_same):
-            return Patience(longer)
+            return Patience(GROWTH * self.steps)
         return Patience(self.steps, number, credit - (evaluator.tally.steps - before))
 
     def _is_normal_to_idle(self, evaluator: Evaluator, job: Play) -> bool:
