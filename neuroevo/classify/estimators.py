@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
+import joblib
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
@@ -23,7 +24,8 @@ _NOT_SETTINGS = ("image_shape", "random_state", "n_jobs")
 @dataclass(kw_only=True, repr=False, eq=False)
 class _Estimator(ClassifierMixin, BaseEstimator):
     """X has a row an example, or is an array of pictures. Rows are pictures too if `image_shape`
-    says so. Other parameters are the settings of those names, and None is their default."""
+    says so. Other parameters are the settings of those names, and None is their default.
+    `n_jobs` is as in scikit-learn: None is one core, and -1 is all."""
 
     method: ClassVar[str]
     image_shape: tuple[int, ...] | None = None
@@ -43,7 +45,7 @@ class _Estimator(ClassifierMixin, BaseEstimator):
             k: v for k, v in self.get_params().items() if k not in _NOT_SETTINGS and v is not None
         }
         chosen["seed"] = check_random_state(self.random_state).randint(2**31 - 1)
-        chosen["workers"] = self.n_jobs if self.n_jobs and self.n_jobs > 0 else None
+        chosen["workers"] = joblib.effective_n_jobs(self.n_jobs)
         settings = validate(ClassifierSettings, chosen | {"method": self.method})
         examples = Examples(x.reshape(len(x), *intake.shape), numbers.astype(np.int64))
         self.model_ = Fit(examples, [str(one) for one in self.classes_], intake, settings).run()

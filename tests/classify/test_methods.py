@@ -1,6 +1,7 @@
 import subprocess
 import sys
 
+import joblib
 import numpy as np
 import pytest
 from hypothesis import given
@@ -57,6 +58,12 @@ def test_resuming_and_the_number_of_workers_change_nothing(method):
     resumed, x = classify.load("model"), digits().train.x[:100]
     assert np.array_equal(resumed.curve, straight.curve)
     assert np.array_equal(resumed.scores(x), straight.scores(x))
+
+
+@pytest.mark.parametrize(("n_jobs", "workers"), [(None, 1), (3, 3), (-1, joblib.cpu_count())])
+def test_n_jobs_means_what_it_does_in_scikit_learn(n_jobs, workers):
+    estimator = classify.ThresholdClassifier(n_jobs=n_jobs).fit([[0], [1], [2], [3]], [0, 0, 1, 1])
+    assert estimator.model_.settings.workers == workers
 
 
 def test_resume_refuses_another_shape_or_other_data():
