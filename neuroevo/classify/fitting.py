@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from neuroevo.classify.data.dataset import Examples, Intake
+from neuroevo.classify.fences import Fences
 from neuroevo.classify.methods import Lesson, make_learner
 from neuroevo.classify.model import Model, Origin
 from neuroevo.classify.networks import Network
@@ -34,13 +35,17 @@ class Fit:
         intake: Intake,
         settings: ClassifierSettings,
         origin: Origin | None = None,
+        fences: Fences | None = None,
     ) -> None:
         self._classes = classes
         self._intake = intake
         self._settings = settings
         self._origin = origin
+        self.fences = Fences.fit(examples.x) if fences is None else fences
         training, self.validation = hold_out_validation(examples, settings)
         self._is_held_out = self.validation is not training
+        training = training._replace(x=self.fences.apply(training.x))
+        self.validation = self.validation._replace(x=self.fences.apply(self.validation.x))
         if settings.other:
             rng = np.random.default_rng([settings.seed, _NONSENSE])
             training = with_nonsense(training, len(classes) - 1, rng)
@@ -106,6 +111,7 @@ class Fit:
             intake=self._intake,
             settings=self._settings,
             curve=np.array(self._curve, np.float32),
+            fences=self.fences,
             origin=self._origin,
             training=self.progress.counters() | {"strategy": self._learner.strategy.state()},
         )

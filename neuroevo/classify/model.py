@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,12 +13,14 @@ from neuroevo.classify.data.dataset import MAX_CLASSES, Intake
 from neuroevo.classify.data.folders import picture_files, report_strays
 from neuroevo.classify.data.pictures import read_pictures
 from neuroevo.classify.data.tables import TABLE_SUFFIXES, encode_rows, read_rows
+from neuroevo.classify.fences import NO_FENCES, Fences
 from neuroevo.classify.networks import Network, read_network, store_network
 from neuroevo.classify.networks.arithmetic import log_softmax, stored_floats
-from neuroevo.classify.settings import ClassifierSettings
+from neuroevo.classify.settings import READING_SETTINGS, ClassifierSettings
 from neuroevo.runs import archive
 from neuroevo.runs.archive import PathLike
 from neuroevo.search.strategy import stored_array
+from neuroevo.settings import given, validate
 from neuroevo_envs.errors import InputError
 
 OTHER = "other"
@@ -41,18 +43,21 @@ class Prediction(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Model:
+    """A network, its classes, and how it reads new inputs."""
+
     network: Network
     classes: list[str]
     offsets: np.ndarray  # float32: added to the network's scores
     intake: Intake
     settings: ClassifierSettings
     curve: np.ndarray  # float32 rows of (generation, training accuracy, validation accuracy)
+    fences: Fences = NO_FENCES
     origin: Origin | None = None
     training: Mapping[str, Any] = field(default_factory=dict)  # all that resuming needs
 
     def scores(self, x: ArrayLike) -> np.ndarray:
         """The logarithm of each class's probability, for pictures with pixels from 0 to 1, or for
-        rows with a number or a word for each of `intake.columns`."""
+        rows with a number, a date or a word for each of `intake.columns`."""
         return self.scores_of_inputs(encode_rows(x, self.intake) if self.intake.encodings else x)
 
     def scores_of_inputs(self, x: ArrayLike) -> np.ndarray:
@@ -62,19 +67,24 @@ class Model:
             raise InputError(
                 f"The model takes an array of shape (N, {str(shape)[1:]}, not {inputs.shape}."
             )
-        return log_softmax(self.network.scores(inputs.reshape(-1, *shape)) + self.offsets)
+        inputs = self.fences.apply(inputs.reshape(-1, *shape))
+        return log_softmax(self.network.scores(inputs) + self.offsets)
 
     def predict(self, x: ArrayLike) -> list[str]:
         return [self.classes[one] for one in self.scores(x).argmax(axis=1)]
 
-    def predict_files(self, paths: Sequence[PathLike]) -> list[Prediction]:
-        """Of pictures, folders of pictures, or every row of tables."""
+    def predict_files(self, paths: Sequence[PathLike], **reading: Any) -> list[Prediction]:
+        """Labels pictures, folders of pictures, or every row of tables.
+
+        `reading` may give the settings `encoding`, `decimal` and `dates` for these tables.
+        """
+        settings = self.reading(**reading).settings
         found: list[Prediction] = []
         if missing := [one for one in paths if not Path(one).exists()]:
             raise InputError(f"{missing[0]} does not exist. Check the path.")
         if any(Path(one).suffix.lower() in TABLE_SUFFIXES for one in paths):
             for path in paths:
-                lines, x = read_rows(Path(path), self.settings, self.intake)
+                lines, x = read_rows(Path(path), settings, self.intake)
                 found += self._named([f"{path}:{line}" for line in lines], x)
             return found
         files = find_pictures(paths)
@@ -82,6 +92,16 @@ class Model:
             part = files[start : start + FILES_AT_ONCE]
             found += self._named(part, read_pictures([Path(one) for one in part], self.intake))
         return found
+
+    def reading(self, /, **changes: Any) -> "Model":
+        """The same model, for tables that have this `encoding`, `decimal` or `dates`."""
+        if fixed := changes.keys() - set(READING_SETTINGS):
+            raise InputError(
+                f"A trained model takes only the settings {', '.join(READING_SETTINGS)}, "
+                f"and not '{min(fixed)}'."
+            )
+        settings = validate(ClassifierSettings, self.settings.model_dump() | given(changes))
+        return replace(self, settings=settings)
 
     def save(self, path: PathLike) -> None:
         path, origin = Path(path), self.origin
@@ -91,6 +111,7 @@ class Model:
             "network": store_network(self.network),
             "intake": self.intake.model_dump(),
             "settings": self.settings.model_dump(),
+            "fences": self.fences.to_tree(),
             "origin": origin and origin._asdict(),
         }
         archive.save(path, "model", tree)
@@ -138,6 +159,7 @@ def load(source: Model | PathLike) -> Model:
             intake=intake,
             settings=ClassifierSettings.model_validate(tree["settings"]),
             curve=stored_floats(tree, "curve", None, 3),
+            fences=Fences.from_tree(tree, intake.shape),
             origin=_origin(tree["origin"], path.absolute().parent) if tree["origin"] else None,
             training=dict(tree["training"]),
         )

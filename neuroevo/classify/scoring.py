@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -20,9 +21,12 @@ class Score:
     examples: int
 
 
-def evaluate(model: Model | PathLike, data: PathLike | None = None) -> Score:
-    """On the data's test split or, if it has none, on all that the model did not learn from."""
-    model = load(model)
+def evaluate(model: Model | PathLike, data: PathLike | None = None, **reading: Any) -> Score:
+    """Scores on the data's test split or, if it has none, on all that the model did not learn from.
+
+    `reading` may give the settings `encoding`, `decimal` and `dates` for a table.
+    """
+    model = load(model).reading(**reading)
     split = split_for(model, data)
     if len(split.unknown.y):
         names = ", ".join(split.data.classes[one] for one in np.unique(split.unknown.y))

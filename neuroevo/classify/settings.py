@@ -1,9 +1,10 @@
 """Every setting of a classifier's training."""
 
+import codecs
 import re
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, JsonValue, field_validator
+from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, field_validator
 
 from neuroevo.search.strategy import RunSettings
 
@@ -20,6 +21,19 @@ def _as_names(value: Any) -> Any:
     return [str(one).strip() for one in (names if isinstance(names, list | tuple) else [names])]
 
 
+def _as_codec(name: str) -> str:
+    """Python's name for an encoding. chardet has to know it too, to recognise later tables."""
+    import chardet
+
+    try:
+        codec = codecs.lookup(name).name
+        chardet.detect(b"", include_encodings=["utf-8", codec])
+    except (LookupError, ValueError):
+        raise ValueError("give an encoding such as utf-8, cp1251 or shift_jis") from None
+    return codec
+
+
+TextEncoding = Annotated[str, AfterValidator(_as_codec)]
 Sides = Annotated[
     list[Annotated[int, Field(ge=1)]], BeforeValidator(_as_sides), Field(max_length=3)
 ]
@@ -49,6 +63,15 @@ class ClassifierSettings(RunSettings):
     )
     decimal: Literal["point", "comma"] | None = Field(
         default=None, description="`point` or `comma`, for a table whose numbers leave that open"
+    )
+    dates: Literal["day-first", "month-first"] | None = Field(
+        default=None,
+        description="`day-first` or `month-first`, for a table whose dates leave that open",
+    )
+    encoding: TextEncoding | None = Field(
+        default=None,
+        coerce_numbers_to_str=True,
+        description="A table's encoding, such as `cp1251`; by default it is judged",
     )
     image_shape: Sides = Field(
         default=[], description="Rows are pictures of this height, width and perhaps channels"
@@ -97,6 +120,8 @@ class ClassifierSettings(RunSettings):
         return shape
 
 
+# What a trained model can be told about a new table.
+READING_SETTINGS = ("encoding", "decimal", "dates")
 CHANGEABLE_ON_RESUME = (
     *("generations", "time", "keep_going", "workers", "batch", "trees", "other_cost"),
     *("es.", "neat."),

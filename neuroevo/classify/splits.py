@@ -62,7 +62,10 @@ def split_data(data: Dataset, classes: list[str], settings: ClassifierSettings) 
         data = fitted_on(data, ~held & learnt)
     split = _numbered(data, data.train.take(~held), data.train.take(held), classes, settings)
     if data.columns:  # rows that differed may be equal now that their gaps are filled
-        split = split._replace(test=split.test.take(~_are_among(split.test, split.train)))
+        copies = _are_among(split.test, split.train)
+        if copies.any():
+            log.info("Left out %d test rows that equal training rows once encoded.", copies.sum())
+        split = split._replace(test=split.test.take(~copies))
     return split
 
 

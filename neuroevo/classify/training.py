@@ -47,7 +47,8 @@ def train(
         claim(Path(out), force, f"go on with `neuroevo classify resume {out}`")
     dataset = read_data(data, settings)
     classes, others = choose_classes(dataset, settings)
-    settings = settings.model_copy(update={"other": others})
+    # The intake keeps the encoding, in a way that lets new tables be in Unicode.
+    settings = settings.model_copy(update={"other": others, "encoding": None})
     split = split_data(dataset, classes, settings)
     dataset = split.data
     announce_encodings(dataset)
@@ -63,7 +64,9 @@ def train(
     )
     path = None if data is None else str(Path(data).absolute())
     origin = Origin(path, dataset.digest(), np.unique(split.train.checksums()))
-    return _run(Fit(split.train, classes, dataset.intake, settings, origin), split, out, callbacks)
+    fit = Fit(split.train, classes, dataset.intake, settings, origin)
+    _announce_outliers(fit.fences.are_crossed(split.train.x), dataset.intake.features)
+    return _run(fit, split, out, callbacks)
 
 
 def resume(
@@ -85,10 +88,17 @@ def resume(
         )
     origin = stored.origin._replace(path=str(Path(data).absolute())) if data else stored.origin
     origin = origin._replace(seen=np.union1d(origin.seen, split.train.checksums()))
-    fit = Fit(split.train, stored.classes, stored.intake, settings, origin)
+    fit = Fit(split.train, stored.classes, stored.intake, settings, origin, stored.fences)
     with reading(Path(model), "a classifier"):
         fit.restore(stored)
     return _run(fit, split, model, callbacks)
+
+
+def _announce_outliers(crossed: np.ndarray, names: list[str]) -> None:
+    counts = crossed.sum(axis=0)
+    names = names or [f"column {at + 1}" for at in range(len(counts))]
+    if found := [f"{counts[at]:,} in '{names[at]}'" for at in np.flatnonzero(counts)]:
+        log.info("Far-out values count for less: %.400s.", ", ".join(found))
 
 
 def _plain(options: dict[str, Any]) -> dict[str, Any]:

@@ -20,6 +20,7 @@ from neuroevo.cli.shell import (
     command_line,
     emit,
     notify,
+    parse_pairs,
     with_changes,
 )
 from neuroevo.search.interrupts import finishing_on_interrupt
@@ -29,6 +30,10 @@ app = typer.Typer(help="Train classifiers, and see what they learnt.", no_args_i
 ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A file that `train` made.")]
 NewModel = Annotated[Path, typer.Option(metavar="MODEL", help="A new file.")]
 ItsData = Annotated[Path | None, typer.Argument(help="By default, what the model was trained on.")]
+Reading = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="A table's encoding, decimal or dates."),
+]
 KeepGoing = Annotated[bool, typer.Option("--keep-going", help="Do not stop when it levels off.")]
 
 
@@ -105,12 +110,14 @@ def resume(
 
 
 @app.command("eval")
-def evaluate(model: ModelFile, data: ItsData = None, as_json: Json = False) -> None:
+def evaluate(
+    model: ModelFile, data: ItsData = None, reading: Reading = None, as_json: Json = False
+) -> None:
     """Score a model on examples that it has not learnt from."""
     from neuroevo.classify import scoring
 
     with working():
-        score = scoring.evaluate(model, data)
+        score = scoring.evaluate(_load(model, reading), data)
     emit(vars(score)) if as_json else _print_score(score)
 
 
@@ -118,13 +125,12 @@ def evaluate(model: ModelFile, data: ItsData = None, as_json: Json = False) -> N
 def predict(
     model: ModelFile,
     files: Annotated[list[str], typer.Argument(metavar="IMAGE...", help="Or folders, or tables.")],
+    reading: Reading = None,
     as_json: Json = False,
 ) -> None:
     """Label pictures, or the rows of a table."""
-    from neuroevo.classify.model import load
-
     with working():
-        predictions = load(model).predict_files(files)
+        predictions = _load(model, reading).predict_files(files)
     if as_json:
         emit({"predictions": [one._asdict() for one in predictions]})
         return
@@ -143,6 +149,7 @@ def explain(
     ] = None,
     workers: Workers = None,
     seed: Seed = 0,
+    reading: Reading = None,
     force: Force = False,
     as_json: Json = False,
 ) -> None:
@@ -150,8 +157,9 @@ def explain(
     from neuroevo.view import explaining
 
     with working():
+        source = _load(model, reading) if reading else model  # the page is named after a file
         figures = explaining.explain(
-            model, data, out, seed, time=time, workers=workers, force=force
+            source, data, out, seed, time=time, workers=workers, force=force
         )
     emit(figures | {"report": out}) if as_json else print(f"Wrote {out}")
 
@@ -257,6 +265,13 @@ def _report_extended(result: Any, name: str, out: Path, as_json: bool) -> None:
     say(f"'{name}' gained a recall of {result.new_recall:.1%}, on {result.new_recall_on}.")
     if as_json:
         emit(vars(result) | {"model": out})
+
+
+def _load(file: Path, reading: list[str] | None) -> Any:
+    """The model, told what `--set` says about new tables."""
+    from neuroevo.classify.model import load
+
+    return load(file).reading(**parse_pairs(reading, "--set"))
 
 
 def _names(text: str | None) -> list[str] | None:

@@ -1,4 +1,3 @@
-import logging
 from pathlib import Path
 
 import numpy as np
@@ -11,16 +10,12 @@ from neuroevo.classify.settings import ClassifierSettings
 from neuroevo.classify.splits import split_for
 from neuroevo.view.explaining import explain
 from tests.classify.brief import digits, save_pictures
-from tests.helpers import CASES, cli
+from tests.classify.sheets import TABLES
+from tests.helpers import cli
 
-TABLES = CASES / "tables"
+pytestmark = pytest.mark.usefixtures("notices")
 CLEAN = "width,height,label\n1.5,20,cat\n2.25,-3,café\n0.5,1e2,cat\n3,7.125,dog\n"
 SEMICOLONS = CLEAN.replace(",", ";").replace(".", ",")
-
-
-@pytest.fixture(autouse=True)
-def notices(caplog):
-    caplog.set_level(logging.INFO, "neuroevo")
 
 
 def encoded(data):
@@ -76,6 +71,7 @@ def test_excels_encodings_are_read(encoding):
     [
         (['"1,200.5"', '"12,500"', "3"], [1200.5, 12_500, 3]),
         (["$4", "-$2.50", "1 200 €"], [4, -2.5, 1200]),
+        (["(4.50)", "2-", "\uff11\uff0e\uff15"], [-4.5, -2, 1.5]),
         (["50%", "?", "150%"], [0.5, 1, 1.5]),
         (["1", "unknown", "3"], [1, 2, 3]),
     ],
@@ -202,12 +198,13 @@ def test_gaps_and_categories_come_from_the_training_split_and_new_rows_are_treat
     split, (words, numbers) = split_for(model, None), model.intake.encodings
     learnt = sizes[np.isin(sizes.astype(np.float32), split.train.x[:, -1])]
     assert numbers.fill == np.median(learnt) != np.median(sizes)
-    assert (words.fill, words.categories) == ("red", ["blue", "green", "red"])
-    Path("new.txt").write_text(f"RED,{numbers.fill}\n?,?\ngreen,1\nmauve,1\n")
+    assert (words.fill, words.categories) == ("?", ["?", "blue", "green", "red"])
+    Path("new.txt").write_text(f"RED,{numbers.fill}\nred,?\ngreen,1\nmauve,1\n")
     filled, empty, green, _ = model.predict_files(["new.txt"])
     assert (filled[1:], filled.label, green.label) == (empty[1:], "yes", "no")
     assert "'mauve' in 'column 1'" in caplog.text
-    assert model.predict([["green", 1.0], [None, np.nan]]) == ["no", "yes"]
+    assert model.predict([["green", 1.0], ["red", np.nan]]) == ["no", "yes"]
+    assert np.array_equal(model.scores([[None, 1]]), model.scores([["?", 1]]))
     explain(model, out="page.html", time=0.001)
     assert "The time ran out" in caplog.text
 

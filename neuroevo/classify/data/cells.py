@@ -20,6 +20,7 @@ GAPS_AMONG_NUMBERS = GAPS | {
 }
 LARGEST = 1e30
 
+_FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
 _CURRENCY = r"(?:[$€£¥]\s?)?"
 _NUMBER = {
     decimal: re.compile(
@@ -31,18 +32,28 @@ _NUMBER = {
 }
 
 
+def _plain(cell: str) -> str:
+    """With ordinary digits, and with a minus in front where accounts write `(5)` or `5-`."""
+    if not cell.isascii():
+        cell = cell.translate(_FULL_WIDTH)
+    if cell.endswith(")") and cell.startswith("("):
+        return f"-{cell[1:-1]}"
+    return f"-{cell[:-1]}" if cell.endswith("-") else cell
+
+
 def is_gap(cell: str) -> bool:
     return cell.casefold() in GAPS
 
 
 def is_number(cell: str) -> bool:
-    return any(pattern.fullmatch(cell) for pattern in _NUMBER.values())
+    return any(pattern.fullmatch(_plain(cell)) for pattern in _NUMBER.values())
 
 
 @lru_cache(2**16)
 def readings(cell: str) -> dict[str, float]:
     """Its value for each decimal mark with which it is a number. `1,250` has two."""
     found = {}
+    cell = _plain(cell)
     for mark, pattern in _NUMBER.items():
         if match := pattern.fullmatch(cell):
             digits = f"{re.sub('[^0-9]', '', match['whole'])}.{match['fraction'] or 0}"

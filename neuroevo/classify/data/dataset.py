@@ -6,12 +6,13 @@ import re
 import unicodedata
 import zlib
 from collections.abc import Sequence
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
 from pydantic import Field, field_validator
 
 from neuroevo.classify.data.ranges import Range
+from neuroevo.classify.settings import TextEncoding
 from neuroevo.search.strategy import StrictSettings
 from neuroevo_envs.errors import InputError, suggest
 
@@ -23,9 +24,11 @@ MAX_CLASSES = 1000
 class Encoding(StrictSettings):
     """How one column of a table becomes inputs."""
 
-    fill: float | str | None  # for a gap; models of format 1 have none
+    # For a gap: a number, or the category of gaps that are spelt otherwise. Format 1 has none.
+    fill: float | str | None
     offset: float = 0  # subtracted from a number
     categories: list[str] = Field(default=[])  # an input each; none for a column of numbers
+    dates: bool = False  # if so, its numbers are days since 1970
 
 
 class Intake(StrictSettings):
@@ -40,6 +43,10 @@ class Intake(StrictSettings):
     encodings: list[Encoding] = Field(default=[])
     label: str | None = None
     header: list[str] = Field(default=[])
+    # How that file was written, which settles what a new one leaves open.
+    decimal: Literal["point", "comma"] | None = None
+    dates: Literal["day-first", "month-first"] | None = None
+    code_page: TextEncoding | None = "cp1252"  # None for Unicode, which leaves it open
 
     @field_validator("shape")
     @classmethod
@@ -52,7 +59,7 @@ class Intake(StrictSettings):
     def features(self) -> list[str]:
         """The name of each input of a table."""
         return [
-            f"{name} = {category}" if one.categories else name
+            f"{name} = {category or '(blank)'}" if one.categories else name
             for name, one in zip(self.columns, self.encodings, strict=False)
             for category in one.categories or [""]
         ]

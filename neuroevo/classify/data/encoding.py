@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from neuroevo.classify.data.cells import is_gap, readings
 from neuroevo.classify.data.dataset import Encoding, check_size
 
 MOST_CATEGORIES = 100  # of a column; the rarer ones count as unseen
@@ -11,20 +12,33 @@ FEW_CATEGORIES = 20  # among more, one that occurs only once is too rare to lear
 FAR_FROM_ZERO = 1000  # times its spread: float32 would then blur a column
 
 
-def fit_encoding(values: np.ndarray) -> Encoding:
-    """From one column of the training split: float64 with NaN, or strings with ""."""
-    from sklearn.impute import SimpleImputer
+def as_numbers(values: np.ndarray) -> np.ndarray:
+    """Numbers as they are, and dates as days since 1970. A gap is NaN."""
+    if values.dtype.kind != "M":
+        return values
+    return (values - np.datetime64("1970-01-01")) / np.timedelta64(1, "D")
 
-    if values.dtype != object:
-        imputer = SimpleImputer(strategy="median", keep_empty_features=True).fit(values[:, None])
-        median, spread = float(imputer.statistics_[0]), imputer.transform(values[:, None]).std()
-        return Encoding(fill=median, offset=median if abs(median) > FAR_FROM_ZERO * spread else 0)
-    words, counts = np.unique(values[values != ""], return_counts=True)
+
+def fit_encoding(values: np.ndarray) -> Encoding:
+    """From one column of the training split: numbers, dates or words."""
+    if values.dtype == object:
+        return _fit_words(values)
+    known = as_numbers(values[~np.isnan(values)])
+    median = float(np.median(known)) if len(known) else 0.0
+    # A median, so that one wild value does not hide how close together the others are.
+    spread = np.median(np.abs(np.unique(known) - median)) if len(known) else 0.0
+    are_dates = values.dtype.kind == "M"
+    is_far = are_dates or abs(median) > FAR_FROM_ZERO * spread
+    return Encoding(fill=median, offset=median if is_far else 0, dates=are_dates)
+
+
+def _fit_words(values: np.ndarray) -> Encoding:
+    words, counts = np.unique(values, return_counts=True)
     commonest = np.argsort(-counts, kind="stable")[:MOST_CATEGORIES]
     if len(words) > FEW_CATEGORIES:
         commonest = commonest[: max(1, (counts[commonest] > 1).sum())]
     categories = words[commonest].tolist() or [""]
-    return Encoding(fill=categories[0], categories=sorted(categories))
+    return Encoding(fill=next(filter(is_gap, categories), ""), categories=sorted(categories))
 
 
 def encode(
@@ -40,18 +54,27 @@ def encode(
 
 
 def as_categories(values: np.ndarray, encoding: Encoding) -> np.ndarray:
-    """Each word as the category that it is in some letter case, if any, and gaps filled."""
-    known = {one.casefold(): one for one in encoding.categories}
-    spelt = {"": encoding.fill} | {
-        word: word if word in encoding.categories else known.get(word.casefold(), word)
-        for word in set(values) - {""}
-    }
+    """Each word as the category that it is, however that is spelt: `RED` for red, `2.0` for 2."""
+    known = {_meaning(one): one for one in encoding.categories}
+
+    def category(word: str) -> object:
+        if word in encoding.categories:
+            return word
+        return known.get(_meaning(word), encoding.fill if is_gap(word) else word)
+
+    spelt = {word: category(word) for word in set(values)}
     return np.array([spelt[word] for word in values], object)
 
 
+def _meaning(word: str) -> object:
+    return next(iter(readings(word).values()), word.casefold())
+
+
 def _shifted(values: np.ndarray, encoding: Encoding) -> np.ndarray:
-    filled = values if encoding.fill is None else np.nan_to_num(values, nan=float(encoding.fill))
-    return (filled - encoding.offset)[:, None]
+    numbers = as_numbers(values)
+    if encoding.fill is not None:
+        numbers = np.where(np.isnan(numbers), float(encoding.fill), numbers)
+    return (numbers - encoding.offset)[:, None]
 
 
 def _one_hot(values: np.ndarray, encoding: Encoding) -> np.ndarray:

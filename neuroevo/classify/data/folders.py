@@ -1,4 +1,4 @@
-"""A folder with a subfolder of pictures for each class."""
+"""A folder of pictures, with a subfolder for each class or a table that gives their classes."""
 
 import logging
 from pathlib import Path
@@ -7,6 +7,7 @@ import numpy as np
 
 from neuroevo.classify.data import pictures
 from neuroevo.classify.data.dataset import Dataset, Intake, check_size, labelled
+from neuroevo.classify.data.listings import LISTING_SUFFIXES, read_listing
 from neuroevo.classify.settings import ClassifierSettings
 from neuroevo_envs.errors import InputError
 
@@ -19,10 +20,16 @@ LISTED_STRAYS = 5
 
 def read_folder(path: Path, settings: ClassifierSettings, like: Intake | None) -> Dataset:
     strays: list[Path] = []
-    splits = _split_roots(path)
-    parts = [[pair for root in roots for pair in _labelled_files(root, strays)] for roots in splits]
-    if not like:
-        _check_nesting(splits[0][0], parts[0], confirmed=bool(settings.classes))
+    splits = _split_roots(path, settings, like)
+    parts: list[list[tuple[Path, str]]] = []
+    for roots in splits:
+        parts.append([])
+        for root in roots:
+            listed = _listed_files(root, path, settings, strays)
+            found = _labelled_files(root, strays) if listed is None else listed
+            if listed is None and not like and root == splits[0][0]:
+                _check_nesting(root, found, confirmed=bool(settings.classes))
+            parts[-1] += found
     report_strays(strays)
     files = [file for part in parts for file, _ in part]
     if like:
@@ -56,29 +63,61 @@ def report_strays(strays: list[Path]) -> None:
         names = ", ".join(map(str, strays[:LISTED_STRAYS])) + ", ..." * (
             len(strays) > LISTED_STRAYS
         )
-        log.warning("Left out %d that are not pictures in a class's folder: %s", len(strays), names)
+        log.warning("Left out %d that are not pictures with a class: %s", len(strays), names)
 
 
 def _visible(folder: Path) -> list[Path]:
     return sorted(one for one in folder.iterdir() if not one.name.startswith((".", "__MACOSX")))
 
 
-def _split_roots(path: Path) -> list[list[Path]]:
+def _split_roots(path: Path, settings: ClassifierSettings, like: Intake | None) -> list[list[Path]]:
     """The folders that hold the training classes, and any that hold the test classes."""
     folders = [one for one in _visible(path) if one.is_dir()]
     train, validation, test = (
         [one for one in folders if one.name.lower() in names]
         for names in (TRAIN_NAMES, VALIDATION_NAMES, TEST_NAMES)
     )
-    # A class may be called "train" too, and then it holds pictures and no folders.
-    if not train or not any(one.is_dir() for one in _visible(train[0])):
+    if not train:
         return [[path]]
-    if others := sorted(set(folders) - {*train, *validation, *test}):
+    others = sorted(set(folders) - {*train, *validation, *test})
+    # A class may be called "train" too, and then it holds pictures, and no folders or table.
+    if not any(one.is_dir() for one in _visible(train[0])) and not _tables_for(train[0], path):
+        if not (others or settings.classes or like):
+            names = ",".join(one.name for one in folders)
+            raise InputError(
+                f"{train[0]} holds pictures, but nothing says what their classes are. Put each "
+                "class in a subfolder of it, or add a CSV table of file names and labels. If these "
+                f"folders are the classes, give --classes {names}."
+            )
+        return [[path]]
+    if others:
         raise InputError(
             f"{others[0]} lies beside {train[0].name}/, so it is neither a class nor a split. "
             "Name it test or validation, or move it away."
         )
     return [part for part in ([train + validation, test] if test else [train, validation]) if part]
+
+
+def _tables_for(root: Path, top: Path) -> list[Path]:
+    """Those in a folder and, for a split, those beside it that are named after it."""
+    beside = [one for one in _visible(top) if root != top and root.name.lower() in one.stem.lower()]
+    return [one for one in (*_visible(root), *beside) if one.suffix.lower() in LISTING_SUFFIXES]
+
+
+def _listed_files(
+    root: Path, top: Path, settings: ClassifierSettings, strays: list[Path]
+) -> list[tuple[Path, str]] | None:
+    """The pictures with the classes that a table gives them, unless they lie in class folders."""
+    tables = _tables_for(root, top)
+    if not tables or sum(one.is_dir() for one in _visible(root)) > 1:
+        return None
+    others: list[Path] = []
+    files = picture_files(root, others)
+    if not (listing := read_listing(tables, files, settings)):
+        return None
+    table, found = listing
+    strays += sorted({*others, *files} - {table, *dict(found)})
+    return found
 
 
 def _labelled_files(root: Path, strays: list[Path]) -> list[tuple[Path, str]]:
@@ -91,7 +130,10 @@ def _labelled_files(root: Path, strays: list[Path]) -> list[tuple[Path, str]]:
         else:
             raise InputError(f"The class {entry} is empty. Add pictures, or remove the folder.")
     if not found:
-        raise InputError(f"{root} has no subfolders. Put each class's pictures in one of its own.")
+        raise InputError(
+            f"{root} has no subfolders. Put each class's pictures in one of its own, or add a CSV "
+            "table of file names and labels."
+        )
     return found
 
 
@@ -99,9 +141,8 @@ def _check_nesting(root: Path, files: list[tuple[Path, str]], confirmed: bool) -
     """The folders of the real classes may lie one level further down."""
     inner: dict[str, set[str]] = {}  # of each class; "" stands for pictures that lie in it directly
     for file, label in files:
-        if file.is_relative_to(root):
-            *folders, _ = file.relative_to(root / label).parts
-            inner.setdefault(label, set()).add(folders[0] if folders else "")
+        *folders, _ = file.relative_to(root / label).parts
+        inner.setdefault(label, set()).add(folders[0] if folders else "")
     if not (
         nested := {label: sorted(names - {""}) for label, names in inner.items() if names != {""}}
     ):

@@ -1,7 +1,5 @@
 """Decides what a sheet's columns are for: the labels, the features, or only naming the rows."""
 
-import itertools
-import logging
 import re
 import unicodedata
 from collections.abc import Collection, Sequence
@@ -10,30 +8,22 @@ import numpy as np
 
 from neuroevo.classify.data.cells import is_gap, readings
 from neuroevo.classify.data.dataset import tidy
+from neuroevo.classify.data.row_order import FEWEST_ROWS
 from neuroevo.classify.data.sheets import LABEL_NAMES, Sheet
-from neuroevo.classify.data.values import holds_words
-
-log = logging.getLogger(__name__)
+from neuroevo.classify.data.values import Kind, kind_of
 
 SURE_NAMES = ("label", "labels", "target")
 MOST_LIKELY_CLASSES = 30  # of a column of numbers that is taken for labels without being told
-FEWEST_ROWS = 10  # in fewer, any column may count up by chance
 _ROW_NAME = re.compile(r"(?i:|#|index|unnamed: 0|(.*[\W_])?id)|.*[a-z]I[dD]")
 
 
 def find_label(sheet: Sheet, columns: Sequence[int]) -> int | None:
+    """The one column that is likely to hold the labels. Anything else is a problem of the sheet."""
     names = {column: sheet.header[column].casefold() for column in columns}
     sure = [one for one in columns if names[one] in SURE_NAMES]
     sure = sure or [one for one in columns[-1:] if names[one] in ("y", "class")]
     sure = sure or [one for one in columns[:1] if names[one] == "class"]
-    wordy = [
-        one for one in columns if _repeats(sheet.columns[one]) and holds_words(sheet.columns[one])
-    ]
-    named = [one for one in columns if names[one] in LABEL_NAMES and _repeats(sheet.columns[one])]
-    ends = [*(() if wordy or named else columns[:1]), *columns[-1:]]
-    likely = sure or sorted(
-        {*wordy, *named, *(one for one in ends if _has_levels(sheet.columns[one]))}
-    )
+    likely = sure or _likely_labels(sheet, columns)
     if len(likely) == 1:
         return likely[0]
     choices = ", ".join(f"'{sheet.header[one]}'" for one in (likely or columns)[:20])
@@ -43,20 +33,15 @@ def find_label(sheet: Sheet, columns: Sequence[int]) -> int | None:
     return None
 
 
-def only_names_rows(name: str, cells: Sequence[str], labels: Sequence[str]) -> bool:
-    """In a table that is sorted by class, such a column gives the label away."""
-    distinct = len(set(cells))
+def only_names_rows(name: str, cells: Sequence[str], kind: Kind) -> bool:
+    """Whether a column is an identifier, by its own name or since no word in it repeats."""
+    if kind != "words" and not _ROW_NAME.fullmatch(name):
+        return False
+    filled = [cell for cell in cells if cell]
+    distinct = len(set(filled))
     if _ROW_NAME.fullmatch(name) and distinct > 0.9 * len(cells):
         return True
-    if distinct < max(len(cells), FEWEST_ROWS):
-        return False
-    numbers = np.array([readings(cell).get(".", np.nan) for cell in cells])
-    if np.isnan(numbers).any() or (numbers % 1).any():
-        return holds_words(cells)
-    steps, span = np.diff(numbers), np.ptp(numbers) + 1
-    counts = ((steps > 0).all() or (steps < 0).all()) and span <= 2 * len(cells)
-    is_sorted = sum(1 for _ in itertools.groupby(labels)) == len(set(labels))
-    return bool(span == len(cells) or counts or (is_sorted and not np.ptp(steps)))
+    return kind == "words" and distinct == len(filled) >= max(FEWEST_ROWS, 0.9 * len(cells))
 
 
 def check_labels(sheet: Sheet, column: int) -> None:
@@ -71,15 +56,37 @@ def check_labels(sheet: Sheet, column: int) -> None:
             sheet.fault(column, [cell], cause)
 
 
+def _likely_labels(sheet: Sheet, columns: Sequence[int]) -> list[int]:
+    """Words that repeat, a telling name, two whole numbers, or a few at an end of the table."""
+    repeating = [one for one in columns if _repeats(sheet.columns[one])]
+    levels = {one: _count_levels(sheet.columns[one]) for one in repeating}
+    likely = {
+        one
+        for one in repeating
+        if levels[one] == 2
+        or sheet.header[one].casefold() in LABEL_NAMES
+        or kind_of(sheet.columns[one]) == "words"
+    }
+    # Labels tend to come last, or right after an identifier, or else first.
+    ends = list(columns[-1:])
+    if columns and columns[0] not in repeating:
+        ends += columns[1:2] if _ROW_NAME.fullmatch(sheet.header[columns[0]]) else []
+    elif all(levels[one] == 2 for one in likely):
+        ends += columns[:1]
+    return sorted(likely | {one for one in ends if levels.get(one)})
+
+
 def _repeats(cells: Collection[str]) -> bool:
     return 1 < len(set(cells)) < len(cells)
 
 
-def _has_levels(cells: Sequence[str]) -> bool:
-    values = [readings(cell).get(".", 0.5) for cell in set(cells) if not is_gap(cell)]
-    return 1 < len(values) <= min(MOST_LIKELY_CLASSES, len(cells) / 2) and not np.any(
-        np.mod(values, 1)
-    )
+def _count_levels(cells: Sequence[str]) -> int:
+    """How many whole numbers a column has, if it has only a few. Otherwise 0."""
+    distinct = [cell for cell in set(cells) if not is_gap(cell)]
+    if not 1 < len(distinct) <= min(MOST_LIKELY_CLASSES, len(cells) / 2):
+        return 0
+    values = [readings(cell).get(".", 0.5) for cell in distinct]
+    return 0 if np.any(np.mod(values, 1)) else len(distinct)
 
 
 def _meaning(label: str) -> object:

@@ -1,38 +1,40 @@
 """A text file as a grid of cells, below its title and header, with a list of its problems."""
 
-import csv
-import io
 import itertools
 import logging
 import statistics
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from neuroevo.classify.data.cells import is_gap, is_number
 from neuroevo.classify.data.dataset import Intake, check_size, tidy
-from neuroevo.runs.archive import reading
-from neuroevo_envs.errors import InputError, read_bytes, suggest
+from neuroevo.classify.data.records import SAMPLE_LINES, Record, name_lines, read_records
+from neuroevo.classify.settings import ClassifierSettings
+from neuroevo_envs.errors import InputError, suggest
 
 log = logging.getLogger(__name__)
 
-MAX_TABLE_BYTES = 512 * 1024**2
-SAMPLE_LINES, SAMPLE_ROWS = 30, 2000
+SAMPLE_ROWS = 2000
 LABEL_NAMES = ("label", "labels", "target", "y", "class", "category")
-LISTED_LINES, LISTED_PROBLEMS = 5, 30
-
-Record = tuple[int, list[str]]  # (its line in the file, its cells)
+LISTED_PROBLEMS = 30
 
 
 @dataclass
 class Sheet:
+    """A table's cells as text, column by column."""
+
     path: Path
     delimiter: str
+    code_page: str | None
     header: list[str]
     lines: list[int] = field(default_factory=list)  # of each row, in the file
     columns: list[Sequence[str]] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
+    # How it writes numbers and dates, once they have been read, in the words of the settings.
+    decimal: str | None = None
+    dates: str | None = None
 
     def find(self, name: str) -> int | None:
         """A column by its name in any letter case, or by its number from 1."""
@@ -46,6 +48,9 @@ class Sheet:
         self.problems.append(f"There is no column '{name}'. {suggest(name, self.header)}")
         return None
 
+    def find_all(self, names: Sequence[str]) -> set[int | None]:
+        return set(map(self.find, names))
+
     def lines_of(self, column: int, cells: set[str]) -> str:
         pairs = zip(self.lines, self.columns[column], strict=True)
         return name_lines([line for line, cell in pairs if cell in cells])
@@ -53,6 +58,11 @@ class Sheet:
     def fault(self, column: int, cells: Sequence[str], cause: str) -> None:
         where = self.lines_of(column, set(cells))
         self.problems.append(f"{where}, column '{self.header[column]}': {cause}")
+
+    def remove_rows(self, rows: Collection[int]) -> None:
+        kept = [row not in rows for row in range(len(self.lines))]
+        self.lines = list(itertools.compress(self.lines, kept))
+        self.columns = [tuple(itertools.compress(cells, kept)) for cells in self.columns]
 
     def raise_problems(self) -> None:
         if len(self.problems) == 1:
@@ -63,16 +73,13 @@ class Sheet:
             raise InputError(f"{self.path} has {len(self.problems)} problems:{listed}{more}")
 
 
-def name_lines(lines: Sequence[int]) -> str:
-    more = f" and {len(lines) - LISTED_LINES:,} more" * (len(lines) > LISTED_LINES)
-    return f"line{'s' * (len(lines) > 1)} {', '.join(map(str, lines[:LISTED_LINES]))}{more}"
-
-
-def read_sheet(path: Path, has_header: bool | None, like: Intake | None) -> Sheet:
+def read_sheet(path: Path, settings: ClassifierSettings, like: Intake | None = None) -> Sheet:
     """A file with no header gets the names of the model `like`, or else `column 1` and so on."""
-    delimiter, records = _read_records(path)
-    records = _without_notes(path, records)
-    (line, first), body = records[0], [row for _, row in records[1:SAMPLE_ROWS]]
+    text = read_records(path, settings.encoding, like.code_page if like else None)
+    records = _without_notes(path, text.records)
+    has_header = settings.header
+    line, first = records[0]
+    body = [row for _, row in records[1:SAMPLE_ROWS]]
     width = statistics.mode(len(row) for _, row in records[:SAMPLE_ROWS])
     if like:
         known = {name.casefold() for name in (*like.header, *like.columns, like.label or "")} - {""}
@@ -84,42 +91,16 @@ def read_sheet(path: Path, has_header: bool | None, like: Intake | None) -> Shee
             *(path, line),
         )
     if not has_header:
-        return _fill(Sheet(path, delimiter, _stand_in_header(path, width, records, like)), records)
+        header = _stand_in_header(path, width, records, like)
+        return _fill(Sheet(path, text.delimiter, text.code_page, header), records)
     if not body:
         raise InputError(f"{path} has no rows below its header, line {line}.")
     if all(
         len(row) == len(first) + 1 and row[-1] for row in body
     ):  # R names no column of row names
         first = ["", *first]
-    return _fill(Sheet(path, delimiter, [tidy(name) for name in first]), records[1:])
-
-
-def _read_records(path: Path) -> tuple[str, list[Record]]:
-    import clevercsv
-    from bs4.dammit import UnicodeDammit
-
-    content = read_bytes(path, MAX_TABLE_BYTES)
-    text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
-    if "\0" in text:
-        raise InputError(f"{path} holds a NUL character, so it is not plain text. Save it as CSV.")
-    with reading(path, "a table", "Save it as CSV again."):
-        lines = (line for line in io.StringIO(text, None) if line.strip(",;|\t\n "))
-        sample = "".join(
-            line[:500].rstrip() + "\n" for line in itertools.islice(lines, SAMPLE_LINES)
-        )
-        dialect = clevercsv.Detector().detect(sample, delimiters=",;\t|") if sample else None
-        delimiter = (dialect and dialect.delimiter) or " "
-        if records := list(_records(text, delimiter)):
-            return delimiter, records
-    raise InputError(f"{path} has no columns. Part them by commas, semicolons, tabs or spaces.")
-
-
-def _records(text: str, delimiter: str) -> Iterator[Record]:
-    reader = csv.reader(io.StringIO(text, None), delimiter=delimiter, skipinitialspace=True)
-    known: dict[str, str] = {}  # cells repeat, and one string for each saves much memory
-    for row in reader:
-        if any(cells := [known.setdefault(cell, cell.strip()) for cell in row]):
-            yield reader.line_num, cells
+    header = [tidy(name) for name in first]
+    return _fill(Sheet(path, text.delimiter, text.code_page, header), records[1:])
 
 
 def _filled(row: list[str]) -> int:

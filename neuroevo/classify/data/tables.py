@@ -1,7 +1,6 @@
 """Tables as people have them: a row an example, with one column of labels."""
 
 import logging
-import math
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -9,43 +8,55 @@ from typing import Any
 import numpy as np
 
 from neuroevo.classify.data.arrays import as_pictures
-from neuroevo.classify.data.cells import is_gap
-from neuroevo.classify.data.dataset import Dataset, Intake, labelled
+from neuroevo.classify.data.cells import GAPS_AMONG_NUMBERS, is_gap
+from neuroevo.classify.data.dataset import Dataset, Encoding, Intake, labelled
+from neuroevo.classify.data.dates import read_date
 from neuroevo.classify.data.encoding import as_categories, encode, fit_encoding
-from neuroevo.classify.data.roles import check_labels, find_label, only_names_rows
-from neuroevo.classify.data.sheets import Sheet, name_lines, read_sheet
-from neuroevo.classify.data.values import holds_words, read_numbers, read_words
+from neuroevo.classify.data.features import read_features
+from neuroevo.classify.data.records import name_lines
+from neuroevo.classify.data.roles import check_labels, find_label
+from neuroevo.classify.data.sheets import Sheet, read_sheet
+from neuroevo.classify.data.totals import leave_out_totals
+from neuroevo.classify.data.values import Kind, read_values, read_words
 from neuroevo.classify.settings import ClassifierSettings
 from neuroevo_envs.errors import InputError
 
 log = logging.getLogger(__name__)
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".data", ".dat", ".tab", ".test")
-_MARKS = {None: None, "point": ".", "comma": ","}
 
 
 def read_table(path: Path, settings: ClassifierSettings, like: Intake | None) -> Dataset:
     """Without `like`, the examples have no inputs until `fitted_on` encodes the columns."""
     like = like if like and like.label else None
-    sheet = read_sheet(path, settings.header, like)
-    if like and like.label:
-        label, values = sheet.find(like.label), _known_values(sheet, settings, like)
+    sheet = read_sheet(path, settings, like)
+    ignored = set() if like else sheet.find_all(settings.ignore)
+    columns = [one for one in range(len(sheet.header)) if one not in ignored]
+    name = like.label if like else settings.label
+    label = sheet.find(name) if name else find_label(sheet, columns)
+    leave_out_totals(sheet, label)
+    if like:
+        values = _known_values(sheet, settings, like)
     else:
-        label, columns = _choose_columns(sheet, settings)
-        forced = _found(sheet, settings.categories)
-        words = {one for one in columns if one in forced or holds_words(sheet.columns[one])}
-        values = _values(sheet, columns, set() if settings.image_shape else words, settings)
+        features = read_features(sheet, label, columns, settings)
+        values = list(features.values())
     if label is not None:
         check_labels(sheet, label)
     sheet.raise_problems()
     assert label is not None
-    labels, kept = np.array(sheet.columns[label]), _labelled_rows(sheet, label)
+    labels = np.array(sheet.columns[label])
+    kept = _labelled_rows(sheet, label, settings.classes)
     values = [one[kept] for one in values]
-    intake = like or Intake(
-        shape=(len(values),),
-        columns=[sheet.header[one] for one in columns],
-        label=sheet.header[label],
-        header=sheet.header,
+    intake = like or Intake.model_validate(
+        {
+            "shape": (len(values),),
+            "columns": [sheet.header[one] for one in features],
+            "label": sheet.header[label],
+            "header": sheet.header,
+            "decimal": sheet.decimal,
+            "dates": sheet.dates,
+            "code_page": sheet.code_page,
+        }
     )
     if settings.image_shape and not (like and not like.is_image):
         x, intake = as_pictures(path, np.column_stack(values), settings.image_shape, intake, like)
@@ -69,6 +80,8 @@ def announce_encodings(data: Dataset) -> None:
     named = list(zip(data.intake.columns, data.intake.encodings, strict=False))
     if wordy := [f"'{name}' ({len(one.categories)})" for name, one in named if one.categories]:
         log.info("Words are categories in: %.400s.", ", ".join(wordy))
+    if dated := [f"'{name}'" for name, one in named if one.dates]:
+        log.info("Dates and times are numbers in: %.400s.", ", ".join(dated))
     _announce_gaps(data.name, data.columns, data.intake)
 
 
@@ -78,7 +91,8 @@ def read_rows(
     """The line and the inputs of each row of a table that needs no labels."""
     if not intake.columns:
         raise InputError(f"The model was not trained on a table, so it cannot read {path}.")
-    sheet = read_sheet(path, None, intake)
+    sheet = read_sheet(path, settings, intake)
+    leave_out_totals(sheet, None)
     values = _known_values(sheet, settings, intake)
     sheet.raise_problems()
     if intake.is_image:
@@ -90,83 +104,64 @@ def read_rows(
 
 def encode_rows(rows: Any, intake: Intake) -> np.ndarray:
     """From an array with a value for each of the model's columns."""
-    cells = np.asarray(rows, object)
+    cells = rows if isinstance(rows, np.ndarray) else np.asarray(rows, object)
     if cells.shape[1:] != (len(intake.columns),):
         raise InputError(
             f"The model takes rows of {', '.join(intake.columns):.300}, not {cells.shape}."
         )
-    values = [
-        read_words(["" if cell is None else str(cell) for cell in column])
-        if one.categories
-        else column.astype(float)
-        for column, one in zip(cells.T, intake.encodings, strict=True)
-    ]
-    return encode("The array", values, intake.encodings)
+    values = []
+    for name, column, one in zip(intake.columns, cells.T, intake.encodings, strict=True):
+        try:
+            values.append(_array_values(column, one, intake.dates))
+        except (ValueError, TypeError) as error:
+            raise InputError(f"The column '{name}' cannot be read: {error}.") from None
+    return _encoded("The array", values, intake)
 
 
-def _choose_columns(sheet: Sheet, settings: ClassifierSettings) -> tuple[int | None, list[int]]:
-    """(the labels, the features)"""
-    ignored, kept = _found(sheet, settings.ignore), _found(sheet, settings.keep)
-    columns = [one for one in range(len(sheet.header)) if one not in ignored]
-    label = sheet.find(settings.label) if settings.label else find_label(sheet, columns)
-    labels, features = () if label is None else sheet.columns[label], []
-    if label is not None:
-        log.info("%s: the labels are in the column '%s'.", sheet.path, sheet.header[label])
-    for column in (one for one in columns if one != label):
-        name = sheet.header[column]
-        if column not in kept and only_names_rows(name, sheet.columns[column], labels):
-            log.info(
-                "%s: left out the column '%s', which only numbers or names the rows.%s",
-                *(sheet.path, name, name and f" To learn from it, give --set 'keep={name}'."),
-            )
-        elif name:
-            features.append(column)
-        else:
-            sheet.problems.append(f"Column {column + 1} has no name. Name it, or remove it.")
-    if not features:
-        sheet.problems.append("There is no column to learn from beside the labels.")
-    if (
-        settings.image_shape
-        and math.prod(settings.image_shape) != len(features)
-        and label is not None
-    ):
-        sheet.problems.append(
-            f"image_shape is {settings.image_shape}, but a row has {len(features):,} values."
-        )
-    return label, features
-
-
-def _found(sheet: Sheet, names: Sequence[str]) -> set[int | None]:
-    return set(map(sheet.find, names))
-
-
-def _values(
-    sheet: Sheet, columns: Sequence[int], words: set[int], settings: ClassifierSettings
-) -> list[np.ndarray]:
-    numeric = [one for one in columns if one not in words]
-    numbers = read_numbers(sheet, numeric, _MARKS[settings.decimal])
-    return [numbers[one] if one in numbers else read_words(sheet.columns[one]) for one in columns]
+def _array_values(column: np.ndarray, encoding: Encoding, order: str | None) -> np.ndarray:
+    if column.dtype.kind in "biuf" and not (encoding.categories or encoding.dates):
+        return column.astype(float)
+    words = read_words(["" if cell is None else str(cell) for cell in column])
+    if encoding.categories:
+        return words
+    known = np.array(
+        [word.casefold() not in GAPS_AMONG_NUMBERS and word != "NaT" for word in words], bool
+    )
+    if not encoding.dates:
+        return np.where(known, column.astype(object), np.nan).astype(float)
+    moments = np.array([read_date(word, order) for word in words], "M8[ms]")
+    if len(strays := words[known & np.isnat(moments)]):
+        raise ValueError(f"'{strays[0]}' is not a date")
+    return moments
 
 
 def _known_values(sheet: Sheet, settings: ClassifierSettings, like: Intake) -> list[np.ndarray]:
+    """The columns that a model takes, read as in its training."""
     found = [sheet.find(name) for name in like.columns]
-    pairs = zip(found, like.encodings, strict=False)
-    words = {column for column, one in pairs if one.categories and column is not None}
-    return _values(sheet, [one for one in found if one is not None], words, settings)
+    kinds: dict[int, Kind] = {column: "numbers" for column in found if column is not None}
+    for column, one in zip(found, like.encodings, strict=False):
+        if column is not None and (one.categories or one.dates):
+            kinds[column] = "words" if one.categories else "dates"
+    values = read_values(
+        sheet, kinds, settings.decimal or like.decimal, settings.dates or like.dates
+    )
+    return [values[column] for column in found if column is not None]
 
 
-def _labelled_rows(sheet: Sheet, label: int) -> np.ndarray:
-    gaps = set(filter(is_gap, set(sheet.columns[label])))
+def _labelled_rows(sheet: Sheet, label: int, classes: Sequence[str]) -> np.ndarray:
+    """A mask. `classes` may say that a label such as NA is a class."""
+    gaps = set(filter(is_gap, set(sheet.columns[label]))) - set(classes)
     kept = np.array([cell not in gaps for cell in sheet.columns[label]])
     if not kept.any():
         raise InputError(f"{sheet.path}: the column '{sheet.header[label]}' has no labels.")
     if gaps:
         lines = name_lines(np.array(sheet.lines)[~kept].tolist())
-        log.warning("%s: left out the rows with no label: %s.", sheet.path, lines)
+        hint = f" If '{max(gaps)}' is a class, list all with --classes." * bool(max(gaps))
+        log.warning("%s: left out the rows with no label: %s.%s", sheet.path, lines, hint)
     return kept
 
 
-def _encoded(path: Path, values: Sequence[np.ndarray], intake: Intake) -> np.ndarray:
+def _encoded(path: object, values: Sequence[np.ndarray], intake: Intake) -> np.ndarray:
     unseen = [
         f"'{word:.30}' in '{name}'"
         for name, column, one in zip(intake.columns, values, intake.encodings, strict=True)
@@ -182,14 +177,14 @@ def _encoded(path: Path, values: Sequence[np.ndarray], intake: Intake) -> np.nda
 def _announce_gaps(source: object, values: Sequence[np.ndarray], intake: Intake) -> None:
     filled = []
     for name, column, one in zip(intake.columns, values, intake.encodings, strict=False):
-        count = np.sum(column == "" if one.categories else np.isnan(column))
+        count = 0 if one.categories else np.isnan(column).sum()
         if count and one.fill is None:
             raise InputError(
                 f"{source}: the column '{name}' has gaps, and this model stores nothing to fill "
                 "them with. Fill them in, or train again."
             )
         if count:
-            fill = f"'{one.fill}'" if one.categories else f"{one.fill:g}"
+            fill = "its middle date" if one.dates else f"{one.fill:g}"
             filled.append(f"{count:,} in '{name}' with {fill}")
     if filled:
         log.info("%s: filled gaps from the training split: %.400s.", source, ", ".join(filled))

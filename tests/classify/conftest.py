@@ -1,0 +1,8 @@
+import logging
+
+import pytest
+
+
+@pytest.fixture
+def notices(caplog):
+    caplog.set_level(logging.INFO, "neuroevo")
