@@ -27,6 +27,8 @@ from neuroevo_envs.errors import InputError
 # What changes in the library's optimiser. The rest follows from its size and population.
 _CHANGING = ("_mean", "_sigma", "_C", "_B", "_D", "_p_sigma", "_pc", "_g")
 SIGMA_RANGE = (1e-8, 1e4)  # of the first one; outside it the search has converged or diverged
+MAX_COVARIANCE_BYTES = 2 * 1024**3
+WORKING_MATRICES = 6  # as large as the covariance, while it is decomposed
 
 
 class CmaSettings(StrictSettings):
@@ -36,7 +38,6 @@ class CmaSettings(StrictSettings):
     most_full: int = Field(
         default=200,
         ge=0,
-        le=5000,
         description="CMA-ES: a network with more weights gets a diagonal covariance",
     )
     restart_generations: int = Field(
@@ -57,8 +58,18 @@ class Cma(NetworkStrategy):
     def __init__(self, brief: Brief, settings: Any) -> None:
         if settings.population < 5:
             raise InputError(f"CMA-ES needs a population of 5 or more, not {settings.population}.")
-        self._brief, self._settings = brief, settings
+        self._brief = brief
+        self._settings = settings
         self._shape = shape_for(brief, settings.es, settings.population)
+        size = self._shape.size
+        self._is_full = size <= settings.cma.most_full
+        needed = 8 * WORKING_MATRICES * size**2
+        if self._is_full and needed > MAX_COVARIANCE_BYTES:
+            raise InputError(
+                f"A full covariance of {size:,} weights would take {needed / 1024**3:.1f} GiB, and "
+                f"the limit is {MAX_COVARIANCE_BYTES // 1024**3}. Set cma.most_full below {size:,} "
+                "for a diagonal one, or lower es.hidden."
+            )
         self._start(0)
 
     @classmethod
@@ -69,7 +80,8 @@ class Cma(NetworkStrategy):
         return DenseNetworks.of(self._vectors, self._shape)
 
     def tell(self, fitness: np.ndarray, info: Info = NO_INFO) -> None:
-        fitness, own = comparable(fitness, len(self._vectors)), self._settings.cma
+        fitness = comparable(fitness, len(self._vectors))
+        own = self._settings.cma
         self._stalled = 0 if fitness.max() > self._record else self._stalled + 1
         self._record = max(self._record, float(fitness.max()))
         with _one_thread():
@@ -87,7 +99,8 @@ class Cma(NetworkStrategy):
         return best_of(fitness) if self._brief.exact_fitness else 0
 
     def forget_fitness(self) -> None:
-        self._record, self._stalled = -np.inf, 0
+        self._record = -np.inf
+        self._stalled = 0
 
     def state(self) -> dict[str, Any]:
         library = vars(self._library)
@@ -100,7 +113,8 @@ class Cma(NetworkStrategy):
 
     def restore(self, state: Mapping[str, Any]) -> None:
         self._start(stored_count(state, "attempt"))
-        library, stored = vars(self._library), state["library"]
+        library = vars(self._library)
+        stored = state["library"]
         for name in library.keys() & _CHANGING:
             if (
                 np.shape(stored[name]) != np.shape(library[name])
@@ -109,19 +123,23 @@ class Cma(NetworkStrategy):
                 raise ValueError(f"'{name}' does not fit the network")
             library[name] = np.array(stored[name], float)[()]
         library["_g"] = stored_count(stored, "_g")
-        self._record, self._stalled = float(state["record"]), stored_count(state, "stalled")
+        self._record = float(state["record"])
+        self._stalled = stored_count(state, "stalled")
         self._sample()
 
     def _start(self, attempt: int) -> None:
         import cmaes
 
-        settings, start = self._settings, self._brief.start
+        from neuroevo.search.full_cma import FullCma
+
+        settings = self._settings
+        start = self._brief.start
         if start and not attempt:
             mean = weights_of(start, self._shape).astype(float)
         else:
             rng = np.random.default_rng([settings.seed, attempt])
             mean = first_weights(self._shape, settings.es, rng)
-        kind = cmaes.CMA if len(mean) <= settings.cma.most_full else cmaes.SepCMA
+        kind = FullCma if self._is_full else cmaes.SepCMA
         self._library: Any = kind(mean, settings.cma.sigma, population_size=settings.population - 1)
         self._attempt = attempt
         self.forget_fitness()
@@ -132,7 +150,10 @@ class Cma(NetworkStrategy):
         rng = np.random.default_rng([self._settings.seed, self._attempt, library.generation])
         library.reseed_rng(int(rng.integers(2**32)))
         with _one_thread():
-            samples = [library.ask() for _ in range(library.population_size)]
+            if self._is_full:
+                samples = library.samples()
+            else:
+                samples = [library.ask() for _ in range(library.population_size)]
         self._vectors = np.array([library.mean, *samples])
 
 
