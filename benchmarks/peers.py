@@ -1,104 +1,114 @@
-"""CartPole from the command to solved, beside TensorNEAT, evosax and neat-python."""
+"""CartPole beside evosax and neat-python: each pair has equal networks and the same generations."""
 
 import os
-import re
 import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from benchmarks.common import COMMAND, table
+from benchmarks.common import COMMAND, Skipped, table
 from neuroevo.runs.folder import Run
 
-POPULATION, EPISODES, SOLVED, SEEDS = 1000, 5, 475, range(3)
+POPULATION = 1000
+EPISODES = 5
+GENERATIONS = 12
+WARM_UP = 2  # generations that are left out of the pace, since JAX compiles in each
+SEEDS = range(3)
 PROGRAMS = Path(__file__).with_name("programs")
-OUR_LINE = re.compile(r"generation (?P<time>\S+) (?P<mean>\S+) (?P<best>\S+)")
-TENSORNEAT_LINES = re.compile(
-    r"Cost time: (?P<time>[\d.]+)ms.*?fitness: .*?max: (?P<best>[\d.]+).*?mean: (?P<mean>[\d.]+)",
-    re.S,
-)
-Figures = tuple[float, float, float]  # steps a second; seconds to solved, compiling and not
+# Open_ES on 4 × 8 × 2 units. The evosax program is given the same numbers.
+ES = {"hidden": 8, "sigma": 0.1, "learning_rate": 0.03, "weight_decay": 0.0}
+HEADER = [
+    *("", "Steps simulated", "Steps a second", "Ours is", "Seconds", "Ours is"),
+    *("Last mean return", "Whole command, compiling"),
+]
 
 
-def ours(seed: int) -> Figures:
-    words = [
-        "train",
-        "cartpole",
-        "--population",
-        POPULATION,
-        "--episodes",
-        EPISODES,
-        "--seed",
-        seed,
+class Figures(NamedTuple):
+    """Of one run. The first three are of its generations after the warm-up."""
+
+    steps: float
+    pace: float  # steps a second
+    seconds: float
+    last_mean: float
+    command_seconds: float
+
+    @classmethod
+    def of(cls, generations: np.ndarray, command_seconds: float) -> "Figures":
+        """From a row for each generation: its seconds, its simulated steps and its mean return."""
+        if len(generations) != GENERATIONS:
+            raise RuntimeError(f"A run had {len(generations)} generations, not {GENERATIONS}.")
+        seconds, steps, _ = generations[WARM_UP:].sum(axis=0)
+        return cls(steps, steps / seconds, seconds, generations[-1, 2], command_seconds)
+
+
+def timed(words: Sequence[object], variables: dict[str, str]) -> tuple[str, float]:
+    """(what a command prints, its seconds)"""
+    started = time.perf_counter()
+    done = subprocess.run(
+        list(map(str, words)), env=os.environ | variables, capture_output=True, text=True
+    )
+    if done.returncode:
+        raise RuntimeError(f"{words} failed:\n{done.stderr}")
+    return done.stdout, time.perf_counter() - started
+
+
+def ours(seed: int, algorithm: str, settings: dict[str, object]) -> Figures:
+    """The first command compiles. The second finds that code, and gives the pace."""
+    words = [*COMMAND, "train", "cartpole", "--algorithm", algorithm, "--seed", seed]
+    words += ["--population", POPULATION, "--episodes", EPISODES]
+    words += ["--generations", GENERATIONS, "--keep-going", "--set", "normalise=false"]
+    for name, value in settings.items():
+        words += ["--set", f"{name}={value}"]
+    with tempfile.TemporaryDirectory() as folder:
+        variables = {"NUMBA_CACHE_DIR": folder}
+        _, command_seconds = timed([*words, "--out", Path(folder, "first")], variables)
+        timed([*words, "--out", Path(folder, "later")], variables)
+        history = Run(Path(folder, "later")).history
+        seconds, steps, means = history.numbers("seconds", "frames", "mean")
+    generations = np.column_stack([np.diff(seconds, prepend=0), np.diff(steps, prepend=0), means])
+    return Figures.of(generations, command_seconds)
+
+
+def peer(python: Path | str, program: str, seed: int, *more: object) -> Figures:
+    words = [python, PROGRAMS / program, seed, POPULATION, EPISODES, GENERATIONS, *more]
+    text, command_seconds = timed(words, {"JAX_PLATFORMS": "cpu"})
+    rows = [line.split()[1:] for line in text.splitlines() if line.startswith("generation ")]
+    return Figures.of(np.array(rows, float), command_seconds)
+
+
+def pair(
+    names: Sequence[str], our_runs: list[Figures], their_runs: list[Figures]
+) -> list[list[str]]:
+    """Two rows of medians. The ratios stand in the peer's."""
+    we, they = (Figures(*np.median(runs, axis=0)) for runs in (our_runs, their_runs))
+    ratios = [f"**{we.pace / they.pace:.3g}×**", f"**{they.seconds / we.seconds:.3g}×**"]
+    return [
+        [
+            *(name, f"{one.steps:,.0f}", f"{one.pace:,.0f}", by_pace, f"{one.seconds:.3f}"),
+            *(by_time, f"{one.last_mean:.0f}", f"{one.command_seconds:.1f} s"),
+        ]
+        for name, one, (by_pace, by_time) in zip(names, (we, they), (["", ""], ratios), strict=True)
     ]
-    with tempfile.TemporaryDirectory() as folder:
-        waits = []
-        for name, more in (
-            ("first", ()),
-            ("later", ()),
-            ("long", ("--keep-going", "--generations", 10)),
-        ):
-            started = time.perf_counter()
-            subprocess.run(
-                list(map(str, [*COMMAND, *words, "--out", name, *more])),
-                env=os.environ | {"NUMBA_CACHE_DIR": folder},
-                cwd=folder,
-                capture_output=True,
-                check=True,
-            )
-            waits.append(time.perf_counter() - started)
-        means, seconds = Run(Path(folder, "long")).history.numbers("mean", "seconds")
-    return means[1:].sum() * POPULATION * EPISODES / (seconds[-1] - seconds[0]), *waits[:2]
 
 
-def peer(words: list[object], pattern: re.Pattern, unit: float, caches: bool) -> Figures:
-    """A step is worth 1, so returns count the steps. JAX keeps what it compiles, if it `caches`."""
-    waits = []
-    with tempfile.TemporaryDirectory() as folder:
-        variables = {"JAX_PLATFORMS": "cpu", "JAX_COMPILATION_CACHE_DIR": folder}
-        variables |= {"JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS": "0", "PYTHONUNBUFFERED": "1"}
-        for _ in range(1 + caches):
-            started, text, solved = time.perf_counter(), "", np.nan
-            options = {"env": os.environ | variables, "stdout": subprocess.PIPE, "text": True}
-            with subprocess.Popen(list(map(str, words)), **options) as process:
-                for line in process.stdout:
-                    text += line
-                    if np.isnan(solved) and any(
-                        float(one["best"]) >= SOLVED for one in pattern.finditer(text)
-                    ):
-                        solved = time.perf_counter() - started
-            if process.returncode or not pattern.search(text):
-                raise RuntimeError(f"{words} failed, or printed no generation")
-            waits.append(solved)
-    lines = list(pattern.finditer(text))
-    times, means = np.array([(one["time"], one["mean"]) for one in lines[1:] or lines], float).T
-    return means.sum() * POPULATION * EPISODES / (times.sum() * unit), waits[0], waits[-1]
-
-
-def run() -> str:
-    home, sizes = Path(os.environ.get("NEUROEVO_PEERS", "peers")), (POPULATION, EPISODES)
-    evosax, tensorneat = (home / name / "bin/python" for name in ("evosax", "tensorneat"))
-    example = home / "tensorneat/source/examples/gymnax/cartpole.py"
-    figures = {"neuroevo": [ours(seed) for seed in SEEDS]}
-    programs = [("neat-python", sys.executable, "neat_python"), ("evosax", evosax, "evosax")]
-    for name, python, stem in programs:
-        if Path(python).exists():
-            words = [python, PROGRAMS / f"{stem}_cartpole.py"]
-            figures[name] = [
-                peer([*words, seed, *sizes], OUR_LINE, 1, python is evosax) for seed in SEEDS
-            ]
-    if tensorneat.exists() and example.exists():  # it has its own seed, and these very sizes
-        figures["TensorNEAT"] = [peer([tensorneat, example], TENSORNEAT_LINES, 0.001, True)]
-    rows, our_pace = [], np.median(figures["neuroevo"], axis=0)[0]
-    for name in ("neuroevo", "neat-python", "evosax", "TensorNEAT"):
-        if name not in figures:
-            print(f"Skipped {name}: it is not installed in {home}.")
-            rows.append([name, "not installed", "", "", ""])
-            continue
-        pace, first, later = np.median(figures[name], axis=0)
-        ratio = f"**{our_pace / pace:,.0f}×**" * (name != "neuroevo")
-        rows.append([name, f"{pace:,.0f}", ratio, f"{first:.1f} s", f"{later:.1f} s"])
-    return table(["", "Steps a second", "Ours is", "Command to solved, compiling", "Later"], rows)
+def run(seeds: range = SEEDS) -> str:
+    evosax = Path(os.environ.get("NEUROEVO_PEERS", "peers"), "evosax/bin/python")
+    if not evosax.exists():
+        raise Skipped(f"it needs {evosax}, with evosax and gymnax")
+    sizes = ES["hidden"], ES["sigma"], ES["learning_rate"]
+    rows = pair(
+        ["neuroevo, `es`", "evosax, `Open_ES`"],
+        [ours(seed, "es", {f"es.{name}": ES[name] for name in ES}) for seed in seeds],
+        [peer(evosax, "evosax_cartpole.py", seed, *sizes) for seed in seeds],
+    )
+    rows += pair(
+        ["neuroevo, `neat-python`", "neat-python"],
+        [ours(seed, "neat-python", {"neat_python.feed_forward": True}) for seed in seeds],
+        [peer(sys.executable, "neat_python_cartpole.py", seed) for seed in seeds],
+    )
+    return table(HEADER, rows)

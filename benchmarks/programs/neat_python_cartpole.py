@@ -1,31 +1,43 @@
-"""CartPole with neat-python on Gymnasium: SEED POPULATION EPISODES. It prints as the others do."""
+"""CartPole with neat-python on Gymnasium: SEED POPULATION EPISODES GENERATIONS.
+
+The config is neuroevo's default one, without recurrent links. Prints each generation's seconds, its
+simulated steps and its mean return.
+"""
 
 import sys
 import time
-from functools import partial
+from functools import cache, partial
 
 import gymnasium
 import neat
 import numpy as np
 
 from neuroevo.search.neat_python import config
+from neuroevo.search.threads import count_cores
 
-SOLVED, MOST_GENERATIONS = 475, 100
+
+@cache
+def environment() -> gymnasium.Env:
+    """One for each worker."""
+    return gymnasium.make("CartPole-v1")
 
 
 def mean_return(episodes: int, genome, settings) -> float:
-    env, total = gymnasium.make("CartPole-v1"), 0.0
+    env = environment()
+    total = 0.0
     network = neat.nn.FeedForwardNetwork.create(genome, settings)
     for episode in range(episodes):
-        (observation, _), over = env.reset(seed=genome.key * episodes + episode), False
+        observation, _ = env.reset(seed=genome.key * episodes + episode)
+        over = False
         while not over:
             left, right = network.activate(observation)
             observation, reward, terminated, truncated, _ = env.step(int(right > left))
-            total, over = total + reward, terminated or truncated
+            total += reward
+            over = terminated or truncated
     return total / episodes
 
 
-def main(seed: int, population: int, episodes: int) -> None:
+def main(seed: int, population: int, episodes: int, generations: int) -> None:
     sections = config.read_sections(config.default_text(4, 2), "default", {"feed_forward": True})
     settings = config.build_config(sections, "default", 4, 2, population)
     vars(settings).update(  # what only neat-python's own loop asks for
@@ -36,20 +48,18 @@ def main(seed: int, population: int, episodes: int) -> None:
         no_fitness_termination=True,
     )
     search = neat.Population(settings, seed=seed)
-    pool, returns = neat.ParallelEvaluator(2, partial(mean_return, episodes)), []
+    pool = neat.ParallelEvaluator(count_cores(), partial(mean_return, episodes))
+    returns = []
 
     def evaluate(genomes, settings) -> None:
         pool.evaluate(genomes, settings)
         returns[:] = [genome.fitness for _, genome in genomes]
 
-    for number in range(MOST_GENERATIONS):
+    for _ in range(generations):
         started = time.perf_counter()
         search.run(evaluate, 1)
-        print(
-            "generation", time.perf_counter() - started, np.mean(returns), max(returns), flush=True
-        )
-        if max(returns) >= SOLVED and number:
-            break
+        steps = round(sum(returns) * episodes)  # each is worth 1
+        print("generation", time.perf_counter() - started, steps, np.mean(returns))
     pool.close()
 
 
