@@ -73,13 +73,13 @@ RUNNER: Preset = {
         "averaging": 0.97,
     },
 }
-# Stanley and Miikkulainen (2002), section 4.1. The rate of new links is their larger one.
+# Stanley and Miikkulainen (2002), section 4.1. These are their rates for a population of 150.
 TEXTBOOK: Preset = {
     "neat": {
         **{"explore": 0.0, "reflex": 0.0, "restart_generations": 0, "species_cull": 0.0},
         **{"sharing": "fitness", "weight_distance": 0.4, "stale_generations": 15},
         **{"crossover": 0.75, "interspecies": 0.001, "weight_rate": 0.8},
-        **{"add_node": 0.03, "add_link": 0.3, "remove_link": 0.0},
+        **{"add_node": 0.03, "add_link": 0.05, "remove_link": 0.0},
     },
 }
 
