@@ -10,8 +10,8 @@ import math
 import cmaes
 import numpy as np
 
-# The covariance is decomposed again once the share STALENESS / dimension of it is new. The number is
-# that of Hansen's own `purecma`.
+# The covariance is decomposed again once the share STALENESS / dimension of it is new.
+# The number is that of Hansen's own `purecma`.
 STALENESS = 0.5
 TINY = 1e-8
 
