@@ -53,32 +53,27 @@ def choose_classes(data: Dataset, settings: ClassifierSettings) -> tuple[list[st
 def split_data(data: Dataset, classes: list[str], settings: ClassifierSettings) -> Split:
     """By the data's own split, or else by a stratified one that the seed fixes."""
     if data.test is not None:
-        split = _numbered(data, data.train, data.test, classes, settings)
-        _report_overlap(split)
-        return split
+        return _without_copies(_numbered(data, data.train, data.test, classes, settings))
     held = data.held_out(settings.test_share, settings.seed)
     if data.columns and not data.intake.encodings:
         learnt = np.isin(data.classes, [*classes, *settings.other])[data.train.y]
         data = fitted_on(data, ~held & learnt)
     split = _numbered(data, data.train.take(~held), data.train.take(held), classes, settings)
-    if data.columns:  # rows that differed may be equal now that their gaps are filled
-        copies = _are_among(split.test, split.train)
-        if copies.any():
-            log.info("Left out %d test rows that equal training rows once encoded.", copies.sum())
-        split = split._replace(test=split.test.take(~copies))
-    return split
+    # Rows that differed may be equal now that their gaps are filled.
+    return _without_copies(split) if data.columns else split
 
 
-def _are_among(examples: Examples, others: Examples) -> np.ndarray:
-    return join(others, examples).first_copies()[len(others.y) :] < len(others.y)
-
-
-def _report_overlap(split: Split) -> None:
-    if count := _are_among(split.test, split.train).sum():
-        log.warning(
-            f"{count:,} of the {len(split.test.y):,} test examples of {split.data.name} are "
-            "identical to training examples, which flatters the accuracy."
-        )
+def _without_copies(split: Split) -> Split:
+    """Leaves out the test examples that are training examples too, and would flatter the score."""
+    count = len(split.train.y)
+    copies = join(split.train, split.test).first_copies()[count:] < count
+    if not copies.any():
+        return split
+    log.warning(
+        f"Left out {copies.sum():,} of the {len(copies):,} test examples of {split.data.name}, "
+        "which are identical to training examples."
+    )
+    return split._replace(test=split.test.take(~copies))
 
 
 def split_for(model: Model, source: PathLike | None) -> Split:

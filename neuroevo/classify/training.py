@@ -57,7 +57,7 @@ def train(
             f"{dataset.name} has too few examples to hold any out. Give two of a class."
         )
     if not len(split.test.y):
-        log.warning("Each class is copies of one example, so none can be held out to test on.")
+        log.warning("Every example is a copy of a training example, so none is left to test on.")
     log.info(
         "Learning %d classes from %d examples of %s, with %d more held out to test.",
         *(len(classes), len(split.train.y), dataset.intake, len(split.test.y)),

@@ -197,10 +197,11 @@ def test_folders_of_class_folders_are_not_flattened_silently():
     assert len(read("data", classes=["seg_train", "seg_test"]).classes) == 2
 
 
-def test_overlap_in_the_datas_own_split_is_reported(caplog):
+def test_overlap_in_the_datas_own_split_is_not_scored(caplog):
     x, y = digits().train.take(slice(60))
     np.savez("data.npz", x_train=x[:50], y_train=y[:50], x_test=x[47:], y_test=y[47:])
-    classify.train("data.npz", method="threshold")
+    result = classify.train("data.npz", method="threshold")
+    assert result.examples == classify.evaluate(result.model).examples == 10
     assert "3 of the 13 test examples" in caplog.text
 
 
