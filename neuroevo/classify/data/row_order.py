@@ -16,6 +16,7 @@ SHORT_RUN = 5  # rows of one class
 STRAY_SHARE = 0.02  # short runs for each row, in a table that is still sorted by class
 TIED_SHARE = 0.1  # of the steps; a counter may have the odd row twice
 SIGNIFICANCE = 0.001
+DOUBT = 0.1  # a p-value that proves nothing, but is reason enough to ask
 
 
 class Role(Enum):
@@ -88,10 +89,11 @@ def _role_by_spacing(values: np.ndarray, classes: np.ndarray, is_whole: bool) ->
     if np.mean(pooled == 0) > TIED_SHARE:
         return Role.FEATURE
     thirds = [third for one in paces for third in np.array_split(one, 3)]
-    if np.ptp(pooled) and stats.kruskal(*thirds).pvalue < SIGNIFICANCE:
+    one_pace = stats.kruskal(*thirds).pvalue if np.ptp(pooled) else 1
+    if one_pace < SIGNIFICANCE:
         return Role.FEATURE
     # A sorted sample has exponential steps at best: many are very short, and some very long.
     middling = np.sum((pooled > 0.5) & (pooled < 2))
     by_chance = 2**-0.5 - 2**-2
     is_steady = stats.binom.sf(middling - 1, len(pooled), by_chance) < SIGNIFICANCE
-    return Role.ORDER if is_whole or is_steady else Role.UNCLEAR
+    return Role.ORDER if is_steady or (is_whole and one_pace > DOUBT) else Role.UNCLEAR
