@@ -60,7 +60,7 @@ def test_train_watch_shows_generation_1_and_every_record_up_to_the_win(monkeypat
 
 def test_a_story_catches_up_with_a_long_run_and_stays_live(monkeypatch):
     monkeypatch.setattr(story, "LIVE_SCENES", 3)
-    run = Run(neuroevo.train(preset="textbook", generations=40).run)
+    run = Run(neuroevo.train(preset="textbook", neat={"add_link": 0.3}, generations=40).run)
     records = run.best.generations()
     with run.locked():  # as while it trains
         driver = follow(run.path)
