@@ -10,7 +10,6 @@ import neuroevo
 from benchmarks.common import needs, table, trained
 
 STEPS, EPISODES = 1_000_000, 20
-RESERVE = 50_000  # for the last generation and the closing validation, which come after `steps`
 SEEDS = (0, 1, 2)
 # The RL Zoo's settings: (learning_rate, delta_std, n_delta, n_top, alive_bonus_offset).
 # It standardises observations for all but the swimmer.
@@ -22,7 +21,7 @@ TASKS = {
 
 
 def ours(task: str, seed: int) -> tuple[float, int]:
-    with trained(task, seed=seed, steps=STEPS - RESERVE, workers=1) as result:
+    with trained(task, seed=seed, steps=STEPS, workers=1) as result:
         score = neuroevo.evaluate(result.run, episodes=EPISODES, workers=1).mean_return
     print(task, seed, f"{score:.0f} after {result.frames:,} steps", flush=True)
     return score, result.frames
@@ -66,7 +65,7 @@ def run() -> str:
             scores, steps = zip(*(one.result() for one in own[task]), strict=True)
             rows.append(
                 [
-                    f"`neuroevo train {task} --steps {STEPS - RESERVE}`",
+                    f"`neuroevo train {task} --steps {STEPS}`",
                     f"**{np.median(scores):,.0f}**",
                     "; ".join(f"{score:,.0f}" for score in scores),
                     f"{max(steps):,}",

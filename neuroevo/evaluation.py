@@ -17,7 +17,7 @@ from neuroevo.rollout.evaluator import Evaluator
 from neuroevo.rollout.executors import open_pool
 from neuroevo.rollout.jobs import CUT, IDLE
 from neuroevo.rollout.schedule import MOST_LISTED_LEVELS
-from neuroevo.rollout.scoring import Score, announce_idling, without_carry_over
+from neuroevo.rollout.scoring import USUAL_EPISODES, Score, announce_idling, without_carry_over
 from neuroevo.rollout.splits import UNUSED
 from neuroevo.runs.agent import Agent
 from neuroevo.runs.archive import PathLike
@@ -28,7 +28,6 @@ from neuroevo_envs.game import MOST_TICKS, WON
 
 log = logging.getLogger(__name__)
 
-DEFAULT_EVAL_EPISODES = 100
 MAX_EVAL_EPISODES = 1_000_000
 
 
@@ -131,13 +130,13 @@ def evaluate(
 def _usual_episodes(agent: Agent, environment: Environment, evaluator: Evaluator) -> int:
     levels = max(len(environment.game.levels), 1) if environment.game else 1
     if levels > MOST_LISTED_LEVELS:
-        return DEFAULT_EVAL_EPISODES
+        return USUAL_EPISODES
     if environment.spec.sticky:  # each level equally often
-        return levels * -(-DEFAULT_EVAL_EPISODES // levels)
+        return levels * -(-USUAL_EPISODES // levels)
     if not environment.deterministic:
-        return DEFAULT_EVAL_EPISODES
+        return USUAL_EPISODES
     if refute_determinism(environment, evaluator, [agent.network]):
-        return max(levels, DEFAULT_EVAL_EPISODES)
+        return max(levels, USUAL_EPISODES)
     return levels
 
 

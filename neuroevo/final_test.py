@@ -19,7 +19,7 @@ from neuroevo.rollout.evaluator import Evaluator, Tally
 from neuroevo.rollout.executors import open_pool
 from neuroevo.rollout.jobs import OUTCOME
 from neuroevo.rollout.returns import failure_value, mean_and_error
-from neuroevo.rollout.scoring import Score, announce_idling, without_carry_over
+from neuroevo.rollout.scoring import USUAL_EPISODES, Score, announce_idling, without_carry_over
 from neuroevo.runs.agent import Agent
 from neuroevo.search.clock import Deadline, OutOfTime
 from neuroevo.search.progress import Validation
@@ -28,7 +28,7 @@ from neuroevo_envs.game import WON
 
 log = logging.getLogger(__name__)
 
-USUAL_EPISODES, FEWEST_EPISODES = 100, 3
+FEWEST_EPISODES = 3
 BEYOND_CHANCE = 3.0  # standard errors
 
 

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 from gymnasium import spaces
 
-from neuroevo.final_test import USUAL_EPISODES
 from neuroevo.network import Networks
 from neuroevo.network.controls import Controls
 from neuroevo.network.layouts import MAX_INPUTS, MAX_OUTPUTS, describe_actions, make_decoders
@@ -17,7 +16,7 @@ from neuroevo.rollout.function_pool import FunctionPool, Network
 from neuroevo.rollout.measuring import UNSCALED
 from neuroevo.rollout.returns import fitness_on_a_draw, mean_return
 from neuroevo.rollout.schedule import Schedule
-from neuroevo.rollout.scoring import Score
+from neuroevo.rollout.scoring import USUAL_EPISODES, Score
 from neuroevo.rollout.validation import Validator
 from neuroevo.search.algorithms import SIGNED_OUTPUTS, Brief
 from neuroevo.search.checkpointing import Checkpointer

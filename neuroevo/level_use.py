@@ -48,6 +48,9 @@ def with_known_uses(agent: Agent, environment: Environment, run: Settings | None
     if agent.trained_levels is not None:
         return agent
     digests = _digests(agent.spec, environment)
+    given = _digests(environment.spec, environment)
+    if agent.lacks_levels and np.isin(digests, given).any():  # these may be the rest of them
+        digests = np.union1d(digests, given)
     uses = None
     if run and len(digests) >= MANY_LEVELS:
         unused = np.full(len(digests), UNUSED)

@@ -89,10 +89,9 @@ def announce_doubts(final: Progress, tally: Tally, task: Task, max_ticks: int) -
         )
     if tally.failed:
         log.warning(f"{tally.failed:,} {of_all} had no finite return, and counted as failures.")
-    is_champion = final.champion and final.champion.generation == final.generation
-    if final.unvalidated and final.generation and not is_champion and not task.settings.steps:
+    if final.unvalidated and final.generation and not task.settings.steps:
         log.warning(
-            "The time ran out while generation %d's candidate was being validated, so it may be "
-            "better than the champion.",
+            "The time ran out while generation %d's candidate was being validated, so the champion "
+            "was chosen on fewer episodes than usual.",
             final.generation,
         )

@@ -9,7 +9,6 @@ from dataclasses import replace
 import numpy as np
 
 from neuroevo.final_test import (
-    USUAL_EPISODES,
     Allowance,
     Verdict,
     announce_contradiction,
@@ -24,6 +23,7 @@ from neuroevo.rollout.measuring import Measurer
 from neuroevo.rollout.objectives import choose_objective
 from neuroevo.rollout.objectives.objective import Objective, Situation
 from neuroevo.rollout.pools import Pool
+from neuroevo.rollout.scoring import USUAL_EPISODES
 from neuroevo.rollout.stalls import StallWatch
 from neuroevo.rollout.validation import Validator
 from neuroevo.runs import archive

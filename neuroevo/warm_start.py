@@ -1,6 +1,5 @@
 """Finds the agent that `init` names, with all that its run knows of its levels."""
 
-import logging
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,8 +9,6 @@ from neuroevo.runs.agent import Agent
 from neuroevo.runs.archive import PathLike
 from neuroevo.runs.folder import Run, load
 from neuroevo_envs.errors import InputError
-
-log = logging.getLogger(__name__)
 
 
 class WarmStart(NamedTuple):
@@ -38,11 +35,6 @@ class WarmStart(NamedTuple):
             raise InputError(
                 f"This agent file keeps only {len(agent.spec.levels)} of its run's levels. "
                 "Give the run's folder as --init, or name the levels to train on with --level."
-            )
-        if agent.lacks_levels and agent.trained_levels is None:
-            log.warning(
-                "This agent file does not say which levels it was trained on, so some of them may "
-                "be held out as if they were unseen. Its run's folder says."
             )
         return with_known_uses(agent, environment, self.run.read_settings() if self.run else None)
 

@@ -8,6 +8,7 @@ bound as its globals, and with a digest of everything that it reaches in its nam
 import gc
 import itertools
 import os
+import threading
 import types
 from collections.abc import Callable
 from contextlib import suppress
@@ -40,6 +41,8 @@ _HELPER_OPTIONS = {
     "no_cfunc_wrapper": True,
     "no_cpython_wrapper": True,
 }
+
+_binding = threading.RLock()
 
 # numba tells functions of one name apart by a counter that starts at 1 in every process. Two cached
 # kernels from different processes could then share a symbol, and one would run the other's helper.
@@ -138,9 +141,14 @@ def copy_into(source: np.ndarray, target: np.ndarray) -> int:
     return len(source)
 
 
-@cache
 def bind(template: Function, **bindings: Any) -> Function:
     """Compile `template`, releasing the GIL, with `bindings` in place of its globals."""
+    with _binding:  # or two threads would each make the kernel, with the same symbols
+        return _bind(template, **bindings)
+
+
+@cache
+def _bind(template: Function, **bindings: Any) -> Function:
     clone = types.FunctionType(template.__code__, {**template.__globals__, **bindings})
     if DEBUGGING and reaches_python(bindings.values()):
         return cast(Function, interpreted(clone))

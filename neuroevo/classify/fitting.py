@@ -16,7 +16,7 @@ from neuroevo.classify.settings import ClassifierSettings
 from neuroevo.search.checkpointing import Checkpointer
 from neuroevo.search.interrupts import Interrupts
 from neuroevo.search.loop import Budget, Callback, Scores, search
-from neuroevo.search.manners import limiting_threads
+from neuroevo.search.manners import keeping_random_state, limiting_threads
 from neuroevo.search.progress import BestCandidate, Generation, Progress, Validation
 from neuroevo.search.threads import count_cores
 
@@ -52,7 +52,7 @@ class Fit:
         self._sample = training.sample(TRAINING_SAMPLE)
         workers = settings.workers or count_cores()
         self._threads = ThreadPoolExecutor(workers)
-        with limiting_threads(settings.workers):
+        with limiting_threads(settings.workers), keeping_random_state():  # PyTorch's import draws
             self._learner = make_learner(
                 Lesson(training, len(classes), intake, settings, self._threads, workers)
             )

@@ -1,5 +1,6 @@
 """classify train, resume, eval, predict, explain, fool and extend"""
 
+import math
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
@@ -262,7 +263,10 @@ def _report_extended(result: Any, name: str, out: Path, as_json: bool) -> None:
         f"The old classes lost {100 * result.old_loss:.1f} points: "
         f"from {result.old_accuracy_before:.1%} to {result.old_accuracy_after:.1%}."
     )
-    say(f"'{name}' gained a recall of {result.new_recall:.1%}, on {result.new_recall_on}.")
+    if math.isnan(result.new_recall):
+        say(f"'{name}' is added. Measuring its recall takes more pictures, as --test gives.")
+    else:
+        say(f"'{name}' gained a recall of {result.new_recall:.1%}, on {result.new_recall_on}.")
     if as_json:
         emit(vars(result) | {"model": out})
 

@@ -12,6 +12,8 @@ from neuroevo.rollout.jobs import IDLE
 
 log = logging.getLogger(__name__)
 
+USUAL_EPISODES = 100  # where they are random
+
 
 class Score(NamedTuple):
     """The mean return of the episodes that did not fail, and its standard error."""

@@ -92,9 +92,9 @@ def test_tensorboard_gets_every_generation():
 def test_steps_are_all_counted_and_end_the_run():
     env = f"{CASES}/edited.py:Counted"
     result = neuroevo.train(env, steps=6000, workers=1, validation_episodes=10, out="run")
-    (steps,) = Run("run").history.numbers("frames")
-    assert steps[-2] < 6000 <= steps[-1]
-    assert result.frames == Path("steps").stat().st_size
+    tested = 20 * (len(result.test_seeds) + 1)  # one of its episodes is played twice
+    assert 5700 <= result.steps <= 6000 and tested <= 600
+    assert result.frames + tested == Path("steps").stat().st_size
     assert neuroevo.resume("run", env, steps=9000).generations > result.generations
 
 

@@ -5,6 +5,7 @@ the network's own filters. Its bias is then set as high as the old classes can a
 """
 
 import logging
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -39,7 +40,7 @@ class Extended:
     old_accuracy_before: float
     old_accuracy_after: float
     old_loss: float  # the difference, as a share
-    new_recall: float
+    new_recall: float  # NaN if there is no picture to measure it on
     new_recall_on: str  # which pictures that was measured on
 
 
@@ -82,11 +83,9 @@ def extend(
         extended = old.with_output(name, weights, bias)
         if out is not None:
             extended.save(out)
-    source = (
-        "the examples, each left out of the filter mixes in turn"
-        if len(x) > 1
-        else "the example itself"
-    )
+    source = "the examples, each left out of the filter mixes in turn"
+    if len(x) == 1:  # that it knows the picture which it learnt from shows nothing
+        recall, source = math.nan, "no pictures"
     if held_out is None and name in old.split.data.classes:
         unknown = old.split.unknown
         unknown = unknown.take(unknown.y == old.split.data.classes.index(name))
