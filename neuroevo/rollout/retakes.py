@@ -80,7 +80,9 @@ class Retake(NamedTuple):
         assert game and game.drill and game.retakes
         rules = {"reset": game.reset, "step": game.step, "observe": game.observe}
         rules |= passes_of(networks) | {"progress": game.progress or nowhere}
-        scout, retake = (bind(one, **rules, **game.retakes._asdict()) for one in (_scout, _retake))
+        rules |= game.retakes._asdict()
+        scout = bind(_scout, **rules)
+        retake = bind(_retake, **rules)
         inputs = worker.environment.inputs
         buffers = Buffers(
             states=scratch(2, game.state),
