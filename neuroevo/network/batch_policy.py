@@ -6,8 +6,7 @@ import numpy as np
 
 from neuroevo.network.controls import Controls, decode
 from neuroevo.network.kinds import Networks, passes_of
-from neuroevo.network.masks import masked
-from neuroevo.network.policy import decoded
+from neuroevo.network.policy import allowed_action
 from neuroevo_envs.jit import bind, copy_into
 
 # `bind` replaces these with those of a kind of network.
@@ -62,7 +61,7 @@ class BatchPolicy:
         working = self._states, self._outputs, self._actions
         self._decide(*self._constants, self._tick, playing, observations, *working)
         if masks is not None:
-            for action, outputs in zip(self._actions, masked(self._outputs, masks), strict=True):
-                action[:] = decoded(self._decoders, outputs)
+            for lane, mask in enumerate(masks):
+                self._actions[lane] = allowed_action(self._decoders, self._outputs[lane], mask)
         self._tick += 1
         return self._actions

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from neuroevo.network.layouts import Layout, action_parts, count_outputs
+from neuroevo_envs.jit import inline
 
 # As in Gymnasium's masks of a MultiBinary space. A choice is only ever OFF or FREE.
 OFF, ON, FREE = range(3)
@@ -66,13 +67,17 @@ def flat_values(mask: Any) -> np.ndarray:
     return np.concatenate([flat_values(one) for one in mask]) if is_nested else np.ravel(mask)
 
 
-def masked(outputs: np.ndarray, mask: np.ndarray) -> np.ndarray:
-    """Outputs that decode to an allowed action, even if the network has given NaN."""
-    forced = np.where(mask == ON, np.inf, -np.inf)
-    return np.where(mask == FREE, np.fmax(outputs, -1e300), forced)
+@inline
+def apply_mask(outputs: np.ndarray, mask: np.ndarray, masked: np.ndarray) -> None:
+    """Writes outputs that decode to an allowed action, even if the network has given NaN."""
+    for index in range(len(outputs)):
+        if mask[index] == FREE:
+            masked[index] = outputs[index] if outputs[index] > -1e300 else -1e300
+        else:
+            masked[index] = np.inf if mask[index] == ON else -np.inf
 
 
-EXPORTED = (read_mask, mask_of_outputs, mask_of_parts, flat_values, masked)
+EXPORTED = (read_mask, mask_of_outputs, mask_of_parts, flat_values, apply_mask)
 
 
 def obeys(actions: Layout, mask: np.ndarray, action: Any) -> bool:

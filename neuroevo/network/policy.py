@@ -6,7 +6,7 @@ import numpy as np
 
 from neuroevo.network.controls import Controls, decode
 from neuroevo.network.kinds import Networks, passes_of
-from neuroevo.network.masks import masked
+from neuroevo.network.masks import apply_mask
 from neuroevo_envs.jit import bind, kernel
 
 # `bind` replaces these with those of a kind of network.
@@ -31,9 +31,12 @@ def _decide(
 
 
 @kernel
-def decoded(decoders: np.ndarray, outputs: np.ndarray) -> np.ndarray:
+def allowed_action(decoders: np.ndarray, outputs: np.ndarray, mask: np.ndarray) -> np.ndarray:
+    """The flat action that the outputs decode to, among those that the mask allows."""
+    masked = np.empty(len(outputs))
+    apply_mask(outputs, mask, masked)
     action = np.zeros(len(decoders), np.float32)
-    decode(decoders, outputs, action)
+    decode(decoders, masked, action)
     return action
 
 
@@ -74,6 +77,6 @@ class Policy:
                 self.action,
             )
         if mask is not None:
-            self.action = decoded(self.controls.decoders, masked(self.outputs, mask))
+            self.action = allowed_action(self.controls.decoders, self.outputs, mask)
         self.ticks += 1
         return self.action

@@ -102,9 +102,15 @@ class Evaluator:
 
     def job(self, networks: Networks, seeds: np.ndarray, members: np.ndarray | None = None) -> Play:
         members = np.arange(networks.size) if members is None else members
-        job = Play(networks, members, seeds, self.controls, self.max_ticks)
-        return job._replace(
-            new_instances=self.new_instances, patience=self.patience, notes_idling=self.notes_idling
+        return Play(
+            networks,
+            members,
+            seeds,
+            self.controls,
+            self.max_ticks,
+            new_instances=self.new_instances,
+            patience=self.patience,
+            notes_idling=self.notes_idling,
         )
 
     def play(

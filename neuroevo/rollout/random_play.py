@@ -10,9 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from neuroevo.network.layouts import flatten, make_decoders, unflatten
-from neuroevo.network.masks import masked
 from neuroevo.network.normalisers import Statistics
-from neuroevo.network.policy import decoded
+from neuroevo.network.policy import allowed_action
 from neuroevo.rollout.environment import Environment
 from neuroevo.rollout.idling import IdleWatch
 from neuroevo.rollout.jobs import SEED, STARTED, STOP
@@ -134,8 +133,8 @@ def random_actions(
     def choose(info: Any) -> Any:
         nonlocal held
         if (mask := environment.mask(info)) is not None:
-            outputs = masked(rng.normal(size=len(mask)), mask)
-            return unflatten(environment.actions, decoded(decoders, outputs))
+            outputs = rng.normal(size=len(mask))
+            return unflatten(environment.actions, allowed_action(decoders, outputs, mask))
         held = space.sample() if rng.random() < change_chance else held
         return held
 

@@ -6,8 +6,7 @@ import gymnasium
 import numpy as np
 
 from neuroevo.network.layouts import flatten, unflatten
-from neuroevo.network.masks import masked
-from neuroevo.network.policy import decoded
+from neuroevo.network.policy import allowed_action
 from neuroevo.network.quick_policy import QuickPolicy
 from neuroevo.rollout.environment import Environment
 from neuroevo.rollout.idling import FIRST_PATIENCE, IdleWatch
@@ -106,7 +105,7 @@ class SteppingBackEnd:
                 seen[...] = flatten(layout, observation)
             chosen = act(tick)
             if "action_mask" in info and (mask := environment.mask(info)) is not None:
-                action[:] = decoded(controls.decoders, masked(outputs, mask))
+                action[:] = allowed_action(controls.decoders, outputs, mask)
                 chosen = unflatten(actions, action)
             elif not is_number:
                 chosen = unflatten(actions, action)

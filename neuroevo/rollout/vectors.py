@@ -8,9 +8,9 @@ import numpy as np
 from gymnasium.vector import AsyncVectorEnv, AutoresetMode, SyncVectorEnv, VectorEnv
 from gymnasium.vector.utils import concatenate, create_empty_array, iterate
 
-from neuroevo.network.layouts import count_outputs, describe_actions, make_decoders, unflatten
-from neuroevo.network.masks import mask_of_outputs, masked, obeys
-from neuroevo.network.policy import decoded
+from neuroevo.network.layouts import describe_actions, make_decoders, unflatten
+from neuroevo.network.masks import mask_of_outputs, obeys
+from neuroevo.network.policy import allowed_action
 from neuroevo.search.manners import seed_global_generators
 from neuroevo_envs.game import MOST_TICKS
 
@@ -159,7 +159,7 @@ class FirstLane(gymnasium.Env):
         count, masks = self.env.num_envs, self._lanes.masks
         each = [action] * count
         if masks:  # an environment of a fixed size has other lanes, with masks of their own
-            each[1:] = [self._allowed_action(action, mask) for mask in masks[1:]]
+            each[1:] = [self._nearest_allowed(action, mask) for mask in masks[1:]]
         empty: Any = create_empty_array(self.action_space, count)
         actions = concatenate(self.action_space, each, empty)
         observations, rewards, terminated, truncated, info = self._lanes.step(actions)
@@ -177,10 +177,10 @@ class FirstLane(gymnasium.Env):
         masks = self._lanes.masks
         return info_of(info, 0) | ({"action_mask": masks[0]} if masks else {})
 
-    def _allowed_action(self, wanted: Any, given_mask: Any) -> Any:
+    def _nearest_allowed(self, wanted: Any, given_mask: Any) -> Any:
         actions = self._actions
         mask = mask_of_outputs(actions, given_mask)
         if obeys(actions, mask, wanted):
             return wanted
-        outputs = masked(np.zeros(count_outputs(actions)), mask)
-        return unflatten(actions, decoded(make_decoders(actions, (-1, 1)), outputs))
+        decoders = make_decoders(actions, (-1, 1))
+        return unflatten(actions, allowed_action(decoders, np.zeros(len(mask)), mask))

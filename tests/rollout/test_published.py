@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 
 import neuroevo
 from neuroevo.network.layouts import count_outputs, describe_actions, make_decoders, unflatten
-from neuroevo.network.masks import masked, obeys, read_mask
-from neuroevo.network.policy import decoded
+from neuroevo.network.masks import mask_of_outputs, obeys, read_mask
+from neuroevo.network.policy import allowed_action
 from neuroevo.network.stored_layouts import check_layouts
 from neuroevo.rollout.environment import Environment, make_spec
 from neuroevo_envs.errors import InputError
@@ -97,13 +97,12 @@ def test_a_mask_allows_what_gymnasium_would_sample(pair, output):
     seen = [{"path": [], "kind": "values", "size": 1}]
     actions = check_layouts(seen, describe_actions(space))[1]
     outputs = np.full(count_outputs(actions), output)
-    if (mask := read_mask(actions, {"action_mask": given_mask})) is not None:
-        outputs = masked(outputs, mask)
-    action = unflatten(actions, decoded(make_decoders(actions, (-1, 1)), outputs))
+    mask = mask_of_outputs(actions, given_mask)
+    action = unflatten(actions, allowed_action(make_decoders(actions, (-1, 1)), outputs, mask))
     expected = space.sample(given_mask)
     assert action in space
     assert np.array_equal(spaces.flatten(space, action), spaces.flatten(space, expected))
-    assert mask is None or obeys(actions, mask, expected)
+    assert obeys(actions, mask, expected)
 
 
 @pytest.mark.parametrize(
@@ -117,7 +116,7 @@ def test_a_mask_allows_what_gymnasium_would_sample(pair, output):
 def test_masks_of_switches(mask, when_high, when_low):
     actions = describe_actions(spaces.MultiBinary(3))
     mask, decoders = read_mask(actions, {"action_mask": mask}), make_decoders(actions, (-1, 1))
-    found = [decoded(decoders, masked(np.full(3, one), mask)).tolist() for one in (1.0, -1.0)]
+    found = [allowed_action(decoders, np.full(3, one), mask).tolist() for one in (1.0, -1.0)]
     assert found == [when_high, when_low]
 
 

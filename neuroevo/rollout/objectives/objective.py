@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -78,8 +79,8 @@ class Objective:
         if scores.outcomes is None or self._last_job is None:
             return True
         before = self._patience
-        rng = self.schedule.noise(generation, _CHECKING)
-        self._patience = before.checked(self.evaluator, self._last_job, scores.outcomes, rng)
+        make_rng = partial(self.schedule.noise, generation, _CHECKING)
+        self._patience = before.checked(self.evaluator, self._last_job, scores.outcomes, make_rng)
         return self._patience.steps == before.steps
 
     def job(self, networks: Networks, seeds: np.ndarray, members: np.ndarray | None = None) -> Play:

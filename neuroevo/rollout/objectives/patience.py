@@ -4,7 +4,7 @@ Some games do pay for waiting. So idle episodes are ended only where random play
 and now and then one of them is played for longer, to see whether anything happens after all.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -40,22 +40,26 @@ class Patience(NamedTuple):
         return self.steps if GROWTH * self.steps < max_ticks else 0
 
     def checked(
-        self, evaluator: Evaluator, job: Play, outcomes: np.ndarray, rng: np.random.Generator
+        self,
+        evaluator: Evaluator,
+        job: Play,
+        outcomes: np.ndarray,
+        make_rng: Callable[[], np.random.Generator],
     ) -> "Patience":
         """The patience after a generation. It has more `steps` if waiting has turned out to matter.
 
         `outcomes` has a row for each of the job's networks.
         """
-        idlers = np.argwhere(outcomes["status"] == IDLE)
+        idles = outcomes["status"] == IDLE
         credit = self.credit + CHECKING_SHARE * float(outcomes["ticks"].sum())
-        if not (job.patience and len(idlers)) or (self.checks and credit < 0):
+        if not (job.patience and idles.any()) or (self.checks and credit < 0):
             return self._replace(credit=credit)
         if not self.checks and self._is_normal_to_idle(evaluator, job):
             return Patience(MOST_TICKS)
         # The factors go 1, 2, 1, 4, 1, 2, 1, 8, so that each length of wait gets as many steps.
         number = self.checks + 1
         wait = SHORTEST_CHECK * (number & -number)
-        member, column = rng.choice(idlers)
+        member, column = make_rng().choice(np.argwhere(idles))
         alone = job._replace(
             members=np.array([member]), seeds=job.seeds[[column]], batched=False, cached=False
         )
