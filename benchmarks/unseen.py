@@ -25,7 +25,8 @@ def wins_of(agent: Any) -> list[int]:
 
 def train_and_test(seed: int, look: Any = lambda run: None, **options: Any) -> list[int]:
     levels = data("levels/generated-train")
-    with trained(levels=levels, time=SECONDS, seed=seed, **options) as result:
+    # The test is on other sets, so none of these levels is kept back for it.
+    with trained(levels=levels, time=SECONDS, seed=seed, test_share=0, **options) as result:
         look(result.run)
         wins = wins_of(result.run)
     print(options, f"seed {seed}: {wins} after {result.frames:,} ticks", flush=True)

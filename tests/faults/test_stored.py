@@ -9,7 +9,7 @@ import neuroevo
 from neuroevo import classify
 from neuroevo.meta import levels
 from neuroevo.runs.folder import Run
-from tests.helpers import ROOT, history
+from tests.helpers import CASES, ROOT, history
 
 STORED = ROOT / "tests/stored/format-1"
 RUNS = {"neat": -11.25, "es": 67.18, "neat-python": 311.9305312736499}
@@ -66,6 +66,33 @@ def test_a_run_of_format_2_plays_as_it_did_and_resumes(name, returns):
     assert neuroevo.evaluate("run", episodes=3, workers=1).returns == returns
     before = history("run")
     assert neuroevo.resume("run", generations=4).generations == 4
+    assert history("run")[:-1] == before
+
+
+def test_a_run_of_format_2_on_many_levels_keeps_its_split(caplog):
+    shutil.copytree(STORED.with_name("format-2") / "levels", "run")
+    before = history("run")
+    result = neuroevo.resume("run", generations=3)
+    assert history("run")[:-1] == before and len(result.test_seeds) == 4
+    assert "No level was kept for the final test" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("name", "env"),
+    [
+        ("levels", None),
+        ("clipped", "stateful.py:clipped_boiler"),
+        ("dial", "published.py:ChoiceAndDial"),
+    ],
+)
+def test_a_run_of_format_3_gets_its_stored_score_and_resumes(name, env):
+    shutil.copytree(STORED.with_name("format-3") / name, "run")
+    env, before = env and f"{CASES}/{env}", history("run")
+    scored = neuroevo.evaluate("run", env, final_test=True, workers=1)
+    assert scored.mean_return == pytest.approx(neuroevo.load("run").fitness)
+    assert neuroevo.resume("run", env, generations=len(before), workers=1).generations == len(
+        before
+    )
     assert history("run")[:-1] == before
 
 
