@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 import neuroevo
-from neuroevo.training import Result
-from neuroevo.view.pages import chart_png
+from neuroevo.training.train import Result
+from neuroevo.view.charts.pages import chart_png
 
 DOCS = Path(__file__).parent.parent / "docs"
 COMMAND = [sys.executable, "-m", "neuroevo"]

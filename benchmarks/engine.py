@@ -11,11 +11,11 @@ import numpy as np
 from benchmarks import baseline
 from benchmarks.common import peak_megabytes, real_level, seconds, table, train
 from neuroevo.network.controls import Controls
-from neuroevo.network.layouts import make_decoders
-from neuroevo.rollout.environment import Environment, make_spec
+from neuroevo.network.policy.spaces import make_decoders
+from neuroevo.rollout.environments.environment import Environment, make_spec
 from neuroevo.rollout.evaluator import Evaluator
-from neuroevo.rollout.executors import open_pool
-from neuroevo.rollout.measuring import UNSCALED
+from neuroevo.rollout.executors.choice import open_pool
+from neuroevo.rollout.probes.measurements import UNSCALED
 from neuroevo.rollout.returns import mean_return
 from neuroevo.search.neat.settings import NeatSettings
 from neuroevo.search.neat.strategy import Neat

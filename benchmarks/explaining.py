@@ -8,7 +8,7 @@ import numpy as np
 
 from benchmarks.common import COMMAND, seconds, table
 from neuroevo import classify
-from neuroevo.view.explaining import explain
+from neuroevo.view.reports.explanation import explain
 
 SEEDS = range(5)
 

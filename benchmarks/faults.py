@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from benchmarks.common import table
-from neuroevo.search.algorithms import ALGORITHMS
+from neuroevo.search.registry import ALGORITHMS
 from tests.faults.harness import BACK_ENDS, ClassifierRun, GameRun, stop
 from tests.helpers import dask_cluster
 

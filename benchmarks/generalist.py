@@ -5,7 +5,7 @@ from pathlib import Path
 from benchmarks.common import DOCS, save_chart, table
 from benchmarks.unseen import HEADER, SEEDS, SETS, files, row, train_and_test, wins_of
 from neuroevo.runs.folder import Run
-from neuroevo.view.charts import validation_chart
+from neuroevo.view.charts.history import validation_chart
 from neuroevo_envs.platformer.library import load_levels
 from neuroevo_envs.platformer.solver import solve
 

@@ -10,11 +10,11 @@ from gymnasium import spaces
 from benchmarks.common import table
 from neuroevo.network import Networks
 from neuroevo.network.controls import Controls
-from neuroevo.network.layouts import describe_actions, make_decoders
-from neuroevo.network.policy import Policy
-from neuroevo.rollout.compiled import CompiledBackEnd
+from neuroevo.network.policy.single import Policy
+from neuroevo.network.policy.spaces import describe_actions, make_decoders
+from neuroevo.rollout.backends.compiled import CompiledBackEnd
 from neuroevo.rollout.jobs import Play, new_cursor
-from neuroevo.rollout.measuring import UNSCALED
+from neuroevo.rollout.probes.measurements import UNSCALED
 from neuroevo.search.loop import Budget, Scores, search
 from neuroevo.search.neat.settings import NeatSettings
 from neuroevo.search.neat.strategy import Neat

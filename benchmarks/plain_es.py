@@ -8,7 +8,7 @@ import numpy as np
 
 from neuroevo.classify.data.dataset import Examples
 from neuroevo.classify.networks.projection import Projection
-from neuroevo.search.es import EsSettings, EvolutionStrategy
+from neuroevo.search.es.mirrored_sampling import EsSettings, EvolutionStrategy
 
 CLASSES, CHECK_EVERY = 10, 100
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from benchmarks.common import data, needs, table
 from benchmarks.unseen import HEADER, SECONDS, SETS, files, row, train_and_test
-from neuroevo.presets import REACTING
+from neuroevo.training.presets import REACTING
 from neuroevo_envs.game import RUNNING, WON
 
 LANES, INTERVAL = 128, REACTING["decision_interval"]

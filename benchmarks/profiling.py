@@ -6,13 +6,13 @@ from contextlib import ExitStack
 from unittest import mock
 
 from benchmarks.common import data, table, train
-from neuroevo.rollout.curriculum import Curriculum
+from neuroevo.rollout.objectives.curriculum import Curriculum
 from neuroevo.rollout.objectives.policy_gradient import PolicyGradient
 from neuroevo.rollout.objectives.retakes import Retakes
 from neuroevo.rollout.validation import Validator
 from neuroevo.runs.recorder import Recorder
-from neuroevo.search.a2c import A2c
-from neuroevo.search.network_es import NetworkEs
+from neuroevo.search.es.strategy import NetworkEs
+from neuroevo.search.gradient.a2c import A2c
 
 SECONDS, WARM_GENERATIONS = 20, 10
 STAGES = {

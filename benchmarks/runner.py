@@ -9,7 +9,7 @@ import numpy as np
 
 import neuroevo
 from benchmarks.common import save_chart, table, trained
-from neuroevo.view.pages import new_chart
+from neuroevo.view.charts.pages import new_chart
 from neuroevo_envs.runner.state import JUMP, MODES, NOTHING
 
 COURSES = range(100)

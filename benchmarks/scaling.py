@@ -14,7 +14,7 @@ import neuroevo
 from benchmarks.common import own_peak_megabytes, real_level, save_chart, table
 from neuroevo.rollout.objectives.fixed import FixedEpisodes
 from neuroevo.search.neat.strategy import Neat
-from neuroevo.view.pages import new_chart
+from neuroevo.view.charts.pages import new_chart
 
 GENERATIONS = 20_000
 

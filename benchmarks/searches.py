@@ -9,7 +9,7 @@ from neuroevo.meta import OPERATORS, levels
 from neuroevo.meta.levels.blending import VALUE_WEIGHT, Levels
 from neuroevo.meta.levels.styles import random_like
 from neuroevo.meta.recombining import MetaSettings, Objective
-from neuroevo.search.local import SEARCHES
+from neuroevo.search.local.strategies import SEARCHES
 
 SEEDS, GENERATIONS, SAMPLES = range(5), 12, 8
 

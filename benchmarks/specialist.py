@@ -3,7 +3,7 @@
 import numpy as np
 
 from benchmarks.common import data, real_level, save_chart, table, train
-from neuroevo.view.pages import new_chart
+from neuroevo.view.charts.pages import new_chart
 
 
 def run() -> str:

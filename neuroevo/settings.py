@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from pydantic import BaseModel, Field, JsonValue, ValidationError, create_model
 
-from neuroevo.search.algorithms import ALGORITHMS, find_algorithm
-from neuroevo.search.es import EsSettings
+from neuroevo.search.es.mirrored_sampling import EsSettings
+from neuroevo.search.registry import ALGORITHMS, find_algorithm
 from neuroevo.search.strategy import RunSettings
 from neuroevo.spec import EnvOptions
 from neuroevo_envs.errors import InputError, read_text, suggest
@@ -102,7 +102,7 @@ class _Common(EnvOptions, RunSettings):
 
 
 if TYPE_CHECKING:
-    from neuroevo.search.a2c import A2cSettings
+    from neuroevo.search.gradient.a2c import A2cSettings
 
     class Settings(_Common):
         es: EsSettings = EsSettings()

@@ -12,8 +12,8 @@ import gymnasium
 import neat
 import numpy as np
 
+from neuroevo.runtime.threads import count_cores
 from neuroevo.search.neat_python import config
-from neuroevo.search.threads import count_cores
 
 
 @cache

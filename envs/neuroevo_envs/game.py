@@ -152,6 +152,11 @@ class Game:
             raise InputError("A game's retakes need a drill, deterministic=True and no switches.")
         require_number("A game's max_ticks", self.max_ticks, 1, MOST_TICKS)
 
+    @property
+    def is_fixed(self) -> bool:
+        """Whether it has so few episodes that every generation plays them all."""
+        return self.deterministic and len(self.levels) < MANY_LEVELS
+
     def params_for(self, seed: int) -> Any:
         return self.levels[seed % len(self.levels)] if self.levels else self.params
 

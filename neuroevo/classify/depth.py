@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from neuroevo.classify.methods.forest import Grove, question_ranges
 from neuroevo.classify.networks.trees import NODE, OUTSIDE, SPOT, Trees
-from neuroevo.search.threads import count_cores
+from neuroevo.runtime.threads import count_cores
 from neuroevo_envs.errors import InputError, require_number
 
 BACKGROUND = -1

@@ -13,12 +13,12 @@ from neuroevo.classify.model import Model, Origin
 from neuroevo.classify.networks import Network
 from neuroevo.classify.other import wary_offsets, with_nonsense
 from neuroevo.classify.settings import ClassifierSettings
+from neuroevo.runtime.global_state import keeping_random_state, limiting_threads
+from neuroevo.runtime.interrupts import Interrupts
+from neuroevo.runtime.threads import count_cores
 from neuroevo.search.checkpointing import Checkpointer
-from neuroevo.search.interrupts import Interrupts
 from neuroevo.search.loop import Budget, Callback, Scores, search
-from neuroevo.search.manners import keeping_random_state, limiting_threads
 from neuroevo.search.progress import BestCandidate, Generation, Progress, Validation
-from neuroevo.search.threads import count_cores
 
 VALIDATION_SHARE, MOST_VALIDATION, TRAINING_SAMPLE = 0.1, 5000, 1000
 PATIENCE = 15  # validations

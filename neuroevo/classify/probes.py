@@ -11,8 +11,8 @@ from neuroevo.classify.methods.simple import ranked_cuts
 from neuroevo.classify.model import OTHER, Model
 from neuroevo.classify.settings import ClassifierSettings
 from neuroevo.classify.splits import Split
-from neuroevo.search.activity import Activity
-from neuroevo.search.clock import Deadline
+from neuroevo.runtime.activity import Activity
+from neuroevo.runtime.clock import Deadline
 
 CONFIDENT = 0.9
 MOST_PROBED, MOST_FITTED, GROWTH_EXAMPLES = 2000, 10_000, 1000

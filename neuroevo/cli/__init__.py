@@ -5,7 +5,7 @@ import os
 import signal
 import sys
 
-from neuroevo.search.interrupts import INTERRUPTED, Interrupts
+from neuroevo.runtime.interrupts import INTERRUPTED, Interrupts
 
 
 def main() -> None:

@@ -24,7 +24,7 @@ from neuroevo.cli.shell import (
     parse_pairs,
     with_changes,
 )
-from neuroevo.search.interrupts import finishing_on_interrupt
+from neuroevo.runtime.interrupts import finishing_on_interrupt
 
 app = typer.Typer(help="Train classifiers, and see what they learnt.", no_args_is_help=True)
 
@@ -155,7 +155,7 @@ def explain(
     as_json: Json = False,
 ) -> None:
     """Write a report on mistakes, overfitting, shortcuts and false confidence."""
-    from neuroevo.view import explaining
+    from neuroevo.view.reports import explanation as explaining
 
     with working():
         source = _load(model, reading) if reading else model  # the page is named after a file
@@ -191,7 +191,7 @@ def fool(
     """Search for small changes that mislead your model, and save them as pictures."""
     from neuroevo.classify import fooling
     from neuroevo.classify.model import load
-    from neuroevo.view.classifier_charts import fooled_files, save_fooled
+    from neuroevo.view.charts.classifier import fooled_files, save_fooled
 
     files = fooled_files(out, force)
     sizes = {"epsilon": epsilon, "pixels": pixels, "area": area, "images": images}

@@ -59,9 +59,9 @@ def check(
     as_json: Json = False,
 ) -> None:
     """Test an environment for faults, and measure its speed."""
-    from neuroevo.rollout import checks
-    from neuroevo.rollout.environment import Environment, make_spec, name_of
-    from neuroevo.rollout.measuring import with_frozen_normalisers
+    from neuroevo.rollout.environments.environment import Environment, make_spec, name_of
+    from neuroevo.rollout.probes import checks
+    from neuroevo.rollout.probes.measurements import with_frozen_normalisers
 
     with working():
         args = parse_pairs(env_arg, "--env-arg")

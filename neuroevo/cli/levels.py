@@ -54,7 +54,7 @@ def show(
         print("\n".join(row.tobytes().decode() for row in found.characters))
         return
     from neuroevo.runs.outputs import Output
-    from neuroevo.view.pen import as_png
+    from neuroevo.view.gui.canvas import as_png
     from neuroevo_envs.platformer.drawing import MAX_MAP_COLUMNS, draw_map
 
     with Output(out, "levels show", ".png", force=force).open() as file:
@@ -71,7 +71,7 @@ def edit(
     ] = None,
 ) -> None:
     """Draw a level with the mouse. Play it, solve it and evolve a player on it."""
-    from neuroevo.view import editing
+    from neuroevo.view.editor import app as editing
 
     editing.edit(file, copy_of)
 
@@ -114,7 +114,7 @@ def evolved(
     as_json: Json = False,
 ) -> None:
     """Save the levels that evolved against a player, and draw how they grew harder."""
-    from neuroevo.view.evolved import SHEET, save_evolved
+    from neuroevo.view.reports.evolved_levels import SHEET, save_evolved
 
     found, files = save_evolved(run, out, count, generation, force)
     say = notify if as_json else print

@@ -80,7 +80,7 @@ def blend(
     """Search for a generator of what has no pictures, and write it with samples and a sheet."""
     from neuroevo.meta.pictures import blending, sampling
     from neuroevo.runs.outputs import check_free
-    from neuroevo.search.interrupts import finishing_on_interrupt
+    from neuroevo.runtime.interrupts import finishing_on_interrupt
     from neuroevo.view.sheets import draw_sheet
 
     check_free(out, "pictures or a model", "*.png", "model", SHEET.as_posix(), force=force)

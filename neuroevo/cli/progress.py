@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from neuroevo.cli.shell import notify
-from neuroevo.search import activity
+from neuroevo.runtime import activity
 
 if TYPE_CHECKING:
     from neuroevo.search.progress import Generation

@@ -83,8 +83,8 @@ def blend(
     """Search for a new model between others, and write it with levels and a picture."""
     from neuroevo.meta.levels import blending, sampling
     from neuroevo.runs.outputs import check_free
-    from neuroevo.search.interrupts import finishing_on_interrupt
-    from neuroevo.view.blends import draw_blend
+    from neuroevo.runtime.interrupts import finishing_on_interrupt
+    from neuroevo.view.reports.blends import draw_blend
 
     check_free(out, "levels or a model", "*.txt", "model", "blend.png", force=force)
     options: dict[str, Any] = {

@@ -56,7 +56,7 @@ def sweep(
 ) -> None:
     """Train several seeds of each combination of settings. Budgets are for each run."""
     options = train.options_from(locals())
-    from neuroevo import sweeping
+    from neuroevo.training.sweep import sweep as sweeping
 
     options |= {"seeds": seeds, "out": out, "config": config, "scheduler": scheduler}
     try:

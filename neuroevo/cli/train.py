@@ -98,10 +98,10 @@ def train(
 ) -> None:
     """Evolve an agent, in a new run folder under checkpoints/."""
     options = options_from(locals())
-    from neuroevo import training
+    from neuroevo.training import train as training
 
     if watch:
-        from neuroevo.view.window import require_display
+        from neuroevo.view.gui.window import require_display
 
         require_display("Leave out --watch, and use `neuroevo watch --record FILE.gif` afterwards.")
     arguments = {"out": out, "config": config, "scheduler": scheduler, **options}
@@ -126,7 +126,7 @@ def resume(
 ) -> None:
     """Go on with a run, exactly as if it had never stopped."""
     options = options_from(locals())
-    from neuroevo import training
+    from neuroevo.training import train as training
 
     _evolve(partial(training.resume, run, scheduler=scheduler, **options), _Start(options), as_json)
 
@@ -153,7 +153,7 @@ def evaluate(
     as_json: Json = False,
 ) -> None:
     """Score an agent."""
-    from neuroevo import evaluation
+    from neuroevo.training import evaluation
     from neuroevo_envs.errors import InputError
 
     limit = parse_pairs(changes, "--set")

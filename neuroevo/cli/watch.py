@@ -33,7 +33,7 @@ def watch(
     force: Force = False,
 ) -> None:
     """Replay an agent beside its network."""
-    from neuroevo.view import watching
+    from neuroevo.view.apps import watch as watching
 
     with working():
         watching.watch(
@@ -68,7 +68,7 @@ def film(
     force: Force = False,
 ) -> None:
     """Make a video of how a run learnt. It needs no display."""
-    from neuroevo.view import filming
+    from neuroevo.view.video import film as filming
 
     with working():
         length = filming.film(
@@ -94,7 +94,7 @@ def play(
     ] = None,
 ) -> None:
     """Play a game yourself."""
-    from neuroevo.view import playing
+    from neuroevo.view.apps import play as playing
 
     with working():
         args = parse_pairs(env_arg, "--env-arg")
@@ -112,7 +112,7 @@ def report(
     force: Force = False,
 ) -> None:
     """Write one self-contained page about runs."""
-    from neuroevo.view import reporting
+    from neuroevo.view.reports import report as reporting
 
     with working():
         reporting.report(runs, out, env, wrappers=wrapper or (), generation=generation, force=force)
@@ -125,7 +125,7 @@ def export(
     force: Force = False,
 ) -> None:
     """Write an agent as a Python file that needs only NumPy, as JSON, or as a drawing."""
-    from neuroevo.view import exporting
+    from neuroevo.view.reports import export as exporting
 
     exporting.export(agent, out, force=force)
     notify(f"Wrote {out}")

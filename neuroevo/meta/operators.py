@@ -8,7 +8,7 @@ import numpy as np
 
 from neuroevo.meta.graphs import Domain, Graph
 from neuroevo.meta.sums import Parents, Source, Sums, build
-from neuroevo.search.local import Rng
+from neuroevo.search.local.strategies import Rng
 from neuroevo_envs.errors import InputError, suggest
 
 Item = TypeVar("Item")

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from neuroevo.meta.graphs import Domain, Graph
 from neuroevo.meta.operators import find_operator, parents_of, pick
 from neuroevo.meta.sums import Parents, Sums, build
-from neuroevo.search.local import Rng
+from neuroevo.search.local.strategies import Rng
 
 LONGER, SHORTER = 0.3, 0.1  # the chances that a mutation adds a step, or redoes the last
 

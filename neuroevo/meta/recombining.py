@@ -10,7 +10,7 @@ from pydantic import Field
 from neuroevo.meta.graphs import Domain, Graph, distance
 from neuroevo.meta.operators import OPERATORS
 from neuroevo.meta.recipes import Recipe, Recipes
-from neuroevo.search.local import SEARCHES
+from neuroevo.search.local.strategies import SEARCHES
 from neuroevo.search.loop import Budget, Callback, Scores, search
 from neuroevo.search.progress import Generation
 from neuroevo.search.strategy import StrictSettings

@@ -11,8 +11,8 @@ from neuroevo.network.graph import Graph
 
 # By the name under which agent files store them.
 KINDS = {
-    "sparse": "neuroevo.network.sparse_pass:SPARSE",
-    "dense": "neuroevo.network.dense_pass:DENSE",
+    "sparse": "neuroevo.network.sparse.forward:SPARSE",
+    "dense": "neuroevo.network.dense.forward:DENSE",
 }
 
 

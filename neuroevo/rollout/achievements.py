@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from neuroevo.rollout.environment import Environment
+from neuroevo.rollout.environments.environment import Environment
 from neuroevo.rollout.scoring import Score
 from neuroevo_envs.game import WON
 

@@ -10,10 +10,10 @@ import numpy as np
 
 from neuroevo.network import Networks
 from neuroevo.network.controls import Controls
+from neuroevo.rollout.executors.pools import Pool
 from neuroevo.rollout.jobs import CUT, IDLE, NO_LIMIT, OUTCOME, Job, Part, Play
-from neuroevo.rollout.pools import Pool
-from neuroevo.search.activity import Activity
-from neuroevo.search.clock import Deadline, OutOfBudget
+from neuroevo.runtime.activity import Activity
+from neuroevo.runtime.clock import Deadline, OutOfBudget
 
 log = logging.getLogger(__name__)
 

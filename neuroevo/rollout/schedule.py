@@ -15,11 +15,6 @@ RECURRING_LEVELS, RECURRING_PACE = 1024, 0.25  # of endless ones: in play, and n
 _TRAINING, _VALIDATION, _CONFIRMATION, _NOISE = range(4)
 
 
-def is_fixed(game: Game | None) -> bool:
-    """Whether every generation plays the same episodes, which makes fitness exact."""
-    return game is not None and game.deterministic and len(game.levels) < MANY_LEVELS
-
-
 def split_of_run(
     seed: int, validation_episodes: int, test_share: float, earlier_uses: np.ndarray
 ) -> Split:
@@ -45,7 +40,7 @@ class Schedule:
         """`exact` says that one episode is enough, of something that is not a game. With `slips`,
         sticky actions make episodes of one level differ. `earlier_uses` says what each level has
         been to the agent that the run starts from."""
-        self.fixed = exact or is_fixed(game)
+        self.fixed = exact or bool(game and game.is_fixed)
         self.episodes = episodes
         self.split: Split | None = None
         self.training_levels: np.ndarray | None = None

@@ -14,12 +14,12 @@ import numpy as np
 
 from neuroevo.network import Networks
 from neuroevo.rollout.achievements import achievement
-from neuroevo.rollout.environment import Environment
+from neuroevo.rollout.environments.environment import Environment
 from neuroevo.rollout.evaluator import Evaluator, OutOfSteps
 from neuroevo.rollout.jobs import IDLE, OUTCOME
 from neuroevo.rollout.returns import failure_value, idling_penalty, mean_and_error, mean_return
 from neuroevo.rollout.schedule import Schedule
-from neuroevo.search.clock import Deadline, OutOfBudget
+from neuroevo.runtime.clock import Deadline, OutOfBudget
 from neuroevo.search.loop import Scores, finite_mean
 from neuroevo.search.progress import BestCandidate, Champion, Generation, Progress, Validation
 from neuroevo.search.strategy import stored_count

@@ -12,17 +12,17 @@ import numpy as np
 from neuroevo.network import Networks
 from neuroevo.network.controls import Controls
 from neuroevo.network.kinds import find_kind
-from neuroevo.network.layouts import (
+from neuroevo.network.policy.masks import read_mask
+from neuroevo.network.policy.normalisers import freeze_statistics
+from neuroevo.network.policy.single import Policy
+from neuroevo.network.policy.spaces import (
     Layout,
     count_outputs,
     flatten,
     make_decoders,
     unflatten,
 )
-from neuroevo.network.masks import read_mask
-from neuroevo.network.normalisers import freeze_statistics
-from neuroevo.network.policy import Policy
-from neuroevo.network.stored_layouts import check_layouts
+from neuroevo.network.policy.stored_spaces import check_layouts
 from neuroevo.runs import archive
 from neuroevo.runs.archive import PathLike
 from neuroevo.search.progress import Champion

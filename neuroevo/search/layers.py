@@ -1,19 +1,47 @@
 """What the strategies that tune fixed layers share: the network's shape, and its first weights."""
 
+from typing import Annotated
+
 import numpy as np
+from pydantic import Field
 
 from neuroevo.network import Networks
-from neuroevo.network.dense import DenseShape
-from neuroevo.search.algorithms import Brief
-from neuroevo.search.es import EsSettings
+from neuroevo.network.dense.network import DenseShape
+from neuroevo.search.registry import Brief
+from neuroevo.search.strategy import StrictSettings
 from neuroevo_envs.errors import InputError
 
 MAX_POPULATION_BYTES = 2 * 1024**3
 TYPICAL_ACTIVE_INPUTS = 32
 
+Width = Annotated[int, Field(ge=1, le=4096)]
+
+
+class LayerSettings(StrictSettings):
+    """The settings under `es.` that hold for every strategy with fixed layers."""
+
+    hidden: Annotated[int, Field(ge=0, le=4096)] | Annotated[list[Width], Field(max_length=32)] = (
+        Field(
+            default=16,
+            description="Hidden units of any fixed network: 0 for a linear one, a width, or a "
+            "list of widths",
+        )
+    )
+    memory: int = Field(
+        default=0,
+        ge=0,
+        le=4096,
+        description="Units of the first hidden layer that feed back into it",
+    )
+    first_outputs: list[float] = Field(default=[], description="The outputs' biases at the start")
+
+    @property
+    def hidden_layers(self) -> list[int]:
+        return self.hidden if isinstance(self.hidden, list) else [self.hidden] * bool(self.hidden)
+
 
 def shape_for(
-    brief: Brief, settings: EsSettings, population: int, padded: bool = False
+    brief: Brief, settings: LayerSettings, population: int, padded: bool = False
 ) -> DenseShape:
     hidden = settings.hidden_layers
     if settings.memory > (most := [*hidden, 0][0]):
@@ -29,7 +57,9 @@ def shape_for(
     return shape
 
 
-def first_weights(shape: DenseShape, settings: EsSettings, rng: np.random.Generator) -> np.ndarray:
+def first_weights(
+    shape: DenseShape, settings: LayerSettings, rng: np.random.Generator
+) -> np.ndarray:
     """A linear policy starts at zero. Hidden units need random weights in order to differ."""
     weights = np.zeros(shape.size)
     first, *later = layers = shape.layers(weights)

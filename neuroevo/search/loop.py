@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from neuroevo.runtime.clock import Clock, OutOfBudget
+from neuroevo.runtime.interrupts import Interrupts, asked_to_finish
 from neuroevo.search.checkpointing import Checkpointer
-from neuroevo.search.clock import Clock, OutOfBudget
-from neuroevo.search.interrupts import Interrupts, asked_to_finish
 from neuroevo.search.progress import BestCandidate, Generation, Progress, Validation
 from neuroevo.search.strategy import NO_INFO, Info, Strategy, best_of, species_of
 from neuroevo_envs.errors import require_number

@@ -8,8 +8,8 @@ import pygame
 from neuroevo.meta.pictures import Blend, sample
 from neuroevo.meta.pictures.blending import averaged, cross_fade
 from neuroevo.runs.archive import PathLike, writing
-from neuroevo.view import style
-from neuroevo.view.pen import Pen, as_png
+from neuroevo.view.gui import style
+from neuroevo.view.gui.canvas import Pen, as_png
 
 ACROSS, SIDE, GAP, TITLE = 10, 96, 6, 28
 

@@ -21,9 +21,9 @@ from neuroevo.classify.networks import Cuts
 from neuroevo.classify.networks.blocks import Batch
 from neuroevo.classify.networks.layers import Layer
 from neuroevo.classify.splits import split_for
-from neuroevo.functions import Network
 from neuroevo.network.controls import DECODER, Controls
-from neuroevo.rollout.measuring import UNSCALED
+from neuroevo.rollout.probes.measurements import UNSCALED
+from neuroevo.training.evolve import Network
 from tests.classify.brief import BRIEF, briefly_trained, digits, save_pictures
 
 ESTIMATORS = [

@@ -24,13 +24,13 @@ from neuroevo import classify
 from neuroevo.classify.data import read_data
 from neuroevo.classify.settings import ClassifierSettings
 from neuroevo.meta import levels
-from neuroevo.reopening import reopen
 from neuroevo.runs import archive
 from neuroevo.runs.checkpoints import read_checkpoint
 from neuroevo.runs.folder import Run
 from neuroevo.search.neat_python import config
 from neuroevo.settings import read_config
-from neuroevo.tasks import Algorithm, brief_for
+from neuroevo.training.reopen import reopen
+from neuroevo.training.task import Algorithm, brief_for
 from neuroevo_envs.errors import InputError
 from neuroevo_envs.platformer import legend
 from neuroevo_envs.platformer.reader import build_level

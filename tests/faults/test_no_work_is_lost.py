@@ -15,7 +15,7 @@ from neuroevo.cli.shell import command_line
 from neuroevo.meta import extending, levels
 from neuroevo.runs import archive
 from neuroevo.runs.folder import Run
-from neuroevo.search.clock import Clock
+from neuroevo.runtime.clock import Clock
 from neuroevo_envs.errors import InputError
 from tests.faults.test_stored import STORED
 from tests.helpers import cli, start

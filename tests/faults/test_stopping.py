@@ -12,8 +12,8 @@ import pytest
 
 import neuroevo
 from neuroevo.runs.folder import Run
-from neuroevo.search.algorithms import ALGORITHMS
-from neuroevo.search.interrupts import Interrupts
+from neuroevo.runtime.interrupts import Interrupts
+from neuroevo.search.registry import ALGORITHMS
 from tests.faults.harness import BACK_ENDS, ClassifierRun, GameRun, stop
 from tests.helpers import COMMAND, cli_json, dask_cluster, history, start, wait_for
 

@@ -7,7 +7,7 @@ from examples.houseboat import BOAT, HOUSE, Dwellings
 from neuroevo.meta import OPERATORS, Graph, Part, combine, distance, recombine
 from neuroevo.meta.operators import move, parents_of
 from neuroevo.meta.recipes import Recipes
-from neuroevo.search.local import SEARCHES
+from neuroevo.search.local.strategies import SEARCHES
 
 DOMAIN, SEEDS = Dwellings(), st.integers(0, 10**6)
 

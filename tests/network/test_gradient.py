@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 from scipy.special import softmax
 
 from neuroevo.network.controls import Controls
-from neuroevo.network.dense import DenseNetworks, DenseShape
-from neuroevo.network.dense_gradient import Differentiable, Tape, backward, record
-from neuroevo.network.layouts import make_decoders
-from neuroevo.network.sampling import sample
+from neuroevo.network.dense.backward import Differentiable, Tape, backward, record
+from neuroevo.network.dense.network import DenseNetworks, DenseShape
+from neuroevo.network.policy.sampling import sample
+from neuroevo.network.policy.spaces import make_decoders
 from neuroevo_envs.jit import kernel
 from neuroevo_envs.randomness import new_rng
 

@@ -5,8 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from neuroevo.network.controls import Controls, decode
-from neuroevo.network.dense import DenseNetworks, DenseShape
-from neuroevo.network.layouts import (
+from neuroevo.network.dense.network import DenseNetworks, DenseShape
+from neuroevo.network.policy.single import Policy
+from neuroevo.network.policy.spaces import (
     count_outputs,
     describe_actions,
     describe_observations,
@@ -14,7 +15,6 @@ from neuroevo.network.layouts import (
     make_decoders,
     unflatten,
 )
-from neuroevo.network.policy import Policy
 from neuroevo_envs.errors import InputError
 
 

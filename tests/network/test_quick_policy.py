@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 import neuroevo
-from neuroevo.reopening import reopen
+from neuroevo.rollout.backends.single import SteppingBackEnd
 from neuroevo.rollout.jobs import Play, new_cursor
-from neuroevo.rollout.stepping import SteppingBackEnd
+from neuroevo.training.reopen import reopen
 
 
 @pytest.mark.parametrize(

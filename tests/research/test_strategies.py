@@ -11,11 +11,11 @@ import neuroevo
 from neuroevo import InputError
 from neuroevo.rollout.evaluator import Evaluator
 from neuroevo.runs.folder import Run
-from neuroevo.search.algorithms import Brief
-from neuroevo.search.cma import Cma
+from neuroevo.search.cma.strategy import Cma
 from neuroevo.search.neat.genomes import Genomes
 from neuroevo.search.neat.phenotype import to_networks
 from neuroevo.search.neat.transcription import genes_of
+from neuroevo.search.registry import Brief
 from neuroevo.settings import Settings
 from tests.helpers import cli, cli_json, history, play_episode
 from tests.research import strategies
@@ -107,7 +107,7 @@ def test_an_own_strategy_resumes_exactly_even_after_it_was_asked(monkeypatch):
 
 
 def test_an_own_strategys_run_opens_without_its_code(monkeypatch):
-    monkeypatch.setattr("neuroevo.view.reporting.RECORDED_SECONDS", 0.1)
+    monkeypatch.setattr("neuroevo.view.reports.report.RECORDED_SECONDS", 0.1)
     Path("mine.py").write_text(Path(FILE).read_text("utf-8"))
     run = neuroevo.train(algorithm="mine.py:Climber", generations=3, **SMALL).run
     with pytest.raises(InputError, match="cannot be resumed"):

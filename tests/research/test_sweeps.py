@@ -11,10 +11,11 @@ from pathlib import Path
 import pytest
 
 import neuroevo
-from neuroevo import InputError, sweeping
-from neuroevo.rollout.sources import definition_digest, file_digests
+from neuroevo import InputError
 from neuroevo.runs.folder import Run
-from neuroevo.view.comparing import group_runs
+from neuroevo.training.sweep import sweep as sweeping
+from neuroevo.training.sweep.sources import definition_digest, file_digests
+from neuroevo.view.charts.comparison import group_runs
 from tests.helpers import ROOT, history
 from tests.research.strategies import Climber
 

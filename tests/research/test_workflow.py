@@ -11,7 +11,7 @@ import pytest
 import neuroevo
 from neuroevo import InputError
 from neuroevo.runs.folder import Run
-from neuroevo.view.comparing import comparison_chart, group_runs
+from neuroevo.view.charts.comparison import comparison_chart, group_runs
 from tests.helpers import CASES, ROOT, cli, cli_json, history, start, wait_for
 from tests.research.strategies import Climber
 

@@ -10,13 +10,13 @@ import pytest
 from numba import njit
 
 import neuroevo
-from neuroevo.rollout.compiled import CompiledBackEnd
-from neuroevo.rollout.environment import Environment, make_spec
+from neuroevo.rollout.backends.compiled import CompiledBackEnd
+from neuroevo.rollout.backends.shared_prefix import running_order
+from neuroevo.rollout.backends.single import SteppingBackEnd
+from neuroevo.rollout.environments.environment import Environment, make_spec
 from neuroevo.rollout.jobs import Play, new_cursor
 from neuroevo.rollout.returns import mean_return
 from neuroevo.rollout.schedule import Schedule
-from neuroevo.rollout.shared_prefix import running_order
-from neuroevo.rollout.stepping import SteppingBackEnd
 from neuroevo_envs.catalogue import make_game
 from neuroevo_envs.errors import InputError
 from neuroevo_envs.platformer import platformer

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import neuroevo
 from neuroevo.rollout.idling import QUIET_FACTOR, IdleWatch
 from neuroevo.runs.folder import Run
-from neuroevo.search.algorithms import ALGORITHMS
+from neuroevo.search.registry import ALGORITHMS
 from tests.helpers import CASES, cli, history, start, wait_for
 
 PUBLISHED, STATEFUL = f"{CASES}/published.py", f"{CASES}/stateful.py"

@@ -15,7 +15,7 @@ import pytest
 
 import neuroevo
 from neuroevo import classify
-from neuroevo.rollout.environment import Environment, make_spec
+from neuroevo.rollout.environments.environment import Environment, make_spec
 from neuroevo_envs import BUILT_IN
 from neuroevo_envs.errors import InputError
 from tests.cases import environments

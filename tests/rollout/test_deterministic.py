@@ -5,10 +5,10 @@ import pytest
 
 import neuroevo
 from neuroevo.network.controls import Controls
-from neuroevo.network.layouts import make_decoders
-from neuroevo.rollout.environment import Environment, make_spec
+from neuroevo.network.policy.spaces import make_decoders
+from neuroevo.rollout.environments.environment import Environment, make_spec
+from neuroevo.rollout.executors.workers import LocalWorker
 from neuroevo.rollout.jobs import Play
-from neuroevo.rollout.workers import LocalWorker
 from neuroevo.search.neat.settings import NeatSettings
 from neuroevo.search.neat.strategy import Neat
 from neuroevo_envs.errors import InputError

@@ -10,13 +10,13 @@ from hypothesis import strategies as st
 
 import neuroevo
 from neuroevo import InputError
-from neuroevo.recalling import Recall
-from neuroevo.reopening import reopen
 from neuroevo.rollout.schedule import Schedule
 from neuroevo.rollout.validation import Validator
 from neuroevo.runs import archive
 from neuroevo.runs.folder import Run
-from neuroevo.search.levels import LevelPopulation
+from neuroevo.search.level_population import LevelPopulation
+from neuroevo.training.recompute import Recall
+from neuroevo.training.reopen import reopen
 from neuroevo_envs.platformer import edits, platformer
 from neuroevo_envs.platformer.generator import generate
 from neuroevo_envs.platformer.reader import build_level

@@ -11,12 +11,12 @@ from gymnasium import spaces
 
 import neuroevo
 from neuroevo.network.controls import Controls
-from neuroevo.network.dense import DenseNetworks, DenseShape
-from neuroevo.network.layouts import describe_observations, make_decoders
-from neuroevo.rollout.environment import Environment, make_spec
+from neuroevo.network.dense.network import DenseNetworks, DenseShape
+from neuroevo.network.policy.spaces import describe_observations, make_decoders
+from neuroevo.rollout.environments.environment import Environment, make_spec
+from neuroevo.rollout.executors.workers import LocalWorker
 from neuroevo.rollout.jobs import Play
-from neuroevo.rollout.measuring import UNSCALED
-from neuroevo.rollout.workers import LocalWorker
+from neuroevo.rollout.probes.measurements import UNSCALED
 from neuroevo.runs.folder import Run
 from neuroevo.search.neat.settings import NeatSettings
 from neuroevo.search.neat.strategy import Neat
@@ -120,7 +120,7 @@ def test_only_images_shrink(space, size, inputs):
 
 def test_an_atari_id_needs_no_import_and_keeps_its_own_limit():
     code = (
-        "from neuroevo.rollout.environment import *;"
+        "from neuroevo.rollout.environments.environment import *;"
         "pong = Environment(make_spec('ALE/Pong-v5', {}, ()));"
         "print(pong.limit, pong.has_vector_form, pong.look.output_names[1])"
     )

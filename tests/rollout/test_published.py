@@ -12,11 +12,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import neuroevo
-from neuroevo.network.layouts import count_outputs, describe_actions, make_decoders, unflatten
-from neuroevo.network.masks import mask_of_outputs, obeys, read_mask
-from neuroevo.network.policy import allowed_action
-from neuroevo.network.stored_layouts import check_layouts
-from neuroevo.rollout.environment import Environment, make_spec
+from neuroevo.network.policy.masks import mask_of_outputs, obeys, read_mask
+from neuroevo.network.policy.single import allowed_action
+from neuroevo.network.policy.spaces import count_outputs, describe_actions, make_decoders, unflatten
+from neuroevo.network.policy.stored_spaces import check_layouts
+from neuroevo.rollout.environments.environment import Environment, make_spec
 from neuroevo_envs.errors import InputError
 from tests.cases import published
 from tests.helpers import CASES, cli, play_episode

@@ -8,10 +8,10 @@ from numba import njit
 
 import neuroevo
 from neuroevo import InputError
-from neuroevo.reopening import reopen
-from neuroevo.rollout.environment import Environment
+from neuroevo.rollout.environments.environment import Environment
 from neuroevo.rollout.schedule import Schedule
 from neuroevo.spec import EnvSpec
+from neuroevo.training.reopen import reopen
 from neuroevo_envs.game import RUNNING, Game
 from neuroevo_envs.platformer import platformer
 from tests.helpers import cli_json, play_episode

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import neuroevo
-from neuroevo.rollout.compiled import CompiledBackEnd
+from neuroevo.rollout.backends.compiled import CompiledBackEnd
 from neuroevo.rollout.jobs import Play, RolloutError, new_cursor
 from neuroevo.rollout.schedule import Schedule
 from neuroevo.runs.folder import Run
@@ -127,7 +127,7 @@ def test_a_second_ctrl_c_ends_a_validation_that_is_under_way():
 
 
 def test_time_ends_a_validation_and_a_generation_without_changing_the_history(monkeypatch, caplog):
-    monkeypatch.setattr("neuroevo.trainer.CONCLUDING_SECONDS", 0.1)
+    monkeypatch.setattr("neuroevo.training.trainer.CONCLUDING_SECONDS", 0.1)
     options = SLOW | {"normalise": False, "max_ticks": 20}
     straight = neuroevo.train(GATED, generations=5, **options)
     Path("gate").touch()
@@ -147,8 +147,8 @@ def test_time_ends_a_validation_and_a_generation_without_changing_the_history(mo
 
 
 def test_measuring_a_slow_environment_shows_progress_and_ends(monkeypatch, caplog):
-    monkeypatch.setattr("neuroevo.trainer.MEASURING_SECONDS", 2.5)
-    monkeypatch.setattr("neuroevo.search.activity.log.propagate", True)
+    monkeypatch.setattr("neuroevo.training.trainer.MEASURING_SECONDS", 2.5)
+    monkeypatch.setattr("neuroevo.runtime.activity.log.propagate", True)
     Path("slow").touch()
     assert (
         neuroevo.train(GATED, time=1, max_ticks=20, workers=1, new_instances=False).generations == 0

@@ -16,7 +16,7 @@ import neuroevo
 from neuroevo.rollout.schedule import TEST_SEEDS, Schedule
 from neuroevo.rollout.splits import TRAINED, UNUSED, split_levels
 from neuroevo.runs.folder import Run
-from neuroevo.search.algorithms import ALGORITHMS
+from neuroevo.search.registry import ALGORITHMS
 from neuroevo_envs.platformer.generator import generate
 from tests.cases import published
 from tests.helpers import CASES, ROOT, cli, cli_json, play_episode

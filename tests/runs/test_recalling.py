@@ -7,13 +7,13 @@ import numpy as np
 import pytest
 
 import neuroevo
-from neuroevo.recalling import Recall
-from neuroevo.reopening import reopen
 from neuroevo.runs import past
 from neuroevo.runs.folder import Run
 from neuroevo.search.neat import strategy
 from neuroevo.search.neat.pedigree import COPY, CROSSOVER, FOUNDER, MUTATION, REFLEX
-from neuroevo.view.breeding import family_tree
+from neuroevo.training.recompute import Recall
+from neuroevo.training.reopen import reopen
+from neuroevo.view.panels.breeding import family_tree
 from tests.helpers import ROOT
 from tests.research import strategies
 from tests.view.driving import shots_of

@@ -9,7 +9,7 @@ import pytest
 import neuroevo
 from neuroevo.runs.folder import Run
 from neuroevo.runs.recorder import thin
-from neuroevo.search.algorithms import ALGORITHMS
+from neuroevo.search.registry import ALGORITHMS
 from neuroevo_envs.errors import InputError
 from neuroevo_envs.platformer.generator import generate
 from tests.helpers import cli, cli_json, history, start, wait_for

@@ -6,8 +6,8 @@ import pytest
 
 import neuroevo
 from neuroevo import InputError
-from neuroevo.search.a2c import A2c
-from neuroevo.search.algorithms import Brief
+from neuroevo.search.gradient.a2c import A2c
+from neuroevo.search.registry import Brief
 from neuroevo.settings import Settings
 from tests.helpers import history, play_episode
 

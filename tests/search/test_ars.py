@@ -6,13 +6,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import neuroevo
-from neuroevo.network.dense import DenseShape
+from neuroevo.network.dense.network import DenseShape
 from neuroevo.runs.folder import Run
-from neuroevo.search.algorithms import Brief
 from neuroevo.search.ars import policies
 from neuroevo.search.ars.noise import Noise
 from neuroevo.search.ars.strategy import Ars
 from neuroevo.search.ars.survival import survival_pay
+from neuroevo.search.registry import Brief
 from neuroevo.settings import Settings, merge
 from tests.cases import environments, plain
 from tests.helpers import history

@@ -3,9 +3,9 @@ import numpy as np
 import pytest
 
 from neuroevo import InputError
-from neuroevo.search import full_cma
-from neuroevo.search.algorithms import Brief
-from neuroevo.search.cma import Cma
+from neuroevo.search.cma import full_covariance as full_cma
+from neuroevo.search.cma.strategy import Cma
+from neuroevo.search.registry import Brief
 from neuroevo.settings import Settings
 
 

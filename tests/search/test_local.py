@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from neuroevo.network.dense import DenseShape
-from neuroevo.search.focus import RIDGE, focused_gradient
-from neuroevo.search.local import SEARCHES, Annealing, HillClimbing
+from neuroevo.network.dense.network import DenseShape
+from neuroevo.search.es.focus import RIDGE, focused_gradient
+from neuroevo.search.local.side_by_side import SideBySide
+from neuroevo.search.local.strategies import SEARCHES, Annealing, HillClimbing
 from neuroevo.search.loop import Budget, Scores, search
-from neuroevo.search.side_by_side import SideBySide
 
 
 class Bits:

@@ -6,12 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import neuroevo
-from neuroevo.search.algorithms import Brief
-from neuroevo.search.es import EsSettings, EvolutionStrategy
+from neuroevo.search.es.mirrored_sampling import EsSettings, EvolutionStrategy
+from neuroevo.search.es.strategy import NetworkEs
 from neuroevo.search.loop import Budget, Scores, search
 from neuroevo.search.neat.settings import NeatSettings
 from neuroevo.search.neat.strategy import Neat
-from neuroevo.search.network_es import NetworkEs
+from neuroevo.search.registry import Brief
 
 
 def test_the_first_step_is_adams_along_the_ranked_mirrored_gradient():

@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from neuroevo.network.controls import Controls
-from neuroevo.network.layouts import describe_actions, make_decoders
-from neuroevo.network.policy import Policy
-from neuroevo.rollout.measuring import UNSCALED
+from neuroevo.network.policy.single import Policy
+from neuroevo.network.policy.spaces import describe_actions, make_decoders
+from neuroevo.rollout.probes.measurements import UNSCALED
 from neuroevo.search.neat.breeding import NO_FATHER, UNCHANGED, breed, first_genomes
 from neuroevo.search.neat.frontier import MAX_PLACES, Frontier
 from neuroevo.search.neat.genomes import FIRST_HIDDEN, GENE, NODE_LIMIT, Genomes, Ports

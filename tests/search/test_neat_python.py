@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import neuroevo
-from neuroevo.network.functions import ACTIVATIONS, AGGREGATIONS
+from neuroevo.network.activations import ACTIVATIONS, AGGREGATIONS
 from neuroevo.search.neat_python.config import DEFAULT_FILE, build_config, read_sections
 from neuroevo.search.neat_python.networks import compile_genomes, output_range
 from neuroevo.search.neat_python.strategy import NeatPython

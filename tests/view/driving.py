@@ -4,11 +4,11 @@ import time
 
 import pygame
 
-from neuroevo.reopening import reopen
 from neuroevo.runs.folder import Run
-from neuroevo.view import window
-from neuroevo.view.shots import Shots
-from neuroevo.view.viewer import CHAMPION, Viewer
+from neuroevo.training.reopen import reopen
+from neuroevo.view.apps.viewer import CHAMPION, Viewer
+from neuroevo.view.gui import window
+from neuroevo.view.replay.shots import Shots
 
 _opened = []
 

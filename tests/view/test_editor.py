@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import neuroevo
-from neuroevo.view.drafts import Draft
-from neuroevo.view.easel import BRUSHES, swatch
-from neuroevo.view.editing import Editor
+from neuroevo.view.editor.app import Editor
+from neuroevo.view.editor.document import Draft
+from neuroevo.view.editor.easel import BRUSHES, swatch
 from tests.view.driving import Driver
 
 

@@ -62,7 +62,7 @@ def test_json_and_svg_hold_the_network(won_run):
 
 
 def test_a_report_stands_alone_compares_runs_and_escapes_names(monkeypatch):
-    monkeypatch.setattr("neuroevo.view.reporting.RECORDED_SECONDS", 0.3)
+    monkeypatch.setattr("neuroevo.view.reports.report.RECORDED_SECONDS", 0.3)
     Path("<script>.txt").write_text("M-------\nXX----XX")
     first = neuroevo.train(levels="<script>.txt", generations=3, keep_going=True, out=NASTY)
     second = neuroevo.train("runner", generations=3, population=10, validation_episodes=2)

@@ -11,7 +11,7 @@ import pygame
 import pytest
 
 import neuroevo
-from neuroevo.view import encoder
+from neuroevo.view.video import encoder
 from tests.helpers import COMMAND
 
 LATIN_1 = os.fsdecode("café".encode("latin-1"))
@@ -75,7 +75,7 @@ def test_an_output_keeps_its_mode_and_a_read_only_one_needs_force(won_run):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="elsewhere a name is always Unicode")
 def test_names_that_are_not_utf_8_work_everywhere(won_run, monkeypatch):
-    monkeypatch.setattr("neuroevo.view.reporting.RECORDED_SECONDS", 0.1)
+    monkeypatch.setattr("neuroevo.view.reports.report.RECORDED_SECONDS", 0.1)
     run = shutil.copytree(won_run.run, LATIN_1)
     Path(level := f"{LATIN_1}.txt").write_text("M------F\nXXXXXXXX")
     study = f"{LATIN_1}=study"
@@ -90,7 +90,8 @@ def test_names_that_are_not_utf_8_work_everywhere(won_run, monkeypatch):
         assert out.read_text("utf-8")
     titles = []
     monkeypatch.setattr(
-        "neuroevo.view.window.run_frame", lambda _: titles.append(pygame.display.get_caption()[0])
+        "neuroevo.view.gui.window.run_frame",
+        lambda _: titles.append(pygame.display.get_caption()[0]),
     )
     neuroevo.watch(run)
     assert titles == ["neuroevo: café"]

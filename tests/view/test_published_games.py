@@ -19,9 +19,9 @@ from hypothesis.extra.numpy import arrays
 from PIL import Image
 
 import neuroevo
-from neuroevo.rollout import pace
-from neuroevo.rollout.frames import as_pixels
-from neuroevo.view.recording import GIF_RATE, LINGER_SECONDS
+from neuroevo.rollout.environments import pace
+from neuroevo.rollout.environments.frames import as_pixels
+from neuroevo.view.video.recording import GIF_RATE, LINGER_SECONDS
 from tests.cases import drawing
 from tests.helpers import CASES, ROOT, cli
 
@@ -138,7 +138,7 @@ def test_a_display_that_is_opened_at_import_is_recorded(file):
 
 AFTERWARDS = """
 import pygame
-from neuroevo.rollout.environment import Environment, make_spec
+from neuroevo.rollout.environments.environment import Environment, make_spec
 quit = pygame.quit
 for _ in range(2):  # a module is imported only once
     Environment(make_spec("tests.cases.quitting_screen:E", {}, ()))

@@ -10,8 +10,8 @@ from PIL import Image
 import neuroevo
 from neuroevo.cli.app import make_app
 from neuroevo.runs.folder import Run
-from neuroevo.view import story
-from neuroevo.view.viewer import BREEDING, STORY, Viewer
+from neuroevo.view.apps.viewer import BREEDING, STORY, Viewer
+from neuroevo.view.replay import story
 from tests.helpers import cli
 from tests.view.driving import Driver, shots_of, view
 
@@ -48,7 +48,7 @@ def test_train_watch_shows_generation_1_and_every_record_up_to_the_win(monkeypat
         viewer.speed = 16
         windows.extend(watch_until(Driver(viewer, (320, 180), owns=False), len(best)))
 
-    monkeypatch.setattr("neuroevo.view.window.show", show)
+    monkeypatch.setattr("neuroevo.view.gui.window.show", show)
     words = list(map(str, commands[0]))
     app(words[words.index("watch") :], standalone_mode=False)
     assert [shot.agent.generation for shot in windows] == records.tolist() != [1]
@@ -71,7 +71,7 @@ def test_a_story_catches_up_with_a_long_run_and_stays_live(monkeypatch):
 
 
 def test_the_breeding_view_answers_keys_and_clicks(won_run):
-    from neuroevo.view.breeding import box_of
+    from neuroevo.view.panels.breeding import box_of
 
     driver = view(won_run.run, BREEDING, 3)
     shown = driver.scene.breeding
@@ -121,7 +121,7 @@ def test_the_terminal_and_the_report_speak_in_the_games_terms(won_run, monkeypat
     many = cli("train", "--level", "endless", "--generations", 1, "--set", "validation_episodes=5")
     assert re.search(r"wins \d of 5 unseen levels", many.stderr)
     assert " best " not in many.stderr.partition("generation 1")[2]
-    monkeypatch.setattr("neuroevo.view.reporting.RECORDED_SECONDS", 0.1)
+    monkeypatch.setattr("neuroevo.view.reports.report.RECORDED_SECONDS", 0.1)
     neuroevo.report(won_run.run, generation=2)
     page = Path("report.html").read_text()
     for words in (

@@ -7,14 +7,14 @@ import pytest
 from PIL import Image, ImageSequence
 
 import neuroevo
-from neuroevo.rollout.environment import Environment, make_spec
+from neuroevo.rollout.environments.environment import Environment, make_spec
 from neuroevo.runs.folder import Run
-from neuroevo.view import style
-from neuroevo.view.pen import Pen
-from neuroevo.view.playing import Match, open_match
-from neuroevo.view.shots import Shots
-from neuroevo.view.stage import BRAIN, SIZE, Stage
-from neuroevo.view.viewer import CROWD, TIMELINE, Viewer
+from neuroevo.view.apps.play import Match, open_match
+from neuroevo.view.apps.viewer import CROWD, TIMELINE, Viewer
+from neuroevo.view.gui import style
+from neuroevo.view.gui.canvas import Pen
+from neuroevo.view.panels.layout import BRAIN, SIZE, Stage
+from neuroevo.view.replay.shots import Shots
 from neuroevo_envs.platformer.drawing import draw_map
 from neuroevo_envs.platformer.reader import build_level
 from tests.cases import plain

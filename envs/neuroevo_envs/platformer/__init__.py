@@ -16,8 +16,9 @@ from gymnasium import spaces
 
 from neuroevo_envs.errors import InputError, require_number, suggest
 from neuroevo_envs.game import Game, LevelEditing, Look, Retakes, late
-from neuroevo_envs.platformer import channels, motion, phases, rules, senses, wide
+from neuroevo_envs.platformer import rules
 from neuroevo_envs.platformer.library import DEFAULT_LEVEL, Levels, LevelText, find_levels
+from neuroevo_envs.platformer.observations import channels, motion, phases, senses, wide
 from neuroevo_envs.platformer.reader import PATIENCE_TICKS
 from neuroevo_envs.platformer.world import BUTTONS, ENDINGS, SCREEN_SIZE, WORLD, Level
 

@@ -8,10 +8,10 @@ import numpy as np
 from neuroevo.classify.data.dataset import Examples
 from neuroevo.classify.distortions import Views
 from neuroevo.classify.fooling.trial import Fooled, Trial, wrongness
-from neuroevo.search.interrupts import asked_to_finish
-from neuroevo.search.local import HillClimbing, RandomSearch, Rng
+from neuroevo.runtime.interrupts import asked_to_finish
+from neuroevo.search.local.side_by_side import SideBySide
+from neuroevo.search.local.strategies import HillClimbing, RandomSearch, Rng
 from neuroevo.search.loop import Budget, Scores, search
-from neuroevo.search.side_by_side import SideBySide
 
 IMAGES, QUERIES, ROBUST_QUERIES = 100, 2000, 8000
 PHOTO_EPSILON, DRAWING_EPSILON, PLAIN_SHARE = 8 / 255, 0.15, 0.4

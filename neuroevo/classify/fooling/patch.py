@@ -15,9 +15,9 @@ from neuroevo.classify.data.dataset import Examples
 from neuroevo.classify.distortions import Views
 from neuroevo.classify.fooling.trial import Fooled, Trial, wrongness
 from neuroevo.classify.splits import Split
-from neuroevo.search.es import EsSettings, EvolutionStrategy
-from neuroevo.search.interrupts import asked_to_finish
-from neuroevo.search.local import RandomSearch, Rng
+from neuroevo.runtime.interrupts import asked_to_finish
+from neuroevo.search.es.mirrored_sampling import EsSettings, EvolutionStrategy
+from neuroevo.search.local.strategies import RandomSearch, Rng
 from neuroevo.search.loop import Budget, Scores, search
 from neuroevo_envs.errors import InputError, suggest
 from neuroevo_envs.jit import kernel

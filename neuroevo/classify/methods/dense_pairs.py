@@ -14,7 +14,7 @@ import numpy as np
 
 from neuroevo.classify.networks.blocks import ZERO, Batch, cross_entropy
 from neuroevo.network.scratch import scratch
-from neuroevo.network.vectors import BLOCK, block_weighted_sum
+from neuroevo.network.simd import BLOCK, block_weighted_sum
 from neuroevo_envs.jit import inline, kernel
 
 TWO = np.float32(2)

@@ -10,7 +10,7 @@ from neuroevo.classify.methods.learner import Learner, Lesson
 from neuroevo.classify.networks import Grown, Layers
 from neuroevo.classify.networks.blocks import Batch, sparse_pass
 from neuroevo.classify.networks.projection import Projection
-from neuroevo.search.es import EsSettings, EvolutionStrategy
+from neuroevo.search.es.mirrored_sampling import EsSettings, EvolutionStrategy
 from neuroevo.search.loop import Scores
 from neuroevo.search.neat.settings import NeatSettings
 from neuroevo.search.neat.strategy import Neat

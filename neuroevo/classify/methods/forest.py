@@ -9,7 +9,7 @@ from neuroevo.classify.data.dataset import as_images
 from neuroevo.classify.methods.learner import Lesson, Stepwise
 from neuroevo.classify.networks import Network, Trees
 from neuroevo.classify.networks.trees import NODE, PROBES, middles, response
-from neuroevo.search.compiled_climb import GENE_RANGE, propose
+from neuroevo.search.local.compiled_climb import GENE_RANGE, propose
 from neuroevo_envs.jit import helper, inline, kernel
 from neuroevo_envs.randomness import below, new_rng
 

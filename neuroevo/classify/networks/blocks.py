@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from neuroevo.network.scratch import scratch
-from neuroevo.network.sparse import SparseNetworks
-from neuroevo.network.vectors import BLOCK, block_weighted_sum
+from neuroevo.network.simd import BLOCK, block_weighted_sum
+from neuroevo.network.sparse.network import SparseNetworks
 from neuroevo_envs.jit import copy_into, inline, kernel
 
 ONE, ZERO = np.float32(1), np.float32(0)

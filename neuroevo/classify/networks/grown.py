@@ -9,7 +9,7 @@ import numpy as np
 from neuroevo.classify.networks.arithmetic import stored_floats
 from neuroevo.classify.networks.blocks import Batch, sparse_pass
 from neuroevo.classify.networks.projection import Projection
-from neuroevo.network.sparse import SparseNetworks
+from neuroevo.network.sparse.network import SparseNetworks
 
 MAX_NODES = 100_000
 

@@ -22,7 +22,7 @@ from neuroevo.meta.extending.old_classes import OldClasses
 from neuroevo.meta.recombining import recombine
 from neuroevo.runs.archive import PathLike
 from neuroevo.runs.outputs import claim
-from neuroevo.search.interrupts import finishing_on_interrupt
+from neuroevo.runtime.interrupts import finishing_on_interrupt
 from neuroevo.search.loop import Callback
 from neuroevo.settings import given, validate
 from neuroevo_envs.errors import InputError

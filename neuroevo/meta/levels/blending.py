@@ -14,8 +14,8 @@ from neuroevo.meta.levels.sampling import Drawn, Sampler
 from neuroevo.meta.levels.styles import Style, open_style
 from neuroevo.meta.recombining import Found, recombine
 from neuroevo.runs.archive import PathLike
+from neuroevo.runtime.threads import count_cores
 from neuroevo.search.loop import Callback
-from neuroevo.search.threads import count_cores
 from neuroevo.settings import given
 from neuroevo_envs.errors import InputError, require_number
 from neuroevo_envs.platformer import solver

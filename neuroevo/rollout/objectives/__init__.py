@@ -2,7 +2,7 @@
 
 import pkgutil
 
-from neuroevo.rollout.objectives.objective import Objective, Situation
+from neuroevo.rollout.objectives.episodes import Objective, Situation
 
 # The first whose `suits(situation)` is true is used.
 OBJECTIVES = (
@@ -11,7 +11,7 @@ OBJECTIVES = (
     "neuroevo.rollout.objectives.drill:Drill",
     "neuroevo.rollout.objectives.detailed:DetailedEpisodes",
     "neuroevo.rollout.objectives.fixed:FixedEpisodes",
-    "neuroevo.rollout.objectives.objective:Objective",
+    "neuroevo.rollout.objectives.episodes:Objective",
 )
 
 

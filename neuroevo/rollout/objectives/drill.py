@@ -1,7 +1,7 @@
 """Scores a generation on a game's drill: a form of it that ranks players better."""
 
 from neuroevo.network import Networks
-from neuroevo.rollout.objectives.objective import Objective, Situation
+from neuroevo.rollout.objectives.episodes import Objective, Situation
 from neuroevo.rollout.returns import fitness_on_a_draw
 from neuroevo.search.loop import Scores
 

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from neuroevo.network import Networks
-from neuroevo.rollout.compiled import CompiledBackEnd
+from neuroevo.rollout.backends.cached import Trace
+from neuroevo.rollout.backends.compiled import CompiledBackEnd
+from neuroevo.rollout.backends.shared_prefix import running_order
 from neuroevo.rollout.jobs import OUTCOME, Play
-from neuroevo.rollout.objectives.objective import Objective, Situation
-from neuroevo.rollout.remembering import Trace
+from neuroevo.rollout.objectives.episodes import Objective, Situation
 from neuroevo.rollout.returns import mean_return
-from neuroevo.rollout.shared_prefix import running_order
-from neuroevo.search.activity import Activity
+from neuroevo.runtime.activity import Activity
 from neuroevo.search.loop import Scores
 from neuroevo.search.strategy import NO_INFO, Info
 from neuroevo_envs.game import WON

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from neuroevo.rollout.curriculum import Curriculum
-from neuroevo.rollout.objectives.objective import Objective, Situation
+from neuroevo.rollout.objectives.curriculum import Curriculum
+from neuroevo.rollout.objectives.episodes import Objective, Situation
 
 
 class OnCurriculum(Objective):

@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from neuroevo.rollout.backends.random_play import IdlesAtRandom
 from neuroevo.rollout.evaluator import Evaluator
 from neuroevo.rollout.idling import FIRST_PATIENCE, QUIET_FACTOR
 from neuroevo.rollout.jobs import IDLE, Play
-from neuroevo.rollout.random_play import IdlesAtRandom
-from neuroevo.search.activity import Activity
+from neuroevo.runtime.activity import Activity
 from neuroevo.search.strategy import stored_count
 from neuroevo_envs.game import MOST_TICKS, WON
 

@@ -8,15 +8,22 @@ import numpy as np
 
 from neuroevo.network import Networks
 from neuroevo.network.controls import Controls
-from neuroevo.network.dense import DenseNetworks
-from neuroevo.network.dense_gradient import Tape
+from neuroevo.network.dense.backward import Tape
+from neuroevo.network.dense.network import DenseNetworks
 from neuroevo.network.scratch import scratch
-from neuroevo.rollout.acting import PRACTICE, TAPE_STEPS, Actor, Buffers, Rules, practice_kernel
-from neuroevo.rollout.curriculum import Course
 from neuroevo.rollout.jobs import SEED, STARTED, STOP
-from neuroevo.rollout.objectives.objective import Situation
+from neuroevo.rollout.objectives.actor import (
+    PRACTICE,
+    TAPE_STEPS,
+    Actor,
+    Buffers,
+    Rules,
+    practice_kernel,
+)
+from neuroevo.rollout.objectives.curriculum import Course
+from neuroevo.rollout.objectives.episodes import Situation
 from neuroevo.rollout.objectives.on_curriculum import OnCurriculum
-from neuroevo.search.a2c import Lesson
+from neuroevo.search.gradient.a2c import Lesson
 from neuroevo.search.loop import Scores
 from neuroevo.search.strategy import Info
 from neuroevo_envs.game import RUNNING, WON

@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 
 from neuroevo.network import Networks
-from neuroevo.rollout.curriculum import Course
+from neuroevo.rollout.objectives.curriculum import Course
 from neuroevo.rollout.objectives.drill import Drill
-from neuroevo.rollout.objectives.objective import Situation
+from neuroevo.rollout.objectives.episodes import Situation
 from neuroevo.rollout.objectives.on_curriculum import OnCurriculum
-from neuroevo.rollout.retakes import Retake
-from neuroevo.search.activity import Activity
+from neuroevo.rollout.objectives.scout import Retake
+from neuroevo.runtime.activity import Activity
 from neuroevo.search.loop import Scores
 from neuroevo.search.strategy import Info
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from neuroevo.network.dense import DenseShape
+from neuroevo.network.dense.network import DenseShape
 
 CARRIER_GAIN = 64.0
 LEAST_DEVIATION = 0.05  # in units of random play's spread; or a rare input would drown the others

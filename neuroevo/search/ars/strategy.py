@@ -10,8 +10,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from neuroevo.network.dense import DenseNetworks, DenseShape
-from neuroevo.search.algorithms import Brief, NetworkStrategy
+from neuroevo.network.dense.network import DenseNetworks, DenseShape
 from neuroevo.search.ars import policies
 from neuroevo.search.ars.noise import Noise
 from neuroevo.search.ars.policies import Statistics
@@ -20,6 +19,7 @@ from neuroevo.search.ars.stalling import has_stalled
 from neuroevo.search.ars.survival import survival_pay
 from neuroevo.search.layers import shape_for, weights_of
 from neuroevo.search.loop import finite_mean
+from neuroevo.search.registry import Brief, NetworkStrategy
 from neuroevo.search.strategy import NO_INFO, Info, best_of, finite, stored_array, stored_count
 from neuroevo_envs.errors import InputError
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from neuroevo.network.functions import RAMP, SQUASH, SUM
-from neuroevo.network.sparse import LINK, NODE, START, SparseNetworks
+from neuroevo.network.activations import RAMP, SQUASH, SUM
+from neuroevo.network.sparse.network import LINK, NODE, START, SparseNetworks
 from neuroevo.search.neat.genomes import (
     INDEX_SIZE,
     Genomes,

@@ -6,8 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from neuroevo.network.sparse import FORK, SparseNetworks
-from neuroevo.search.algorithms import Brief, NetworkStrategy
+from neuroevo.network.sparse.network import FORK, SparseNetworks
 from neuroevo.search.neat.breeding import NO_FATHER, UNCHANGED, breed, first_genomes
 from neuroevo.search.neat.frontier import Frontier
 from neuroevo.search.neat.genomes import Genomes, Ports
@@ -19,6 +18,7 @@ from neuroevo.search.neat.selection import plan_matings
 from neuroevo.search.neat.settings import NeatSettings
 from neuroevo.search.neat.species import Speciation
 from neuroevo.search.neat.transcription import genes_of
+from neuroevo.search.registry import Brief, NetworkStrategy
 from neuroevo.search.strategy import NO_INFO, Info, comparable, stored_count
 from neuroevo_envs.randomness import new_rng
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from neuroevo.network.functions import RAMP, SQUASH, SUM
+from neuroevo.network.activations import RAMP, SQUASH, SUM
 from neuroevo.search.neat.genomes import FIRST_HIDDEN, GENE, Ports
 from neuroevo_envs.errors import InputError
 

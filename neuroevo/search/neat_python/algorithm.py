@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from neuroevo.search.algorithms import Brief, NetworkStrategy
+from neuroevo.search.registry import Brief, NetworkStrategy
 from neuroevo_envs.errors import InputError, read_text
 
 MAX_CONFIG_BYTES = 1_000_000

@@ -12,7 +12,7 @@ import neat
 from neat.genes import DefaultConnectionGene, DefaultNodeGene
 from neat.genome import DefaultGenomeConfig
 
-from neuroevo.network.functions import ACTIVATIONS, AGGREGATIONS, SQUASH
+from neuroevo.network.activations import ACTIVATIONS, AGGREGATIONS, SQUASH
 from neuroevo_envs.errors import InputError, suggest
 
 log = logging.getLogger(__name__)

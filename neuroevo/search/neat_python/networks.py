@@ -6,8 +6,8 @@ from typing import Any
 import neat
 import numpy as np
 
-from neuroevo.network.functions import ACTIVATIONS, AGGREGATIONS, IDENTITY, SQUASH, SUM
-from neuroevo.network.sparse import LINK, NODE, SparseNetworks, join
+from neuroevo.network.activations import ACTIVATIONS, AGGREGATIONS, IDENTITY, SQUASH, SUM
+from neuroevo.network.sparse.network import LINK, NODE, SparseNetworks, join
 from neuroevo_envs.errors import InputError
 
 # By the function itself, so that a user's own is refused even under a built-in name.

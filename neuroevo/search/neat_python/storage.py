@@ -8,7 +8,7 @@ import neat
 import numpy as np
 from neat.genes import DefaultConnectionGene, DefaultNodeGene
 
-from neuroevo.network.functions import ACTIVATIONS, AGGREGATIONS, SQUASH
+from neuroevo.network.activations import ACTIVATIONS, AGGREGATIONS, SQUASH
 from neuroevo.search.strategy import stored_array
 
 LARGEST_VALUE = 1e100  # neat-python squares the distances between genomes

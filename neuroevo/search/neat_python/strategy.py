@@ -11,11 +11,11 @@ import numpy as np
 from neat.reporting import ReporterSet
 from neat.species import Species
 
-from neuroevo.network.sparse import SparseNetworks
-from neuroevo.search.algorithms import NetworkStrategy
+from neuroevo.network.sparse.network import SparseNetworks
 from neuroevo.search.neat_python import storage
 from neuroevo.search.neat_python.networks import compile_genomes, output_range
 from neuroevo.search.neat_python.randomness import drawing_from
+from neuroevo.search.registry import NetworkStrategy
 from neuroevo.search.strategy import NO_INFO, Info, comparable, finite, stored_count
 
 log = logging.getLogger(__name__)

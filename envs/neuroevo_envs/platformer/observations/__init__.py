@@ -1,0 +1,1 @@
+"""What the platformer's player sees. Each module is one value of the argument `view`."""

@@ -1,0 +1,22 @@
+"""The evolution strategy's view: the channels of `wide`, in the window and the sets of `motion`."""
+
+import numpy as np
+
+from neuroevo_envs.jit import Record, inline
+from neuroevo_envs.platformer.observations import motion, wide
+from neuroevo_envs.platformer.observations.channels import ABOVE, COLUMNS, ROWS, Window
+from neuroevo_envs.platformer.world import Level
+
+GRID = motion.GRID._replace(channels=wide.CHANNELS)
+NAMES = wide.NAMES
+CELLS = GRID.size
+SETS, SET_SIZE = motion.SETS, CELLS + len(NAMES)
+
+
+@inline
+def observe(world: Record, level: Level, observation: np.ndarray) -> None:
+    for cell in range(SETS * SET_SIZE):
+        observation[cell] = 0
+    player, window = world.player, Window(motion.BEHIND, ABOVE, ROWS, COLUMNS, CELLS)
+    x, own_set = player.x + motion.LEAD_TICKS * player.vx, motion.phase_of(player) * SET_SIZE
+    wide.write_view(world, level, x, player.y, window, observation[own_set:])

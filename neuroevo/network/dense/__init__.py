@@ -1,0 +1,4 @@
+"""Networks of fixed, fully linked layers, whose weights are one vector.
+
+`network` is the data. `forward` computes outputs from it, and `backward` computes gradients.
+"""

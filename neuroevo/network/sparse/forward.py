@@ -1,0 +1,191 @@
+"""The forward pass of sparse networks: compiled, and in plain NumPy for exported agents."""
+
+from typing import Any
+
+import numpy as np
+
+from neuroevo.network import activations as functions
+from neuroevo.network.activations import (
+    ACTIVATIONS,
+    AGGREGATIONS,
+    RAMP,
+    SQUASH,
+    SUM,
+    activate,
+    aggregate,
+    ramp,
+    squash,
+)
+from neuroevo.network.controls import Controls, readable
+from neuroevo.network.kinds import Kind
+from neuroevo.network.sparse.network import NO_FAMILY, SparseMemory, SparseNetworks
+from neuroevo_envs.intrinsics import ONE, ZERO, following
+from neuroevo_envs.jit import copy_into, inline
+
+
+@inline
+def reset_state(networks: SparseNetworks, index: int, memory: SparseMemory) -> None:
+    start, end = networks.starts[index], networks.starts[index + 1]
+    nodes, links = networks.nodes[start.node : end.node], networks.links[start.link : end.link]
+    for slot in range(len(nodes)):
+        memory.values[slot] = 0.0
+    memory.plain[0] = len(networks.names) > 0 or _is_plain(nodes, links)  # only our NEAT names
+
+
+@inline
+def _is_plain(nodes: np.ndarray, links: np.ndarray) -> bool:
+    first = 0
+    for slot, node in enumerate(nodes):
+        if node.aggregation != SUM or node.activation not in (SQUASH, RAMP) or node.response != 1:
+            return False
+        for link in links[first : first + node.link_count]:
+            if link.delayed and link.source < slot:
+                return False
+        first += node.link_count
+    return True
+
+
+@inline
+def forward(
+    networks: SparseNetworks,
+    index: int,
+    memory: SparseMemory,
+    observation: np.ndarray,
+    controls: Controls,
+    outputs: np.ndarray,
+) -> None:
+    start, end, values = networks.starts[index], networks.starts[index + 1], memory.values
+    nodes, links = networks.nodes[start.node : end.node], networks.links[start.link : end.link]
+    _read_inputs(
+        networks.inputs[start.input : end.input], observation, controls, values[len(nodes) :]
+    )
+    if memory.plain[0]:
+        _run_plain(nodes, links, values)
+    else:
+        _run_any(nodes, links, memory)
+    at = ZERO
+    while at < np.uint64(len(outputs)):
+        outputs[at] = values[networks.outputs[index, at]]
+        at = following(at)
+
+
+@inline
+def _read_inputs(
+    cells: np.ndarray, observation: np.ndarray, controls: Controls, values: np.ndarray
+) -> None:
+    at, count = ZERO, np.uint64(len(cells))
+    while len(controls.shift) and at < count:
+        cell = cells[at]
+        values[at] = readable((observation[cell] - controls.shift[cell]) * controls.scale[cell])
+        at = following(at)
+    while at + ONE < count:
+        first, second = observation[cells[at]], observation[cells[at + ONE]]
+        if not abs(first + second) < np.float32(np.inf):  # one test for both
+            first, second = readable(first), readable(second)
+        values[at], values[at + ONE] = first, second
+        at = following(at + ONE)
+    if at < count:
+        values[at] = readable(observation[cells[at]])
+
+
+@inline
+def _run_any(nodes: np.ndarray, links: np.ndarray, memory: SparseMemory) -> None:
+    copy_into(memory.values[: len(nodes)], memory.last)
+    at = ZERO
+    for slot, node in enumerate(nodes):
+        term, total = ZERO, 0.0
+        while term < node.link_count:
+            link = links[at]
+            value = memory.last[link.source] if link.delayed else memory.values[link.source]
+            memory.terms[term] = link.weight * value
+            total += link.weight * value
+            at, term = at + ONE, following(term)
+        if node.aggregation != SUM:
+            total = aggregate(node.aggregation, memory.terms, node.link_count)
+        memory.values[slot] = activate(node.activation, node.bias + node.response * total)
+
+
+@inline
+def _run_plain(nodes: np.ndarray, links: np.ndarray, values: np.ndarray) -> None:
+    """For what our own NEAT grows: sums, its two activations, and delays only on links that close a
+    cycle. Their sources come later, and so still hold the last step's values."""
+    at = slot = ZERO
+    while slot < np.uint64(len(nodes)):
+        node, total = nodes[slot], 0.0
+        stop = at + node.link_count
+        while at + ONE < stop:  # two at a time, since a turn costs as much as a link
+            total += links[at].weight * values[links[at].source]
+            total += links[at + ONE].weight * values[links[at + ONE].source]
+            at = following(at + ONE)
+        if at < stop:
+            total += links[at].weight * values[links[at].source]
+        x = node.bias + total
+        values[slot] = ramp(x) if node.activation == RAMP else squash(x)
+        at, slot = stop, following(slot)
+
+
+@inline
+def cells_read(networks: SparseNetworks, index: int) -> tuple[int, int]:
+    return networks.starts[index].input, networks.starts[index + 1].input
+
+
+@inline
+def fork_of(networks: SparseNetworks, member: int) -> tuple[int, int]:
+    if len(networks.forks) == 0 or networks.forks[member].family == NO_FAMILY:
+        return NO_FAMILY, -1
+    return networks.forks[member].family, networks.forks[member].decision
+
+
+@inline
+def save_state(networks: SparseNetworks, member: int, memory: SparseMemory) -> None:
+    nodes = networks.starts[member + 1].node - networks.starts[member].node
+    copy_into(memory.values[:nodes], memory.saved)
+
+
+@inline
+def load_state(networks: SparseNetworks, sibling: int, member: int, memory: SparseMemory) -> None:
+    theirs, ours = networks.starts[sibling].node, networks.starts[member].node
+    for slot in range(networks.starts[sibling + 1].node - theirs):
+        if memory.saved[slot] != 0:  # and so a node that the whole family has
+            for at in range(networks.starts[member + 1].node - ours):
+                if networks.names[ours + at] == networks.names[theirs + slot]:
+                    memory.values[at] = memory.saved[slot]
+                    break
+
+
+def forward_sparse(
+    network: dict[str, Any], observation: np.ndarray, inputs: np.ndarray, state: Any
+) -> tuple[np.ndarray, Any]:
+    now = np.concatenate([np.zeros(len(network["nodes"])), inputs[network["inputs"]]])
+    last = np.zeros_like(now) if state is None else state
+    for slot, node in enumerate(network["nodes"]):
+        terms = np.array(
+            [weight * (last if late else now)[at] for weight, at, late in node["links"]]
+        )
+        kind, total = AGGREGATIONS.index(node["aggregation"]), np.float64(0)
+        for term in terms:
+            total += term
+        if kind != SUM:
+            total = np.float64(aggregate(kind, terms, len(terms)))
+        x = node["bias"] + node["response"] * total
+        now[slot] = activate(ACTIVATIONS.index(node["activation"]), x)
+    return now[network["outputs"]], now
+
+
+SPARSE = Kind(
+    SparseNetworks.from_arrays,
+    reset_state,
+    forward,
+    exported=[
+        forward_sparse,
+        activate,
+        functions.activate_like_neat_python,
+        aggregate,
+        functions.clip,
+        ramp,
+        squash,
+    ],
+    constants={name: value for name, value in vars(functions).items() if name.isupper()},
+    cells_read=cells_read,
+    prefix_sharing={"fork_of": fork_of, "save_state": save_state, "load_state": load_state},
+)

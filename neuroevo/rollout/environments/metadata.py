@@ -1,0 +1,61 @@
+"""What a Gymnasium environment's settings or metadata declare, and what its `info` then says."""
+
+import hashlib
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import gymnasium
+import numpy as np
+
+from neuroevo.rollout.environments.pace import declared_rate
+from neuroevo.settings import validate
+from neuroevo.spec import EnvOptions
+from neuroevo_envs.errors import InputError
+from neuroevo_envs.game import Grid, Look
+
+
+class Traits(NamedTuple):
+    deterministic: bool = False
+    place: tuple[str, ...] = ()
+    win: str | None = None
+
+    @classmethod
+    def of(cls, options: EnvOptions, metadata: Mapping[str, Any]) -> "Traits":
+        """Settings outrank the metadata."""
+        declared = {name: metadata[name] for name in cls._fields if name in metadata}
+        own = validate(EnvOptions, declared, "The environment's metadata")
+        deterministic = (
+            own.deterministic if options.deterministic is None else options.deterministic
+        )
+        return cls(bool(deterministic), tuple(options.place or own.place), options.win or own.win)
+
+    def place_in(self, info: Mapping[str, Any]) -> int:
+        """One number for the values of all keys. Fractions are rounded down."""
+        values = [np.ravel(info.get(key, 0)) for key in self.place]
+        cells = [(np.floor(one) + 0 if one.dtype.kind == "f" else one).tolist() for one in values]
+        digest = hashlib.blake2b(repr(cells).encode(), digest_size=7).digest()
+        return int.from_bytes(digest)
+
+
+def look_of(env: gymnasium.Env, inputs: int) -> Look:
+    """Only the names of its inputs and outputs, since the environment draws itself."""
+    metadata = env.metadata
+    try:
+        given: list[Any] = list(metadata.get("grid", ()))
+        given += [("tiles",)] if len(given) == 2 else []
+        grid = Grid(*given) if given else None
+        fits = grid is not None and 0 < grid.size <= inputs  # a wrapper may have changed the view
+    except TypeError:
+        raise InputError(
+            f"The environment's metadata has the grid {metadata['grid']!r:.60}. "
+            "It should be (rows, columns) or (rows, columns, names of channels)."
+        ) from None
+    buttons = metadata.get("buttons") or getattr(env.unwrapped, "get_action_meanings", list)()
+    return Look(
+        size=(0, 0),
+        draw=lambda *_: None,
+        ticks_per_second=max(1, round(declared_rate(env))),
+        grid=grid if fits else None,
+        input_names=[str(name) for name in metadata.get("input_names", ())],
+        output_names=[str(name).lower() for name in buttons],
+    )

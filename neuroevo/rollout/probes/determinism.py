@@ -1,0 +1,51 @@
+"""Checks the claim that seeds do not matter, on which exact fitness rests."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+import numpy as np
+
+from neuroevo.network import Networks
+from neuroevo.rollout.environments.environment import Environment
+from neuroevo.rollout.evaluator import Evaluator, OutOfSteps
+
+MOST_NETWORKS, MOST_LEVELS = 16, 9
+FEWEST_REPEATS, MOST_REPEATS, REPEATED_TICKS = 2, 20, 20_000
+REPEATED_SLOW_TICKS = 2000  # where each is a Python call
+
+
+def refute_determinism(
+    environment: Environment, evaluator: Evaluator, batches: Sequence[Networks]
+) -> bool:
+    """If seeds change an environment that says they do not, has it treated as random, and says
+    so. The check ends early if the evaluator's steps run out."""
+    game = environment.game
+    levels, ticks = (max(len(game.levels), 1), REPEATED_TICKS) if game else (1, REPEATED_SLOW_TICKS)
+    with suppress(OutOfSteps):
+        for networks in batches if environment.deterministic else ():
+            if evidence := find_randomness(evaluator, networks, levels, ticks):
+                environment.treat_as_random(evidence)
+                return True
+    return False
+
+
+def find_randomness(
+    evaluator: Evaluator, networks: Networks, levels: int = 1, ticks: int = REPEATED_TICKS
+) -> str:
+    """A sentence on two seeds that should have given one episode and did not, or else nothing."""
+    some = networks.select(range(0, networks.size, -(-networks.size // MOST_NETWORKS)))
+    seeds = np.arange(min(levels, MOST_LEVELS))
+    first = evaluator.play(some, seeds)
+    others = seeds + levels * np.arange(1, 1 + MOST_REPEATS)[:, None]
+    played = evaluator.play(some, others[0])
+    affordable = min(ticks // (1 + played["ticks"].sum()), MOST_REPEATS // first.size)
+    others = others[: max(affordable, FEWEST_REPEATS)]
+    played = np.hstack([played, evaluator.play(some, others[1:].ravel())])
+    again = played["reward"].reshape(some.size, *others.shape)
+    expected = first["reward"][:, None]
+    for member, repeat, level in np.argwhere(~np.isclose(again, expected, 1e-9, 0, True)):
+        return (
+            f"One network scored {expected[member, 0, level]:g} with seed {seeds[level]} and "
+            f"{again[member, repeat, level]:g} with seed {others[repeat, level]}."
+        )
+    return ""

@@ -1,0 +1,71 @@
+"""The table of strategies that evolve networks, and what such a strategy offers."""
+
+import pkgutil
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
+from typing import Any, ClassVar, NamedTuple, Self
+
+from pydantic import BaseModel
+
+from neuroevo.network import Networks
+from neuroevo.search.strategy import Strategy
+
+# By the name that `--algorithm` takes. A strategy's own settings are under that name too.
+ALGORITHMS = {
+    "neat": "neuroevo.search.neat.strategy:Neat",
+    "es": "neuroevo.search.es.strategy:NetworkEs",
+    "ars": "neuroevo.search.ars.strategy:Ars",
+    "a2c": "neuroevo.search.gradient.a2c:A2c",
+    "cma": "neuroevo.search.cma.strategy:Cma",
+    "neat-python": "neuroevo.search.neat_python.algorithm:NeatPythonAlgorithm",
+}
+SIGNED_OUTPUTS = (-1.0, 1.0)
+
+
+class Brief(NamedTuple):
+    """What a strategy is told of its task."""
+
+    inputs: int
+    outputs: int
+    exact_fitness: bool = True  # whether one network always gets one fitness
+    switches: Sequence[int] = ()  # inputs that announce different rules
+    start: Networks | None = None  # a network to set out from
+    chooses: bool = False  # whether actions are choices or switches, not amounts
+    is_compiled: bool = False  # whether it is a `Game`, which can be saved and gone back to
+
+
+class NetworkStrategy(Strategy):
+    """Its `ask` returns a batch of networks."""
+
+    settings_class: ClassVar[type[BaseModel] | None] = None
+    defaults: ClassVar[Mapping[str, Any]] = {}  # of the run's settings; a task's own outrank them
+    output_range = SIGNED_OUTPUTS  # where its networks' outputs usually lie
+    drill_turns = 0  # if it trains on a game's drill, how many turns it goes through
+    can_resume = True
+    compile_ahead: str | None = None  # a module that, if run, compiles what `tell` needs
+    # If it has this method, it chooses how many episodes each candidate of a generation plays, and
+    # is told about each of them.
+    episodes: Callable[[], int]
+    # If it has this one, it learns from the policy gradient of the network that this returns.
+    lesson: Callable[[], Any]
+
+    @classmethod
+    def for_task(cls, brief: Brief, settings: Any) -> "NetworkStrategy":
+        """`settings` are all of the run's."""
+        raise NotImplementedError
+
+    @classmethod
+    def prepare(cls, settings: Any, chosen: Mapping[str, Any], brief: Brief) -> dict[str, Any]:
+        """Changes to the settings of a new run, such as what a file says. The user has `chosen`
+        some of them."""
+        return {}
+
+    @classmethod
+    def stand_in(cls, brief: Brief, settings: Any) -> Self | None:
+        """A tiny search that makes it compile what it needs, if it needs anything."""
+        return None
+
+
+@cache
+def find_algorithm(name: str) -> type[NetworkStrategy]:
+    return pkgutil.resolve_name(ALGORITHMS[name])

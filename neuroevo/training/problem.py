@@ -1,0 +1,107 @@
+"""An environment as a function of weight vectors, for any optimiser."""
+
+import weakref
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from neuroevo.network.dense.network import DenseNetworks
+from neuroevo.rollout.evaluator import Evaluator
+from neuroevo.rollout.executors.choice import open_pool
+from neuroevo.rollout.probes.determinism import refute_determinism
+from neuroevo.rollout.probes.measurements import Measurer
+from neuroevo.rollout.returns import mean_return
+from neuroevo.runs.agent import Agent
+from neuroevo.search.layers import shape_for
+from neuroevo.search.registry import SIGNED_OUTPUTS
+from neuroevo.settings import given, merge
+from neuroevo.training.task import new_task
+from neuroevo_envs.errors import InputError, require_number
+from neuroevo_envs.game import WON
+
+
+class Outcome(NamedTuple):
+    """Each array has a row for each vector."""
+
+    fitness: np.ndarray  # the mean return; NaN if an episode had no finite return
+    last_observation: np.ndarray  # (vectors, inputs): flat and unscaled, of the last episode
+    returns: np.ndarray  # (vectors, episodes)
+    steps: np.ndarray  # (vectors, episodes)
+    won: np.ndarray  # (vectors, episodes)
+
+
+class Problem:
+    """Scores networks of fixed layers, given as vectors of `size` weights.
+
+    `hidden` and `memory` are the settings `es.hidden` and `es.memory`, and `options` are any
+    others, such as `levels`, `env_args`, `episodes` or `workers`. Close it, or use it in a `with`
+    block.
+    """
+
+    def __init__(
+        self,
+        env: Any = None,
+        *,
+        hidden: int | Sequence[int] | None = None,
+        memory: int | None = None,
+        scheduler: str | None = None,
+        **options: Any,
+    ) -> None:
+        shape = {"es": given({"hidden": hidden, "memory": memory}), "algorithm": "cma"}
+        task = new_task(env, None, merge(options, shape))
+        environment, settings = task.environment, task.settings
+        self._shape = shape_for(task.brief, settings.es, 1)
+        self.size, self.inputs, self.outputs = self._shape.size, *task.brief[:2]
+        pool = open_pool(
+            environment, settings.workers, settings.backend, settings.episode_timeout, scheduler
+        )
+        self.close = weakref.finalize(self, pool.close)
+        probes = self._networks(np.random.default_rng(0).normal(size=(16, self.size)))
+        self._blueprint = agent = task.first_agent(
+            Measurer(pool), probes.select([0]), SIGNED_OUTPUTS
+        )
+        self._evaluator = Evaluator(pool, agent.controls, agent.max_ticks, agent.new_instances)
+        refute_determinism(environment, self._evaluator, [probes])
+        game, self.episodes = environment.game, settings.episodes
+        if environment.is_fixed and "episodes" not in options:
+            self.episodes = max(len(game.levels) if game else 1, 1)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def evaluate(self, vectors: ArrayLike, seed: int = 0) -> Outcome:
+        """All play episodes `seed`, `seed + 1` and so on, the same as `neuroevo.evaluate` does."""
+        if not self.close.alive:
+            raise InputError("This Problem is closed. Evaluate within its `with` block.")
+        seed = int(seed) if isinstance(seed, np.integer) else seed
+        require_number("seed", seed, 0, 2**62)
+        job = self._evaluator.job(self._networks(vectors), seed + np.arange(self.episodes))
+        outcomes = self._evaluator.run(job._replace(keeps_last=True), "Evaluating")
+        return Outcome(
+            fitness=mean_return(outcomes),
+            last_observation=outcomes["last"][:, -1].copy(),
+            returns=outcomes["reward"].copy(),
+            steps=outcomes["ticks"].copy(),
+            won=outcomes["status"] == WON,
+        )
+
+    def agent(self, vector: ArrayLike) -> Agent:
+        """It can be saved, watched, evaluated and exported like any other."""
+        network = self._networks(np.reshape(vector, (1, -1)))
+        return replace(self._blueprint, network=network, algorithm="external")
+
+    def _networks(self, vectors: ArrayLike) -> DenseNetworks:
+        array = np.asarray(vectors, float)
+        if array.shape[1:] != (self.size,) or not len(array):
+            raise InputError(
+                f"This problem takes an array of (vectors, {self.size}), not of {array.shape}."
+            )
+        if not (np.abs(array) <= np.finfo(np.float32).max).all():
+            raise InputError("A weight is NaN or too large.")
+        return DenseNetworks.of(array, self._shape)

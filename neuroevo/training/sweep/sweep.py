@@ -1,0 +1,233 @@
+"""Trains every combination of some settings and seeds, as many at once as there are cores."""
+
+import itertools
+import json
+import logging
+import os
+import queue
+import re
+import subprocess
+import sys
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import cloudpickle
+
+from neuroevo.rollout.executors.workers import ONE_THREAD
+from neuroevo.runs.archive import PathLike
+from neuroevo.runs.folder import Run
+from neuroevo.runs.outputs import check_folder
+from neuroevo.runtime.global_state import keeping_random_state
+from neuroevo.runtime.interrupts import Interrupts
+from neuroevo.runtime.threads import count_cores
+from neuroevo.settings import given, merge
+from neuroevo.training.result import Result
+from neuroevo.training.sweep.entry import Entry, mixing_error
+from neuroevo.training.sweep.inputs import Inputs
+from neuroevo.training.train import plan
+from neuroevo_envs.errors import InputError, require_number
+
+log = logging.getLogger(__name__)
+
+MOST_RUNS = 10_000
+SAVING_SECONDS = 30  # for a run to save, once the sweep is interrupted
+
+
+class SweepError(RuntimeError):
+    """Some runs failed. The others were finished."""
+
+
+def sweep(
+    env: Any = None,
+    *,
+    seeds: int,
+    out: PathLike,
+    vary: Mapping[str, Sequence[Any]] | None = None,
+    workers: int | None = None,
+    config: PathLike | None = None,
+    scheduler: str | None = None,
+    **options: Any,
+) -> list[Result]:
+    """Train every combination of some settings with several seeds, and return their results.
+
+    Called again, it leaves finished runs alone and goes on with the others. It refuses to go on
+    if a setting, a level or the user's code has changed.
+
+    Args:
+        env: the environment, as for `train`.
+        seeds: the number of runs of each combination. Their seeds count up from `seed`.
+        out: the folder below which each run gets an ordinary run folder.
+        vary: the values to try for each of some settings.
+        workers: the number of cores to fill. By default, all.
+        config: a TOML file of settings.
+        scheduler: the address of a Dask cluster that plays the episodes.
+        options: any other options of `train`.
+    """
+    require_number("seeds", seeds, 1, MOST_RUNS)
+    check_folder(Path(out))
+    options = given(options) | {"config": config}
+    entries = _entries(env, int(seeds), Path(out), dict(vary or {}), options)
+    results = {entry.run: result for entry in entries if (result := entry.finished_result())}
+    _check_other_runs(Path(out), entries)
+    waiting = [entry for entry in entries if entry.run not in results]
+    if results:
+        log.info("%d of the %d runs are finished already.", len(results), len(entries))
+    cores = workers or count_cores()
+    count = min(cores, len(waiting))
+    failures = []
+    extra = {"workers": max(cores // max(count, 1), 1), "scheduler": scheduler}
+    with Interrupts(), _trained(waiting, count, extra) as outcomes:
+        for entry, outcome in outcomes:
+            if isinstance(outcome, Result):
+                results[entry.run] = outcome
+                said = _summary(outcome)
+            else:
+                failures.append(f"{entry.run}: {outcome}")
+                said = "failed"
+            log.info(
+                "%d of %d  %s: %s", len(results) + len(failures), len(entries), entry.run, said
+            )
+    if failures:
+        raise SweepError(f"{len(failures)} of {len(entries)} runs failed. {failures[0]}")
+    return [results[entry.run] for entry in entries]
+
+
+def _entries(
+    env: Any, seeds: int, out: Path, vary: dict[str, Sequence[Any]], options: dict[str, Any]
+) -> list[Entry]:
+    """Seed by seed, so that an interrupted sweep has some of every combination. All are checked."""
+    if "seed" in vary:
+        raise InputError("Seeds are varied by --seeds, not by --vary.")
+    count = seeds
+    for key, values in vary.items():
+        if isinstance(values, str) or not len(values):
+            raise InputError(f"'{key}' needs a list of values to vary over.")
+        require_number("The number of runs", count := count * len(values), 1, MOST_RUNS)
+    groups: dict[str, Entry] = {}
+    for values in itertools.product(*vary.values()):
+        changes = dict(zip(vary, values, strict=True))
+        own = merge(options, changes)
+        own_env = own.pop("env", env)
+        own_config = own.pop("config")
+        with keeping_random_state(), _quiet(after_first=bool(groups)):
+            task, _ = plan(own_env, own_config, own)
+        inputs = Inputs.of_task(task, own_env, own.get("algorithm"))
+        if (name := _folder_name(changes)).casefold() in groups:
+            raise InputError(f"Two combinations would share the folder '{name}'. Give each once.")
+        groups[name.casefold()] = Entry(out / name, own_env, own_config, own, task.settings, inputs)
+    return [group.with_seed(offset) for offset in range(seeds) for group in groups.values()]
+
+
+def _check_other_runs(out: Path, entries: list[Entry]) -> None:
+    """A report also compares the runs in `out` that have other seeds or values than these."""
+    wanted = {entry.run for entry in entries}
+    groups = {entry.run.parent: entry.inputs for entry in entries}
+    for path in sorted({*out.glob("seed-*"), *out.glob("*=*/seed-*")} - wanted):
+        if Run(path).champion_file.is_file():
+            earlier = Inputs.of_run(Run(path))
+            for folder, inputs in groups.items():
+                if changed := inputs.file_changed_since(earlier):
+                    raise mixing_error(changed, path)
+                if folder == path.parent and (changed := inputs.changed_since(earlier)):
+                    raise mixing_error(changed, path)
+
+
+def _folder_name(changes: Mapping[str, Any]) -> str:
+    def spelt(value: Any) -> str:
+        text = (
+            value
+            if isinstance(value, str)
+            else getattr(value, "__name__", None) or json.dumps(value, default=str)
+        )
+        return re.sub(r"[^\w.+-]+", "_", text).strip("_.")[-60:]
+
+    return ",".join(f"{spelt(key)}={spelt(value)}" for key, value in changes.items())
+
+
+def _summary(result: Result) -> str:
+    ending = "solved" if result.solved else "stopped"
+    return f"{ending} at {result.score} after {result.steps:,} steps"
+
+
+@contextmanager
+def _quiet(after_first: bool) -> Iterator[None]:
+    """The same notices would come for every combination."""
+    ours = logging.getLogger("neuroevo")
+    level = ours.level
+    ours.setLevel(logging.ERROR if after_first else level)
+    try:
+        yield
+    finally:
+        ours.setLevel(level)
+
+
+@contextmanager
+def _trained(
+    entries: Sequence[Entry], count: int, extra: dict[str, Any]
+) -> Iterator[Iterator[tuple[Entry, Result | str]]]:
+    """Each entry as it ends, with its result or why it failed. On leaving, all runs save and
+    stop."""
+    inbox: queue.SimpleQueue[Entry] = queue.SimpleQueue()
+    outbox: queue.SimpleQueue[tuple[Entry, Result | str]] = queue.SimpleQueue()
+    processes: list[subprocess.Popen[bytes]] = []
+    leaving = threading.Event()
+
+    def serve() -> None:
+        process = None
+        with suppress(queue.Empty):
+            while not leaving.is_set():
+                entry = inbox.get_nowait()
+                if process is None or process.poll() is not None:
+                    processes.append(process := _start_process())
+                outbox.put((entry, _exchange(process, (entry, extra))))
+
+    def outcomes() -> Iterator[tuple[Entry, Result | str]]:
+        for _ in entries:
+            while True:
+                with suppress(queue.Empty):  # Windows cannot interrupt a wait without an end
+                    yield outbox.get(timeout=0.2)
+                    break
+
+    for entry in entries:
+        inbox.put(entry)
+    for _ in range(count):
+        threading.Thread(target=serve, daemon=True).start()
+    try:
+        yield outcomes()
+    finally:
+        leaving.set()
+        for process in processes:
+            with suppress(OSError):
+                process.stdin.close()  # type: ignore[union-attr]
+        for process in processes:
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(SAVING_SECONDS)
+            process.kill()
+
+
+def _start_process() -> subprocess.Popen[bytes]:
+    return subprocess.Popen(
+        [sys.executable, "-P", "-m", "neuroevo.training.sweep.process_main"],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        env=os.environ | ONE_THREAD,
+        # Ctrl-C is for the sweep, which then stops its runs. One that also got it from the
+        # terminal would take the second as an order to skip its last validation.
+        start_new_session=True,
+        creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),  # the same on Windows
+    )
+
+
+def _exchange(process: subprocess.Popen[bytes], message: Any) -> Result | str:
+    assert process.stdin and process.stdout
+    try:
+        cloudpickle.dump((sys.path, cloudpickle.dumps(message)), process.stdin)
+        process.stdin.flush()
+        return cloudpickle.load(process.stdout)
+    except (EOFError, OSError):
+        return f"Its process died with exit code {process.wait()}."
+    except Exception as error:  # such as an environment that cannot be pickled
+        return f"{type(error).__name__}: {error}"

@@ -1,0 +1,188 @@
+"""Train and resume: joins a task, workers and a run folder."""
+
+import shutil
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from neuroevo.rollout.executors.choice import open_pool
+from neuroevo.rollout.executors.pools import Pool
+from neuroevo.runs.agent import Agent
+from neuroevo.runs.archive import PathLike
+from neuroevo.runs.folder import Run
+from neuroevo.runs.tensorboard import TensorBoard
+from neuroevo.runtime.global_state import keeping_random_state, limiting_threads
+from neuroevo.runtime.interrupts import Interrupts
+from neuroevo.runtime.precompile import CompilingAhead
+from neuroevo.runtime.threads import count_cores
+from neuroevo.search.loop import Callback
+from neuroevo.search.registry import ALGORITHMS, NetworkStrategy
+from neuroevo.settings import CHANGEABLE_ON_RESUME, changed_on_resume, merge, plain_options
+from neuroevo.spec import EnvSpec
+from neuroevo.training.reopen import check_rules, reopen
+from neuroevo.training.result import Result
+from neuroevo.training.task import Algorithm, Task, new_task
+from neuroevo.training.trainer import Trainer
+from neuroevo_envs.errors import InputError
+
+# The callback that each of these settings switches on.
+BUILT_IN_CALLBACKS: dict[str, Callable[[], Callback]] = {"tensorboard": TensorBoard}
+
+
+@keeping_random_state()
+def train(
+    env: Any = None,
+    *,
+    out: PathLike | None = None,
+    config: PathLike | None = None,
+    scheduler: str | None = None,
+    callbacks: Sequence[Callback] = (),
+    **options: Any,
+) -> Result:
+    """Evolve an agent in a new run folder.
+
+    Args:
+        env: a name as on the command line, or a Gymnasium class, a `Game`, or a function that
+            makes one. The platformer by default.
+        callbacks: each is called with every `Generation`, and stops the run by returning True. Its
+            methods `on_start(run_folder)` and `on_end(result)` are called too, if it has them.
+        options: any of `Settings`, such as `levels=["treetop-1"]` or `neat={"add_link": 2}`.
+            `algorithm` may also be a class of your own, and `init` an `Agent`. `wrappers` and
+            `shaping` may be classes or functions.
+    """
+    task = new_task(env, Path(config) if config else None, options)
+    callbacks = _all_callbacks(task, callbacks)
+    with Interrupts() as interrupts, _compiling_ahead(task) as ahead:
+        strategy = _checked_strategy(task)
+        with _workers(task, scheduler) as pools:
+            return _run_new(
+                task, out, partial(Trainer, task, strategy, *pools, interrupts, ahead), callbacks
+            )
+
+
+def _run_new(
+    task: Task, out: PathLike | None, trainer: Callable[[Run], Trainer], callbacks: list[Callback]
+) -> Result:
+    environment, path = task.environment, Path(out) if out else None
+    run = Run.create(path, task.settings, environment.spec, environment.version, task.init)
+    with run.locked():
+        try:
+            return _run(trainer(run), run, callbacks)
+        except InputError:
+            if not run.checkpoints.generations():  # it can never start, and would block --out
+                shutil.rmtree(run.path, ignore_errors=True)
+            raise
+
+
+def plan(
+    env: Any, config: PathLike | None, options: dict[str, Any]
+) -> tuple[Task, NetworkStrategy]:
+    """All of a new run that can be checked before anything is written."""
+    task = new_task(env, Path(config) if config else None, options)
+    return task, _checked_strategy(task)
+
+
+def _checked_strategy(task: Task) -> NetworkStrategy:
+    strategy = task.make_strategy()
+    if task.algorithm.own_class:
+        strategy.ask()
+    return strategy
+
+
+def _compiling_ahead(task: Task) -> CompilingAhead:
+    has_room = (task.settings.workers or count_cores()) > 1
+    return CompilingAhead(task.algorithm.kind.compile_ahead if has_room else None)
+
+
+@keeping_random_state()
+def resume(
+    run: PathLike,
+    env: Any = None,
+    *,
+    algorithm: Any = None,
+    wrappers: Sequence[Any] = (),
+    shaping: Any = None,
+    scheduler: str | None = None,
+    callbacks: Sequence[Callback] = (),
+    **options: Any,
+) -> Result:
+    """Go on from a run's newest sound checkpoint, exactly as if it had never stopped. A custom
+    environment, algorithm or wrapper has to be named again, since opening a run executes
+    nothing."""
+    folder = Run.open(run)
+    with Interrupts() as interrupts, folder.locked():
+        settings = changed_on_resume(
+            folder.read_settings(), merge(plain_options(options)), CHANGEABLE_ON_RESUME
+        )
+        spec, version = folder.task
+        environment = reopen(spec, env, wrappers=wrappers, shaping=shaping)
+        _check_wrappers(spec, environment.spec)
+        if environment.spec.name != spec.name and not spec.is_custom:
+            raise InputError(f"{run} is a run on {spec.name}, and --env cannot change that.")
+        check_rules(environment, spec, version)
+        init = Agent.read(folder.init_file) if settings.init else None
+        task = Task(environment, settings, _same_algorithm(settings.algorithm, algorithm), init)
+        callbacks = _all_callbacks(task, callbacks)
+        with _compiling_ahead(task) as ahead, _workers(task, scheduler) as pools:
+            trainer = Trainer(task, task.make_strategy(), *pools, interrupts, ahead, folder)
+            return _run(trainer, folder, callbacks)
+
+
+def _check_wrappers(stored: EnvSpec, given: EnvSpec) -> None:
+    """Their names may differ, since a file may have moved."""
+    if stored.shaping and not given.shaping:
+        raise InputError(
+            f"This was trained with the shaping wrapper {stored.shaping}, and opening that runs "
+            "its code. If you trust it, name it with --shaping."
+        )
+    if len(given.wrappers) != len(stored.wrappers) or (given.shaping and not stored.shaping):
+        raise InputError(
+            f"Wrappers cannot change in the middle of a run: it has {stored.wrappers or 'none'}. "
+            "Start a new run from it with --init."
+        )
+
+
+def _same_algorithm(stored: str, given: Any) -> Algorithm:
+    if given is None and stored not in ALGORITHMS:
+        raise InputError(
+            f"This was trained by the custom algorithm {stored!r}, and opening that runs its code. "
+            "If you trust it, name it with --algorithm."
+        )
+    algorithm = Algorithm.find(given or stored)
+    if algorithm.name != stored and (stored in ALGORITHMS or not algorithm.own_class):
+        raise InputError(f"'algorithm' cannot change in the middle of a run: it is {stored}.")
+    return algorithm
+
+
+def _all_callbacks(task: Task, given: Sequence[Callback]) -> list[Callback]:
+    callbacks = [given] if callable(given) else list(given)
+    for one in callbacks:
+        if not callable(one):
+            raise InputError(f"A callback is a function of a generation, not {one!r:.80}.")
+    wanted = [make() for name, make in BUILT_IN_CALLBACKS.items() if getattr(task.settings, name)]
+    return [*wanted, *callbacks]
+
+
+def _run(trainer: Trainer, run: Run, callbacks: Sequence[Any]) -> Result:
+    for callback in callbacks:
+        if hasattr(callback, "on_start"):
+            callback.on_start(run.path)
+    try:
+        return trainer.train(callbacks)
+    finally:
+        for callback in callbacks:
+            if hasattr(callback, "on_end"):
+                callback.on_end(trainer.result)
+
+
+@contextmanager
+def _workers(task: Task, scheduler: str | None) -> Iterator[tuple[Pool, Callable[[], Pool]]]:
+    """(the pool, a maker of pools on this machine)"""
+    settings = task.settings
+    local = partial(
+        open_pool, task.environment, settings.workers, settings.backend, settings.episode_timeout
+    )
+    with limiting_threads(settings.workers), closing(local(scheduler)) as pool:
+        yield pool, local

@@ -1,0 +1,45 @@
+"""Finds the agent that `init` names, with all that its run knows of its levels."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from neuroevo.rollout.environments.environment import Environment
+from neuroevo.runs.agent import Agent
+from neuroevo.runs.archive import PathLike
+from neuroevo.runs.folder import Run, load
+from neuroevo.training.level_use import with_known_uses
+from neuroevo_envs.errors import InputError
+
+
+class WarmStart(NamedTuple):
+    """An agent to start from, and the run that it came from, if that is at hand."""
+
+    agent: Agent
+    run: Run | None
+
+    @classmethod
+    def find(cls, init: Agent | PathLike) -> "WarmStart":
+        """An agent file that lies in its run's folder gets all of that run's levels."""
+        if isinstance(init, Agent):
+            return cls(init, None)
+        agent, path = load(init), Path(init).resolve()
+        for run in map(Run, [path, *path.parents[:2]]):
+            if run.task_file.is_file() and _has_levels_of(agent, run):
+                return cls(agent.with_levels_of(run.task[0]), run)
+        return cls(agent, None)
+
+    def agent_in(self, environment: Environment) -> Agent:
+        """With its record of levels. Refuses to go on with only the few that its file keeps."""
+        agent = self.agent
+        if agent.lacks_levels and environment.spec.levels == agent.spec.levels:
+            raise InputError(
+                f"This agent file keeps only {len(agent.spec.levels)} of its run's levels. "
+                "Give the run's folder as --init, or name the levels to train on with --level."
+            )
+        return with_known_uses(agent, environment, self.run.read_settings() if self.run else None)
+
+
+def _has_levels_of(agent: Agent, run: Run) -> bool:
+    spec, kept = run.task[0], agent.spec.levels
+    is_as_long = agent.level_count in (None, len(spec.levels))
+    return spec.name == agent.spec.name and is_as_long and spec.levels[: len(kept)] == kept

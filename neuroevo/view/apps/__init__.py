@@ -1,0 +1,1 @@
+"""The windows that people open: `watch` shows an agent in the `viewer`, and in `play` they play."""

@@ -1,0 +1,274 @@
+"""A person plays, by keyboard, perhaps against an agent's ghost."""
+
+import hashlib
+import json
+import logging
+import secrets
+from collections.abc import Mapping
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import platformdirs
+import pygame
+from pygame import FRect, Vector2
+
+from neuroevo.rollout.environments.environment import Environment, make_spec, name_of
+from neuroevo.runs.agent import Agent
+from neuroevo.runs.archive import PathLike, writing
+from neuroevo.runs.folder import load
+from neuroevo.settings import as_names
+from neuroevo.spec import EnvSpec
+from neuroevo.training.reopen import check_fit, reopen
+from neuroevo.view.gui import effects, style, window
+from neuroevo.view.gui.background import Loading
+from neuroevo.view.gui.canvas import Pen
+from neuroevo.view.panels.gauges import draw_bar
+from neuroevo.view.replay.replays import GameReplay, progress_of
+from neuroevo_envs.episodes import Episodes
+from neuroevo_envs.errors import InputError, suggest
+from neuroevo_envs.game import RUNNING, WON
+from neuroevo_envs.platformer import MAX_TICKS
+from neuroevo_envs.platformer.library import ENDLESS_COUNT
+
+log = logging.getLogger(__name__)
+
+ZOOM = 3
+HEADER, FOOTER, MARGIN = 84, 48, 16
+
+
+class Button(NamedTuple):
+    name: str
+    caption: str
+    keys: tuple[int, ...]
+
+
+# In the order of the game's action: a switch each for the platformer, and choices 1 and 2 for the
+# runner, whose choice 0 is to do nothing.
+BUTTONS = {
+    "platformer": (
+        Button("left", "←", (pygame.K_LEFT, pygame.K_a)),
+        Button("right", "→", (pygame.K_RIGHT, pygame.K_d)),
+        Button("duck", "↓", (pygame.K_DOWN, pygame.K_s)),
+        Button("jump", "Space / Z", (pygame.K_SPACE, pygame.K_z, pygame.K_UP, pygame.K_w)),
+        Button("run, fire", "Shift / X", (pygame.K_LSHIFT, pygame.K_RSHIFT, pygame.K_x)),
+    ),
+    "runner": (
+        Button("jump", "C / Space", (pygame.K_c, pygame.K_SPACE, pygame.K_UP)),
+        Button("slide", "X / ↓", (pygame.K_x, pygame.K_DOWN)),
+    ),
+}
+
+
+def play(
+    game: str | None = None,
+    *,
+    level: str | None = None,
+    against: Agent | PathLike | None = None,
+    env_args: Mapping[str, Any] | None = None,
+    seed: int | None = None,
+) -> None:
+    """With a rival, the game and the level are its own unless they are given."""
+    environment, rival = open_match(game, level, against, dict(env_args or {}))
+    window.require_display("Playing needs a screen and a keyboard.")
+    with closing(Loading(lambda: Match(environment, rival, seed), size_for(environment))) as match:
+        window.show(match, f"neuroevo: {environment.spec.name}")
+
+
+def open_match(
+    game: str | None, level: str | None, against: Any, args: dict[str, Any]
+) -> tuple[Environment, Agent | None]:
+    rival = against if against is None or isinstance(against, Agent) else load(against)
+    name = name_of(game or (rival.spec.name if rival else "platformer"))
+    if name not in BUTTONS:
+        raise InputError(f"'{name}' cannot be played by keyboard. {suggest(name, BUTTONS)}")
+    if name == "platformer":  # people may stop and think
+        args = {"patience": MAX_TICKS} | args
+    levels = as_names(level) if level else []
+    if rival is None:
+        return Environment(make_spec(name, args, levels)), None
+    environment = reopen(rival.spec, name, args, levels, sticky=0.0)
+    check_fit(rival, environment)
+    return environment, rival
+
+
+class BestScores:
+    """One number for each level, or for each choice of the runner's options."""
+
+    def __init__(self, spec: EnvSpec) -> None:
+        self._folder, self._spec = platformdirs.user_data_path("neuroevo") / "best-scores", spec
+
+    def read(self, seed: int) -> float | None:
+        with suppress(OSError, ValueError):
+            return float(self._file(seed).read_text())
+        return None
+
+    def write(self, seed: int, score: float) -> None:
+        try:
+            self._folder.mkdir(parents=True, exist_ok=True)
+            with writing(self._file(seed)) as file:
+                file.write(repr(score).encode())
+        except OSError as error:
+            log.warning("The best score could not be saved: %s", error)
+
+    def _file(self, seed: int) -> Path:
+        levels = self._spec.levels
+        tiles = levels[seed % len(levels)][1].split() if levels else []
+        args = {key: value for key, value in self._spec.args.items() if key != "view"}
+        digest = hashlib.sha256(json.dumps([tiles, args], sort_keys=True).encode()).hexdigest()
+        return self._folder / f"{self._spec.name}-{digest[:16]}.txt"
+
+
+def size_for(environment: Environment) -> tuple[int, int]:
+    assert environment.look
+    width, height = environment.look.size
+    return width * ZOOM + 2 * MARGIN, HEADER + height * ZOOM + FOOTER
+
+
+class Match(window.Scene):
+    def __init__(self, environment: Environment, rival: Agent | None, seed: int | None) -> None:
+        assert environment.game and environment.game.look
+        self.spec, self.game, self.look = environment.spec, environment.game, environment.game.look
+        self.frames_per_second = self.look.ticks_per_second
+        self.size = size_for(environment)
+        self._area = FRect((MARGIN, HEADER), Vector2(self.look.size) * ZOOM)
+        self.episodes = Episodes(self.game)
+        self._rival, self._scores = rival, BestScores(self.spec)
+        self._buttons = BUTTONS[self.spec.name]
+        self._held: list[int] = []  # oldest first
+        self._tapped: list[int] = []  # since the last tick, so that no quick tap is missed
+        self._endless = not 0 < len(self.game.levels) < ENDLESS_COUNT
+        self.episodes.start(0)
+        self.episodes.advance()  # compiles now, and not at the first key
+        self.start(self._next_seed(-1) if seed is None else seed)
+
+    @property
+    def over(self) -> bool:
+        return bool(self.episodes.slots["status"][0] != RUNNING)
+
+    def start(self, seed: int) -> None:
+        self.seed, self.score, self.best = seed, 0.0, self._scores.read(seed)
+        self.waiting, self.paused, self._after = True, False, 0.0
+        self.episodes.start(seed)
+        self.ghost = GameReplay(self.game, self._rival, seed) if self._rival else None
+
+    def close(self) -> None:
+        """An attempt that is given up counts too."""
+        if self.score > (self.best or 0):
+            self.best = self.score
+            self._scores.write(self.seed, self.score)
+
+    def handle(self, event: pygame.event.Event) -> None:
+        if event.type == pygame.WINDOWFOCUSLOST:
+            self._held, self.paused = [], not self.waiting and not self.over
+        elif event.type == pygame.KEYUP and event.key in self._held:
+            self._held.remove(event.key)
+        elif event.type == pygame.KEYDOWN and event.key == pygame.K_p:
+            self.paused = not self.paused
+        elif event.type == pygame.KEYDOWN and event.key in (pygame.K_r, pygame.K_n):
+            self.close()
+            self.start(self.seed if event.key == pygame.K_r else self._next_seed(self.seed))
+        elif event.type == pygame.KEYDOWN and any(event.key in one.keys for one in self._buttons):
+            self.waiting = False
+            self._held = [key for key in self._held if key != event.key] + [event.key]
+            self._tapped.append(event.key)
+
+    def update(self) -> None:
+        keys, self._tapped = self._held + self._tapped, []
+        self._after += self.over / self.frames_per_second
+        if self.waiting or self.paused or self.over:
+            return
+        down = [index for key in keys for index, one in enumerate(self._buttons) if key in one.keys]
+        if self.game.action_space.shape:
+            self.episodes.actions[0] = [index in down for index in range(len(self._buttons))]
+        else:  # one choice at a time, and the newest key wins
+            self.episodes.actions[0] = 1 + down[-1] if down else 0
+            self._held = self._held[-1:]
+        self.episodes.advance()
+        self.score += float(self.episodes.slots["reward"][0])
+        if self.ghost:
+            self.ghost.seek(self.ghost.tick + 1)
+        if self.over:
+            self.close()
+
+    def draw(self, pen: Pen) -> None:
+        picture, area = pygame.Surface(self.look.size), self._area
+        state, params = self.episodes.state(), self.episodes.params[0]
+        self.look.draw(picture, state, params)
+        if self.ghost and self.look.draw_ghost:
+            self.look.draw_ghost(picture, state, params, self.ghost.state, style.POSITIVE)
+        pen.picture(picture, area)
+        self._draw_marks(pen)
+        self._draw_progress(pen)
+        figures = {"ghost": f"{max(self.ghost.total, 0):,.0f}"} if self.ghost else {}
+        figures |= {"best": f"{self.best or 0:,.0f}", "score": f"{max(self.score, 0):,.0f}"}
+        room = pen.figures(figures, area.right, 10) - MARGIN
+        pen.write(self.spec.title(self.seed), 20, bold=True, room=room, topleft=(MARGIN, 16))
+        keys = {button.caption: button.name for button in self._buttons}
+        keys |= {"P": "pause", "R": "restart"}
+        keys |= {"N": "next"} if len(self.game.levels) != 1 else {}
+        pen.keys(keys | self.window_keys, MARGIN, area.bottom + FOOTER / 2)
+        if message := self._message():
+            plate = pen.badge(message, center=(area.centerx, area.top + 0.28 * area.height))
+            if self.result:
+                pen.badge(self.result, 18, style.TEXT, midtop=plate.move(0, 8).midbottom)
+
+    @property
+    def result(self) -> str:
+        """Of a race that is over."""
+        if not (self.over and (ghost := self.ghost)):
+            return ""
+        ticks, has_won = self.episodes.slots["ticks"][0], self.episodes.slots["status"][0] == WON
+        if has_won and ghost.status == WON:
+            lead = ghost.length - ticks
+            by = f"{abs(lead) / self.look.ticks_per_second:.2f} s"
+        else:
+            lead = self.score - ghost.final_total
+            by = f"{abs(lead):,.0f} points"
+        return (
+            "A dead heat"
+            if not lead
+            else f"{'You beat the ghost' if lead > 0 else 'The ghost wins'} by {by}"
+        )
+
+    def _draw_marks(self, pen: Pen) -> None:
+        area, state, params = self._area, self.episodes.state(), self.episodes.params[0]
+        if not (on_screen := self.look.on_screen):
+            return
+        if self.episodes.slots["status"][0] == WON:
+            effects.draw_confetti(pen, area, self._after)
+        elif self.over:
+            centre = Vector2(on_screen(state, params, state)) * ZOOM + area.topleft + (0, 20)
+            effects.draw_burst(pen, area, centre, self._after, size=1.5)
+        if self.ghost:
+            x, y = Vector2(on_screen(state, params, self.ghost.state)) * ZOOM + area.topleft
+            if not area.left <= x <= area.right:
+                side, y = 1 if x > area.right else -1, min(max(y, area.top + 60), area.bottom - 30)
+                tip = Vector2(area.centerx + side * (area.width / 2 - 8), y)
+                effects.draw_pointer(pen, tip, style.POSITIVE, 16, -90 * side)
+                pen.badge("ghost", 13, style.POSITIVE, center=tip - (62 * side, 0))
+
+    def _draw_progress(self, pen: Pen) -> None:
+        """Toward the goal or, where there is none, the score to beat."""
+        ghost, bar = self.ghost, FRect(MARGIN, HEADER - 14, self._area.width, 6)
+        own = progress_of(self.game, self.episodes.state(), self.episodes.params[0])
+        other = ghost.progress if ghost else None
+        if own is None:
+            most = max(self.score, self.best or 0, ghost.final_total if ghost else 0, 1)
+            own, other = self.score / most, ghost.total / most if ghost else None
+        pen.circle(style.ACCENT, draw_bar(pen, bar, own), 6)
+        if other is not None:
+            effects.draw_pointer(pen, (bar.left + other * bar.width, bar.top), style.POSITIVE)
+
+    def _message(self) -> str:
+        if self.over:
+            won = self.episodes.slots["status"][0] == WON
+            return f"{'You made it!' if won else 'Game over.'} Press R to play again"
+        return (
+            "Paused"
+            if self.paused
+            else f"Press {'→' if self.game.levels else 'Space'} to start" * self.waiting
+        )
+
+    def _next_seed(self, seed: int) -> int:
+        return secrets.randbelow(1_000_000) if self._endless else seed + 1

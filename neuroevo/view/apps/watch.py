@@ -1,0 +1,97 @@
+"""Opens an agent or a run in the viewer, or records it."""
+
+import logging
+import os
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from neuroevo.runs.agent import Agent
+from neuroevo.runs.archive import PathLike
+from neuroevo.runs.folder import Run, load
+from neuroevo.runs.outputs import Output
+from neuroevo.runtime.global_state import keeping_random_state
+from neuroevo.training.reopen import check_fit, reopen
+from neuroevo.view.apps.viewer import BREEDING, CHAMPION, CROWD, STORY, Viewer
+from neuroevo.view.gui import window
+from neuroevo.view.panels.breeding import BreedingView
+from neuroevo.view.replay.shots import Shots
+from neuroevo.view.video import recording
+from neuroevo_envs.errors import InputError, require_number
+
+log = logging.getLogger(__name__)
+
+
+def watch(
+    agent: Agent | PathLike | None = None,
+    env: Any = None,
+    *,
+    env_args: Mapping[str, Any] | None = None,
+    level: PathLike | None = None,
+    wrappers: Sequence[Any] = (),
+    generation: int | None = None,
+    seed: int = 0,
+    crowd: bool = False,
+    breeding: bool = False,
+    follow: bool = False,
+    record: PathLike | None = None,
+    seconds: float = 60.0,
+    force: bool = False,
+) -> None:
+    """Replay an agent, or the newest run's champion, in a window or into the file `record`."""
+    require_number("seed", seed, 0, 2**62)
+    source = Run.newest().path if agent is None else agent
+    run = Run.open(source) if not isinstance(source, Agent) and Path(source).is_dir() else None
+    mode = BREEDING if breeding else CROWD if crowd else STORY if follow else CHAMPION
+    if run is None and mode != CHAMPION:
+        flag = "follow" if mode == STORY else mode
+        raise InputError(f"--{flag} needs a run folder, not a single agent.")
+    if run and mode == STORY and not record:
+        player, spec = None, run.task[0]
+        if run.is_training and hasattr(os, "nice"):
+            os.nice(10)  # training comes first
+    else:
+        player = source if isinstance(source, Agent) else load(source, generation)
+        spec = player.spec
+    environment = reopen(spec, env, env_args, [level] if level else [], wrappers=wrappers)
+    if player:
+        check_fit(player, environment)
+    own = reopen(spec, env, wrappers=wrappers) if run and (env_args or level) else None
+    with keeping_random_state(), closing(Shots(environment, run, own)) as shots:
+        if record and player:
+            number = player.generation if generation is None else generation
+            _record(shots, player, mode, number, seed, Path(record), seconds, force)
+            return
+        window.require_display("Use --record FILE.gif to write the replay to a file.")
+        asked = generation if mode in (CROWD, BREEDING) else None
+        with closing(Viewer(shots, player, seed, mode, asked)) as viewer:
+            window.show(viewer, f"neuroevo: {run.path.name if run else spec.name}")
+
+
+def _record(
+    shots: Shots,
+    agent: Agent,
+    mode: str,
+    generation: int,
+    seed: int,
+    path: Path,
+    seconds: float,
+    force: bool,
+) -> None:
+    if mode == BREEDING:
+        output = Output(path, "watch", ".png", force=force)
+        view = BreedingView(shots.recall.pedigree(generation), shots.environment)
+        recording.write_still(view.draw, output)
+        return
+    require_number("seconds", seconds, 0.1, 10**6)
+    output = Output(path, "watch", ".gif", ".mp4", force=force)
+    if mode == CROWD:
+        shot = shots.crowd(shots.recall.population(generation), seed)
+    else:
+        shot = shots.champion(agent, seed)
+    if shot.notice:
+        log.warning("%s", shot.notice)
+    if shot.replay.length > seconds * shot.replay.ticks_per_second:
+        log.warning("Recording the first %g s of the episode. --seconds allows more.", seconds)
+    recording.write(recording.episode(shots.environment, shot, seconds), output)

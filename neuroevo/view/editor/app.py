@@ -1,0 +1,230 @@
+"""The level editor: a level is drawn, and then played, solved or learnt in the same window."""
+
+import logging
+import tempfile
+import threading
+from concurrent.futures import Future
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import pygame
+
+from neuroevo.rollout.environments.environment import Environment, make_spec
+from neuroevo.runs.archive import PathLike
+from neuroevo.runs.folder import Run
+from neuroevo.training import train as training
+from neuroevo.view.apps.play import Match
+from neuroevo.view.apps.viewer import STORY, Viewer
+from neuroevo.view.editor.document import Draft
+from neuroevo.view.editor.easel import CANVAS, Easel
+from neuroevo.view.gui import style, window
+from neuroevo.view.gui.background import Background
+from neuroevo.view.gui.canvas import Pen
+from neuroevo.view.panels.layout import MARGIN, SIZE
+from neuroevo.view.replay.shots import Shots
+from neuroevo_envs.episodes import Episodes
+from neuroevo_envs.errors import InputError
+from neuroevo_envs.platformer import MAX_TICKS, drawing, solver
+from neuroevo_envs.platformer.library import LevelText
+from neuroevo_envs.platformer.reader import build_level
+
+log = logging.getLogger(__name__)
+
+SOLVER_SECONDS, TRAINING_SECONDS = 10.0, 120.0
+ADDED_COLUMNS = 8
+KEYS = {"P": "play", "V": "ask the solver", "E": "evolve a player", "S": "save"}
+KEYS |= {"Z": "undo", "Y": "redo", "← →": "scroll", "+ −": "length"}
+
+
+def edit(path: PathLike, copy_of: str | None = None) -> None:
+    """Opens a level file, which need not exist yet. A new one may be a `copy_of` any level."""
+    draft = Draft(Path(path), copy_of)
+    if draft.notice:
+        log.info("%s", draft.notice)
+    window.require_display("A level is also plain text, which any editor opens.")
+    try:
+        with closing(Editor(draft)) as editor:
+            window.show(editor, f"neuroevo: {draft.path.name}")
+    finally:
+        if draft.has_changes:
+            log.warning("Unsaved changes are kept in %s. Edit %s again to go on.", draft.file, path)
+
+
+class Training:
+    """A run in a thread of its own, and a callback that can stop it."""
+
+    def __init__(self, level: LevelText) -> None:
+        self.run: Future[Run] = Future()
+        self._is_stopped = False
+        self._thread = threading.Thread(target=self._train, args=(level,), daemon=True)
+        self._thread.start()
+
+    def __call__(self, generation: object) -> bool:
+        return self._is_stopped
+
+    def on_start(self, path: Path) -> None:
+        self.run.set_result(Run(path))
+
+    def stop(self) -> None:
+        self._is_stopped = True
+
+    def _train(self, level: LevelText) -> None:
+        try:
+            with tempfile.TemporaryDirectory() as folder:
+                (file := Path(folder, f"{Path(level.name).stem}.txt")).write_text(level.text)
+                result = training.train(levels=[file], time=TRAINING_SECONDS, callbacks=[self])
+            log.info("The champion %s. Its run is %s", result.achievement, result.run)
+        except Exception as error:
+            if self.run.done():
+                raise
+            self.run.set_exception(error)
+
+
+class Editor(window.Scene):
+    def __init__(self, draft: Draft) -> None:
+        self.draft, self.easel = draft, Easel(draft)
+        self.guest: Match | Viewer | None = None  # takes the window over until Esc
+        self.message = draft.notice
+        self._background = Background()
+        self._coming: tuple[Future[Any], str] | None = None
+        self._training: Training | None = None
+        self._is_leaving = False
+
+    @property
+    def size(self) -> tuple[int, int]:  # type: ignore[override]
+        return self.guest.size if self.guest else SIZE
+
+    @property
+    def is_waiting(self) -> bool:
+        return self._coming is not None
+
+    def lets_go(self) -> bool:
+        if self.guest or self._coming:
+            self._come_back()
+            return False
+        if self.draft.has_changes and not self._is_leaving:
+            self._is_leaving = True
+            self.message = (
+                "There are unsaved changes. S saves. Esc again closes, and keeps them as a draft."
+            )
+            return False
+        return True
+
+    def handle(self, event: pygame.event.Event) -> None:
+        if self.guest:
+            self.guest.handle(event)
+        elif not self._coming:
+            try:
+                if event.type in (pygame.KEYDOWN, pygame.MOUSEBUTTONDOWN):
+                    self.message, self._is_leaving = "", False
+                self.easel.handle(event)
+                if event.type == pygame.KEYDOWN:
+                    self._press(event.key, getattr(event, "mod", 0))
+            except (InputError, OSError) as error:
+                self.message = str(error)
+
+    def update(self) -> None:
+        try:
+            if self._coming and self._coming[0].done():
+                (future, _), self._coming = self._coming, None
+                self._take(future.result())
+            (self.guest or self.easel).update()
+        except (InputError, OSError) as error:
+            self._come_back()
+            self.message = str(error)
+
+    def draw(self, pen: Pen) -> None:
+        if self.guest:
+            self.guest.draw(pen)
+            return
+        draft = self.draft
+        state = (
+            "unsaved changes" if draft.has_changes else "new" if draft.saved is None else "saved"
+        )
+        pen.write(draft.path.name, 20, bold=True, room=900, topleft=(MARGIN, 6))
+        about = f"{state} · The left mouse button draws, and the right one erases."
+        pen.write(about, 12, style.DIM, topleft=(MARGIN, 33))
+        pen.figures({"columns": f"{draft.grid.shape[1]:,}"}, SIZE[0] - MARGIN, 9)
+        self.easel.draw(pen)
+        words, room = self.message or self.easel.problem, SIZE[0] - 2 * MARGIN
+        pen.write(words, 14, style.ACCENT, room=room, midleft=(MARGIN, 672))
+        pen.keys(KEYS | self.window_keys, MARGIN, 703)
+        if self._coming:
+            self._background.draw_waiting(pen, CANVAS, self._coming[1])
+
+    def close(self) -> None:
+        self._come_back()
+        self._background.stop()
+        self.draft.commit()
+
+    def _press(self, key: int, modifiers: int) -> None:
+        draft = self.draft
+        if key == pygame.K_s:
+            theirs = draft.save()
+            self.message = f"Saved {draft.path}."
+            if theirs:
+                self.message += f" The version that was there is kept as {theirs}."
+        elif key in (pygame.K_z, pygame.K_y):
+            draft.step(1 if key == pygame.K_y or modifiers & pygame.KMOD_SHIFT else -1)
+        elif key in (pygame.K_PLUS, pygame.K_EQUALS, pygame.K_KP_PLUS):
+            draft.resize(ADDED_COLUMNS)
+            self.easel.scroll_to(draft.grid.shape[1])
+        elif key in (pygame.K_MINUS, pygame.K_KP_MINUS):
+            draft.resize(-ADDED_COLUMNS)
+        elif key in (pygame.K_p, pygame.K_v, pygame.K_e):
+            level = LevelText(draft.path.name, draft.text)
+            build_level(level.text, level.name)
+            if key == pygame.K_e:
+                self._training = Training(level)
+                self._coming = self._training.run, "Starting"
+            elif key == pygame.K_p:
+                self._coming = self._background.submit(lambda: _match(level)), "Loading"
+            else:
+                self._coming = (
+                    self._background.submit(lambda: _route(level)),
+                    "The solver is searching",
+                )
+
+    def _take(self, made: Any) -> None:
+        if isinstance(made, Run):
+            made = Viewer(Shots(Environment(made.task[0]), made), mode=STORY)
+        if isinstance(made, Match | Viewer):
+            self.guest, made.window_keys = made, self.window_keys | {"Esc": "back"}
+        else:
+            self.message, self.easel.route = made
+
+    def _come_back(self) -> None:
+        if self._training:
+            self._training.stop()
+        if self.guest:
+            self.guest.close()
+        self.guest = self._coming = self._training = None
+
+
+def _environment(level: LevelText) -> Environment:
+    return Environment(make_spec("platformer", {"patience": MAX_TICKS}, [level]))
+
+
+def _match(level: LevelText) -> Match:
+    return Match(_environment(level), None, 0)
+
+
+def _route(level: LevelText) -> tuple[str, list[tuple[float, float]]]:
+    """(the solver's verdict, the px of its way through)"""
+    solved, buttons = solver.solve(build_level(level.text), SOLVER_SECONDS)
+    if not solved:
+        undecided = f"The solver found no way in {SOLVER_SECONDS:g} s. There may still be one."
+        return undecided if solved is None else "The solver finds no way through.", []
+    game = _environment(level).game
+    assert game and game.look
+    episodes, route = Episodes(game), []
+    episodes.start(0)
+    for pressed in buttons:
+        episodes.actions[0] = pressed
+        episodes.advance()
+        route.append(drawing.locate(episodes.state(), episodes.params[0]))
+    return (
+        f"It can be won. The solver's way takes {len(route) / game.look.ticks_per_second:.1f} s.",
+        route,
+    )

@@ -1,0 +1,108 @@
+"""Lays a shot out: the game beside its network, over a caption, a track and the run's curve."""
+
+from pygame import FRect, Vector2
+
+from neuroevo.rollout.achievements import figure, percent
+from neuroevo.rollout.environments.environment import Environment
+from neuroevo.view.gui import style
+from neuroevo.view.gui.canvas import Pen
+from neuroevo.view.panels.diagram import lay_out
+from neuroevo.view.panels.game import Arena
+from neuroevo.view.panels.gauges import Track, draw_curves
+from neuroevo.view.panels.network import BrainView
+from neuroevo.view.replay.replays import GameReplay
+from neuroevo.view.replay.shots import Shot
+
+SIZE = (1280, 720)
+MARGIN = 16
+GAME = FRect(MARGIN, 54, 640, 480)
+LEGEND = FRect(MARGIN, GAME.bottom, GAME.width, 22)
+PANEL = FRect(672, GAME.top, 592, GAME.height + LEGEND.height)
+BRAIN = FRect(PANEL.left + 14, PANEL.top + 34, PANEL.width - 28, GAME.height - 40)
+ROW_TOP = LEGEND.bottom + 8
+GROWING_SECONDS = 1.0  # in which a story's curve reaches a new generation
+
+
+class Stage:
+    def __init__(self, environment: Environment, shot: Shot, bottom: float = SIZE[1] - 12) -> None:
+        self.shot, self._environment, self._bottom = shot, environment, bottom
+        self._arena = Arena(shot)
+        self._track = Track(shot, self._arena.colours)
+        self._brains: dict[int, BrainView] = {}
+
+    def draw(
+        self,
+        pen: Pen,
+        after: float = 0.0,
+        shown: float = GROWING_SECONDS,
+        speed: float = 1.0,
+        mouse: Vector2 | None = None,
+    ) -> None:
+        """The seconds `after` the episode's end, and for which the shot has been `shown`, drive the
+        animations."""
+        self._draw_header(pen)
+        pen.panel(GAME.union(LEGEND))
+        self._arena.draw(pen, GAME, after)
+        self._arena.draw_legend(pen, LEGEND)
+        if speed > 1.4:
+            pen.badge(f"▶▶ {speed:.0f}×", 13, style.TEXT, topright=GAME.move(-8, 36).topright)
+        self._draw_brain(pen, mouse)
+        self._draw_row(pen, min(shown / GROWING_SECONDS, 1))
+
+    @property
+    def brain(self) -> BrainView:
+        """Of the expert that is acting."""
+        agent, replay = self.shot.agent, self.shot.replay
+        if (expert := replay.policy.networks.expert_for(replay.observation)) not in self._brains:
+            graph = replay.policy.networks.graph(agent.inputs, expert)
+            diagram = lay_out(graph, self._environment.look, agent.actions, *map(int, BRAIN.size))
+            self._brains[expert] = BrainView(diagram, agent.controls.decoders, BRAIN.size)
+        return self._brains[expert]
+
+    def _draw_header(self, pen: Pen) -> None:
+        shot, agent, replay = self.shot, self.shot.agent, self.shot.replay
+        figures = {"generation": f"{agent.generation:,}"}
+        if shot.crowd and shot.crowd.species_count:
+            figures["species"] = str(shot.crowd.species_count)
+        if shot.crowd and not shot.others and isinstance(replay, GameReplay):
+            figures["playing"] = f"{len(replay.alive)}/{len(shot.crowd.members)}"
+        if replay.progress is not None:
+            figures["of the way"] = percent(replay.progress)
+        room = pen.figures(figures | {"score": figure(replay.total)}, PANEL.right, 9) - MARGIN
+        title = self._environment.spec.title(shot.seed)
+        pen.write(title, 20, bold=True, room=room, topleft=(MARGIN, 6))
+        nodes, links = agent.network.extent(0)
+        name = agent.algorithm.rpartition(":")[2][:30]
+        about = f"{name} · hidden nodes: {nodes} · links: {links:,} · episode {shot.seed}"
+        pen.write(about, 12, style.DIM, room=room, topleft=(MARGIN, 33))
+
+    def _draw_brain(self, pen: Pen, mouse: Vector2 | None) -> None:
+        replay = self.shot.replay
+        pen.panel(PANEL)
+        y = PANEL.top + 10
+        pen.write("What it sees", 13, bold=True, topleft=(BRAIN.left, y))
+        pen.write("Its network", 13, bold=True, midtop=(BRAIN.left + 0.64 * BRAIN.width, y))
+        pen.write("What it does", 13, bold=True, topright=(BRAIN.right, y))
+        inputs = self.shot.agent.controls.inputs(replay.observation)
+        nodes, inner = replay.policy.networks.activity(replay.policy.memory), pen.at(BRAIN.topleft)
+        point = mouse - BRAIN.topleft if mouse else None
+        self.brain.draw(inner, inputs, nodes, replay.policy.action, point)
+        self.brain.draw_legend(inner, 0, LEGEND.centery - BRAIN.top - 2, mouse is not None)
+
+    def _draw_row(self, pen: Pen, grown: float) -> None:
+        shot, height = self.shot, self._bottom - ROW_TOP
+        left = FRect(MARGIN, ROW_TOP, GAME.width if shot.curves else PANEL.right - MARGIN, height)
+        pen.panel(left)
+        inner, large = left.inflate(-28, -14), height > 120
+        size = 15 + 2 * (large and len(shot.headline) < 60)
+        colour = style.TEXT if shot.since is None else style.ACCENT
+        line = pen.write(shot.headline, size, colour, True, inner.width, topleft=inner.topleft)
+        words, colour = (shot.notice, style.NEGATIVE) if shot.notice else (shot.detail, style.TEXT)
+        top = pen.paragraph(words, inner.move(0, line.height + 1), 12 + large, colour) + 3
+        self._track.draw(pen, FRect(inner.left, top, inner.width, inner.bottom - top))
+        if shot.curves:
+            right = FRect(PANEL.left, ROW_TOP, PANEL.width, height)
+            pen.panel(right)
+            generation, since = shot.agent.generation, shot.since
+            reached = since + grown * (generation - since) if since else generation
+            draw_curves(pen, right.inflate(-28, -14), shot.curves, max(reached, 1), since is None)

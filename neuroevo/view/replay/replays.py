@@ -1,0 +1,196 @@
+"""An episode that can be shown at any tick, forwards or backwards."""
+
+from typing import Any
+
+import numpy as np
+import pygame
+
+from neuroevo.network import Networks
+from neuroevo.network.policy.batch import BatchPolicy
+from neuroevo.network.policy.single import Policy
+from neuroevo.rollout.backends.compiled import CompiledBackEnd
+from neuroevo.rollout.environments.pace import DEFAULT_RATE
+from neuroevo.rollout.executors.remote import RemoteEnv, Sight
+from neuroevo.rollout.jobs import Play, new_cursor
+from neuroevo.runs.agent import Agent
+from neuroevo_envs.episodes import Episodes
+from neuroevo_envs.game import ENDED, RUNNING, WON, Game
+from neuroevo_envs.jit import Record
+
+KEYFRAME_TICKS = 128
+MOST_KEYFRAMES = 64
+
+
+def progress_of(game: Game, state: Record, params: Any) -> float | None:
+    """By the game's plain function, since a call of the compiled one would compile it again."""
+    return game.progress and float(getattr(game.progress, "py_func", game.progress)(state, params))
+
+
+class GameReplay:
+    """Of a compiled game, with one player or a crowd. One of a crowd leads: the camera follows it,
+    and its network is the one shown. By default that is the best."""
+
+    def __init__(
+        self,
+        game: Game,
+        agent: Agent,
+        seed: int,
+        crowd: Networks | None = None,
+        leader: int | None = None,
+    ) -> None:
+        networks = crowd or agent.network
+        members = np.arange(networks.size)
+        job = Play(networks, members, np.array([seed]), agent.controls, agent.max_ticks)
+        self.outcomes = CompiledBackEnd(game).rollout(job, new_cursor())[:, 0]
+        best = int(np.nan_to_num(self.outcomes["reward"], nan=-np.inf).argmax())
+        self.leader = best if leader is None else leader
+        self.final_total, self.length, *_, self.status = self.outcomes[self.leader].item()
+        self.game = game
+        self.tick = 0
+        self.total = 0.0
+        self.ticks_per_second = game.look.ticks_per_second if game.look else DEFAULT_RATE
+        self.last_gain = 0  # the latest tick so far at which the leader was rewarded
+        self.episodes = Episodes(game, networks.size, agent.max_ticks)
+        self.policy = Policy(networks.select([self.leader]), agent.controls)
+        self._others = BatchPolicy(networks, members, agent.controls) if crowd else None
+        for index in range(networks.size):
+            self.episodes.start(seed, index)
+        self.params = self.episodes.params[0]
+        self._decide()
+        self._keyframe_ticks = max(KEYFRAME_TICKS, self.length // MOST_KEYFRAMES)
+        self._keyframes = [self._snapshot()]
+        self.seek(1)  # so that whoever makes a replay does the compiling, not whoever shows it
+        self.seek(0)
+
+    @property
+    def observation(self) -> np.ndarray:
+        return self.episodes.observations[self.leader]
+
+    @property
+    def state(self) -> Record:
+        return self.episodes.state(self.leader)
+
+    @property
+    def progress(self) -> float | None:
+        return progress_of(self.game, self.state, self.params)
+
+    @property
+    def alive(self) -> np.ndarray:
+        return np.flatnonzero(self.episodes.slots["status"] == RUNNING)
+
+    @property
+    def ending(self) -> str:
+        if self.status == WON or not self.game.endings:
+            return ending_of(self.status)
+        return f"ended: {self.game.endings[self.outcomes['ending'][self.leader]]}"
+
+    def seek(self, tick: int) -> None:
+        tick = min(max(tick, 0), self.length)
+        keyframe = min(tick // self._keyframe_ticks, len(self._keyframes) - 1)
+        if not keyframe * self._keyframe_ticks <= self.tick <= tick:
+            self._rewind(*self._keyframes[keyframe])
+        rewards = self.episodes.slots["reward"]
+        while self.tick < tick:
+            self.episodes.advance()
+            self.tick, self.total = self.tick + 1, self.total + rewards[self.leader]
+            if rewards[self.leader] > 0:
+                self.last_gain = max(self.last_gain, self.tick)
+            self._decide()
+            if self.tick == len(self._keyframes) * self._keyframe_ticks:
+                self._keyframes.append(self._snapshot())
+
+    def picture(self) -> pygame.Surface | None:
+        """Of the leader alone."""
+        if (look := self.game.look) is None:
+            return None
+        surface = pygame.Surface(look.size)
+        look.draw(surface, self.state, self.params)
+        return surface
+
+    def close(self) -> None:
+        pass
+
+    def _decide(self) -> None:
+        episodes, statuses = self.episodes, self.episodes.slots["status"]
+        if self._others:
+            episodes.actions[:] = self._others.act(episodes.observations, statuses == RUNNING)
+        if statuses[self.leader] == RUNNING:
+            episodes.actions[self.leader] = self.policy.act(self.observation)
+
+    def _arrays(self) -> tuple[np.ndarray, ...]:
+        episodes = self.episodes
+        return episodes.states, episodes.slots, episodes.observations, episodes.actions
+
+    def _policies(self) -> list[Any]:
+        return [self.policy, self._others] if self._others else [self.policy]
+
+    def _snapshot(self) -> tuple[Any, ...]:
+        memories = [policy.snapshot() for policy in self._policies()]
+        return self.tick, self.total, [array.copy() for array in self._arrays()], memories
+
+    def _rewind(
+        self, tick: int, total: float, arrays: list[np.ndarray], memories: list[Any]
+    ) -> None:
+        self.tick, self.total = tick, total
+        for array, saved in zip(self._arrays(), arrays, strict=True):
+            array[:] = saved
+        for policy, memory in zip(self._policies(), memories, strict=True):
+            policy.rewind(memory)
+
+
+class EnvReplay:
+    """Of any other environment. Going back means starting again."""
+
+    tick: int
+    total: float
+    _picture: pygame.Surface | None
+    progress = None
+
+    def __init__(self, spare: list[RemoteEnv], agent: Agent, seed: int) -> None:
+        """It borrows one of the `spare` environments until it is closed."""
+        self._spare, self._env = spare, spare.pop()
+        self._seed, self._max_ticks = seed, agent.max_ticks
+        self._new_instance = agent.new_instances
+        self.policy = Policy(agent.network, agent.controls)
+        self.length, self.status = agent.max_ticks, RUNNING
+        self._restart()
+        self.seek(self.length)  # finds the real length
+        self.ticks_per_second = self._env.rate(self.length)
+        self.final_total, self.ending = self.total, ending_of(self.status)
+        self._restart()
+
+    def seek(self, tick: int) -> None:
+        if tick < self.tick:
+            self._restart()
+        while self.tick < min(tick, self.length):
+            sight = self._env.step(self.policy.action)
+            self.tick, self.total = self.tick + 1, self.total + sight.reward
+            self._see(sight)
+            if sight.status:
+                self.length, self.status = self.tick, sight.status
+
+    def picture(self) -> pygame.Surface | None:
+        if self._picture is None and (frame := self._env.render()) is not None:
+            self._picture = pygame.Surface(frame.shape[1::-1])
+            pygame.surfarray.blit_array(self._picture, frame.swapaxes(0, 1))
+        return self._picture
+
+    def close(self) -> None:
+        self._spare.append(self._env)
+
+    def _restart(self) -> None:
+        self.tick, self.total = 0, 0.0
+        self.policy.reset()
+        self._see(self._env.start(self._seed, self._max_ticks, self._new_instance))
+
+    def _see(self, sight: Sight) -> None:
+        self._picture = None
+        self.observation = sight.observation
+        self.policy.act(sight.observation, sight.mask)
+
+
+def ending_of(status: int) -> str:
+    return {WON: "won", ENDED: "ended"}.get(status, "time is up")
+
+
+Replay = GameReplay | EnvReplay

@@ -1,0 +1,183 @@
+"""One self-contained HTML page about one run, or comparing several."""
+
+import io
+import os
+from collections.abc import Sequence
+from contextlib import closing
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from neuroevo.runs.agent import Agent
+from neuroevo.runs.archive import PathLike
+from neuroevo.runs.folder import Run
+from neuroevo.runs.outputs import Output
+from neuroevo.runtime.global_state import keeping_random_state
+from neuroevo.search.registry import ALGORITHMS
+from neuroevo.settings import dotted
+from neuroevo.training.reopen import reopen
+from neuroevo.view.charts import comparison as comparing
+from neuroevo.view.charts import history as charts
+from neuroevo.view.charts.pages import chart_url, data_url, render
+from neuroevo.view.replay.shots import Shots, sample
+from neuroevo.view.reports.deaths import death_picture
+from neuroevo.view.reports.svg import network_svg
+from neuroevo.view.video.recording import episode, write_gif
+
+RECORDED_SECONDS, SHORT_SECONDS = 15, 4
+MOST_SECTIONS = 3
+EXPLANATIONS = {
+    "Fitness": "The champion is the best player so far. Where they are drawn, best and mean are "
+    "the scores of each generation's players. A flat stretch is a stall.",
+    "Training against validation": "A generation's best player, on episodes that it trained on "
+    "and on ones that it has never seen. A growing gap means that it learns them by heart.",
+    "Species": "Each band is a species, a group of similar networks, and is as thick as its "
+    "number of members. A band ends when its species is dropped.",
+    "Network size": "The links and hidden nodes of each generation's best player. NEAT adds them "
+    "by mutation, while other algorithms keep one shape for long.",
+}
+
+
+class _Code(NamedTuple):
+    """What the caller has named, and so trusts."""
+
+    env: Any
+    wrappers: Sequence[Any]
+
+
+def report(
+    runs: PathLike | Sequence[PathLike],
+    out: PathLike = "report.html",
+    env: Any = None,
+    *,
+    wrappers: Sequence[Any] = (),
+    generation: int | None = None,
+    force: bool = False,
+) -> None:
+    """A folder that is no run stands for all the runs below it, as those of a sweep. A run on a
+    custom environment is shown without its recording, unless `env` names it; likewise
+    `wrappers`. The deaths of `generation` are mapped, by default those of the last."""
+    output = Output(out, "report", ".html", ".htm", force=force)
+    paths = [runs] if isinstance(runs, str | os.PathLike) else runs
+    folders = [run for path in paths for run in Run.all_below(path)]
+    names = _distinct_names(folders)
+    groups = comparing.group_runs(folders, names)
+    summaries = [_summary(run, name) for run, name in zip(folders, names, strict=True)]
+    # A section has a recording, so that of many runs only the best has one, and a short one.
+    best = groups[0].runs[int(np.nan_to_num(groups[0].scores, nan=-np.inf).argmax())]
+    few = len(folders) <= MOST_SECTIONS
+    sections = [
+        _section(
+            run, name, _Code(env, wrappers), generation, RECORDED_SECONDS if few else SHORT_SECONDS
+        )
+        for run, name in zip(folders, names, strict=True)
+        if few or run is best
+    ]
+    settings = [_settings(group.runs[0]) for group in groups]
+    keys = dict.fromkeys(key for one in settings for key in one if key != "seed")
+    differing = [key for key in keys if len({one.get(key, "") for one in settings}) > 1]
+    page = render(
+        "report.html",
+        title=names[0] if len(names) == 1 else f"{len(names)} runs",
+        runs=sections,
+        summaries=summaries,
+        scores=comparing.final_scores(groups),
+        comparison={
+            across: chart_url(comparing.comparison_chart(groups, across))
+            for across in comparing.AXES
+            if len(folders) > 1
+        },
+        explanations=EXPLANATIONS,
+        most_curves=comparing.MOST_CURVES,
+        groups=[group.name.replace(",", ", ") for group in groups],
+        differences=[[key, *(one.get(key, "") for one in settings)] for key in differing],
+    )
+    with output.open() as file:
+        file.write(page.encode(errors="backslashreplace"))
+
+
+def _distinct_names(runs: Sequence[Run]) -> list[str]:
+    """As few of the last parts of their paths as tell them apart."""
+    paths = [run.path.resolve().parts for run in runs]
+    for count in range(1, max(map(len, paths)) + 1):
+        if len(set(names := ["/".join(parts[-count:]) for parts in paths])) == len(set(paths)):
+            break
+    return names
+
+
+def _summary(run: Run, name: str) -> dict[str, str]:
+    agent, spec = run.agent(), run.task[0]
+    for table in (run.history, run.details) if not run.unsaved_mark.exists() else ():
+        table.rows(max(agent.generation, 1))  # refuses one that has lost rows
+    ends = run.history.totals("generation", "evaluations", "frames", "seconds")
+    return {
+        "Run": name,
+        "Played": f"{spec.name}: {spec.subject}" if spec.levels else spec.name,
+        "Result": f"The champion {agent.achievement}." if agent.achievement else "Not recorded",
+        "Algorithm": agent.algorithm,
+        "Champion's fitness": agent.score,
+        **{
+            key: f"{ends[at]:,.0f}"
+            for at, key in enumerate(("Generations", "Evaluations", "Steps"))
+        },
+        "Seconds": f"{ends[-1]:,.2f}",
+    }
+
+
+def _settings(run: Run) -> dict[str, str]:
+    """Without those of other algorithms. The shape of a fixed network holds for all that tune
+    one."""
+    settings = run.read_settings()
+    unused = ("neat_config_text", *(f"{one}." for one in ALGORITHMS if one != settings.algorithm))
+    shape = {f"es.{name}" for name in run.agent().network.to_arrays()}
+    return {
+        key: ", ".join(map(str, value)) if isinstance(value, list) else str(value)
+        for key, value in dotted(settings.model_dump())
+        if value not in (None, {}, []) and (key in shape or not key.startswith(unused))
+    }
+
+
+def _section(
+    run: Run, name: str, code: _Code, generation: int | None, seconds: float
+) -> dict[str, Any]:
+    drawn = {
+        "Fitness": charts.fitness_chart(run),
+        "Training against validation": charts.validation_chart(run),
+        "Species": charts.species_chart(run),
+        "Network size": charts.size_chart(run),
+    }
+    return {
+        "name": name,
+        "charts": {title: chart_url(axes) for title, axes in drawn.items() if axes},
+        "settings": _settings(run),
+        **_pictures(run, run.agent(), code, generation, seconds),
+    }
+
+
+def _pictures(
+    run: Run, agent: Agent, code: _Code, generation: int | None, seconds: float
+) -> dict[str, Any]:
+    pictures, look = dict.fromkeys(("recording", "map", "map_caption")), None
+    spec = agent.spec
+    env, wrappers = code.env if spec.is_custom else None, code.wrappers if spec.wrappers else ()
+    if (env is not None or not spec.is_custom) and (wrappers or not spec.wrappers):
+        environment = reopen(spec, env, wrappers=wrappers)
+        look, movie = environment.look, io.BytesIO()
+        with keeping_random_state(), closing(Shots(environment, run)) as shots:
+            shot = shots.champion(agent, 0)
+            write_gif(episode(environment, shot, seconds), movie)
+            pictures["recording"] = data_url(movie.getvalue(), "gif")
+            if environment.game and look and look.locate and run.history.rows():
+                population = shots.recall.population(generation or len(run.history.rows()))
+                crowd = population.networks.select(sample(population))
+                picture = death_picture(environment.game, shot.agent, crowd, 0)
+                pictures["map"] = picture and data_url(picture, "png")
+                pictures["map_caption"] = (
+                    f"Where {crowd.size} players of generation {population.generation:,} ended, "
+                    "unless "
+                    f"they won, on {spec.title(0)}. {population.notice}"
+                )
+    return pictures | {
+        "absence": "A recording would run this custom environment's code. Name it with --env.",
+        "network": data_url(network_svg(agent, look).encode(), "svg+xml"),
+    }
