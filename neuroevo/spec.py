@@ -51,7 +51,7 @@ class EnvSpec(EnvOptions):
     args: dict[str, JsonValue] = {}  # noqa: RUF012
     # (name, text) of each level, so that nothing depends on the files that they came from
     levels: list[tuple[str, str]] = []  # noqa: RUF012
-    # At which Gymnasium's normalisers are frozen, as `network.normalisers` has it. None: they run.
+    # At which Gymnasium's normalisers are frozen, as `policy.normalisers` has it. None: they run.
     statistics: (
         list[Annotated[list[JsonValue], Field(min_length=2, max_length=2)] | None] | None
     ) = None

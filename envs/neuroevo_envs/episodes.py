@@ -47,7 +47,8 @@ class Episodes:
     """`count` episodes side by side. One that has ended stands still until it is started again."""
 
     def __init__(self, game: Game, count: int = 1, max_ticks: int | None = None) -> None:
-        self.game, self.max_ticks = game, max_ticks or game.max_ticks
+        self.game = game
+        self.max_ticks = max_ticks or game.max_ticks
         self.states = np.zeros(count, game.state)
         self.slots = np.zeros(count, SLOT)
         self.observations = np.zeros((count, game.observation_space.shape[0]), np.float32)

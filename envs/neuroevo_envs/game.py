@@ -130,7 +130,8 @@ class Game:
             function = getattr(self, name)
             if function is not None and not is_jitted(function) and not DEBUGGING:
                 raise InputError(f"A game's {name} must be compiled. Put @njit above it.")
-        space, state = self.observation_space, self.state
+        space = self.observation_space
+        state = self.state
         if not isinstance(space, spaces.Box) or len(space.shape) != 1 or space.dtype != np.float32:
             raise InputError(f"A game's observation_space must be a flat float32 Box, not {space}.")
         if isinstance(self.action_space, spaces.Tuple | spaces.Dict):

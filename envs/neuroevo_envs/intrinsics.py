@@ -9,7 +9,8 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 # For unsigned indices, which spare numba's test for a negative one. A plain 1 would undo that.
-ZERO, ONE = np.uint64(0), np.uint64(1)
+ZERO = np.uint64(0)
+ONE = np.uint64(1)
 
 
 @intrinsic
@@ -38,7 +39,8 @@ def following(_: Any, index: Any) -> Any:
 def bit_spreader(side: int) -> Any:
     """Makes `f(cells)` for a square grid of float32, at most 16 wide. Its last row holds a mask for
     each column, and each row becomes its own bit of those. It spoils `16 - side` cells after it."""
-    floats, integers = ir.VectorType(ir.FloatType(), 16), ir.VectorType(ir.IntType(32), 16)
+    floats = ir.VectorType(ir.FloatType(), 16)
+    integers = ir.VectorType(ir.IntType(32), 16)
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         data = context.make_array(signature.args[0])(context, builder, arguments[0]).data

@@ -22,6 +22,7 @@ from numba.core.caching import FunctionCache
 from numba.core.registry import CPUDispatcher
 from numba.core.runtime import rtsys
 
+from neuroevo_envs.compile_errors import explaining_compile_errors
 from neuroevo_envs.debugging import DEBUGGING, interpreted, reaches_python
 from neuroevo_envs.digests import UNIQUE, digest
 from neuroevo_envs.linking import HelperCompiler, forget_bitcode
@@ -106,6 +107,8 @@ class _Cache(FunctionCache):
 
 
 class _Kernel(CPUDispatcher):
+    is_ours = True  # whether it reaches none of a user's code
+
     def get_call_template(self, args: Any, kws: Any) -> Any:
         raise TypeError("Only Python can call a kernel. Compiled code calls helpers.")
 
@@ -114,7 +117,8 @@ class _Kernel(CPUDispatcher):
         was_enabled = gc.isenabled()
         gc.disable()
         try:
-            return super().compile(signature)
+            with explaining_compile_errors(reaches_users_code=not self.is_ours):
+                return super().compile(signature)
         finally:
             if was_enabled:
                 gc.enable()
@@ -155,11 +159,12 @@ def _bind(template: Function, **bindings: Any) -> Function:
     reached = digest((numba.config.BOUNDSCHECK, clone))
     clone.__qualname__ = f"{template.__name__}_{reached}"
     compiled = _Kernel(clone, targetoptions=dict(_KERNEL_OPTIONS))
+    compiled.is_ours = all(map(_is_ours, (template, *bindings.values())))
     if reached.startswith(UNIQUE):  # no other process would find its files
         return cast(Function, compiled)
     with suppress(RuntimeError):  # no folder can be written, so each process compiles anew
         compiled._cache = _Cache(clone)
-        compiled._cache.is_ours = all(map(_is_ours, (template, *bindings.values())))
+        compiled._cache.is_ours = compiled.is_ours
     return cast(Function, compiled)
 
 

@@ -72,7 +72,8 @@ class GameVectorEnv(VectorEnv):
         status = slots["status"]
         won = status == WON
         info = {"is_success": won, "_is_success": playing} if self.game.can_win else {}
-        observations, rewards = self.episodes.observations.copy(), slots["reward"].copy()
+        observations = self.episodes.observations.copy()
+        rewards = slots["reward"].copy()
         # As with `TimeLimit`, an episode that ends at the limit is truncated as well.
         truncated = (status == TRUNCATED) | (slots["ticks"] >= self._limit)
         return observations, rewards, won | (status == ENDED), truncated, info

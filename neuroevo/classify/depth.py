@@ -33,7 +33,8 @@ class DepthForest:
         """`parts` numbers each pixel's part from 0, wherever it has a depth."""
         for name in ("trees", "depth", "questions", "reach", "pixels_per_image"):
             require_number(name, getattr(self, name), 1, 100_000)
-        depths, parts = _checked(depths), np.asarray(parts)
+        depths = _checked(depths)
+        parts = np.asarray(parts)
         if parts.shape != depths.shape or parts.dtype.kind not in "iu" or not depths.any():
             raise InputError(
                 "parts must be whole numbers, one for each pixel of a scene that is not empty."
@@ -41,7 +42,8 @@ class DepthForest:
         labels = parts[depths > 0].astype(np.int64)
         if labels.min() < 0:
             raise InputError("Every pixel that has a depth needs a part, numbered from 0.")
-        self.typical_depth_, classes = float(np.median(depths[depths > 0])), int(labels.max()) + 1
+        self.typical_depth_ = float(np.median(depths[depths > 0]))
+        classes = int(labels.max()) + 1
         images, spots = self._scene(depths)
         ranges = question_ranges(
             (-self.reach, self.reach), (-self.reach, self.reach), 1, lone=False
@@ -71,7 +73,8 @@ class DepthForest:
         return parts
 
     def _scene(self, depths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        relative, body = depths / np.float32(self.typical_depth_), depths > 0
+        relative = depths / np.float32(self.typical_depth_)
+        body = depths > 0
         spots = np.zeros(body.sum(), SPOT)
         spots["image"], spots["row"], spots["column"] = np.nonzero(body)
         spots["scale"] = 1 / np.maximum(relative[body], NEAREST)

@@ -4,7 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-MOST_SHIFT, MOST_DEGREES, MOST_BRIGHTENING = 0.07, 15.0, 0.2
+MOST_SHIFT = 0.07
+MOST_DEGREES = 15.0
+MOST_BRIGHTENING = 0.2
 
 
 def noise_like(x: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
@@ -16,8 +18,11 @@ def noise_like(x: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarra
 def shuffle_patches(x: np.ndarray, across: int, rng: np.random.Generator) -> np.ndarray:
     """Cuts each picture into `across` × `across` and deals them anew. Odd edges stay in place."""
     count, rows, columns, channels = x.shape
-    down, across = min(across, rows), min(across, columns)
-    height, width, out = rows // down, columns // across, x.copy()
+    down = min(across, rows)
+    across = min(across, columns)
+    height = rows // down
+    width = columns // across
+    out = x.copy()
     patches = x[:, : down * height, : across * width].reshape(
         count, down, height, across, width, channels
     )

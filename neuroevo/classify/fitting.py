@@ -20,7 +20,9 @@ from neuroevo.search.checkpointing import Checkpointer
 from neuroevo.search.loop import Budget, Callback, Scores, search
 from neuroevo.search.progress import BestCandidate, Generation, Progress, Validation
 
-VALIDATION_SHARE, MOST_VALIDATION, TRAINING_SAMPLE = 0.1, 5000, 1000
+VALIDATION_SHARE = 0.1
+MOST_VALIDATION = 5000
+TRAINING_SAMPLE = 1000
 PATIENCE = 15  # validations
 _SPLIT, _NONSENSE = 2**40, 2**40 + 1  # seeds' purposes, beyond any generation's
 
@@ -56,7 +58,8 @@ class Fit:
             self._learner = make_learner(
                 Lesson(training, len(classes), intake, settings, self._threads, workers)
             )
-        self.progress, self.unit = Progress(), self._learner.unit
+        self.progress = Progress()
+        self.unit = self._learner.unit
         self._curve: list[tuple[float, float, float]] = []
         self._best: Any = None
         self._validated: Any = None
@@ -65,12 +68,14 @@ class Fit:
         stored = model.training
         self._learner.restore(stored["strategy"], model.network)
         self.progress = Progress.from_counters(stored)
-        self._best, self._curve = model.network, [tuple(row) for row in model.curve]
+        self._best = model.network
+        self._curve = [tuple(row) for row in model.curve]
 
     def run(
         self, callbacks: Sequence[Callback] = (), save: Callable[[Model], None] | None = None
     ) -> Model:
-        settings, learner = self._settings, self._learner
+        settings = self._settings
+        learner = self._learner
         write = (lambda: save(self.model())) if save else lambda: None
         checkpointer = Checkpointer(write, settings.checkpoint_seconds, [self._note])
         with Interrupts() as interrupts, limiting_threads(settings.workers), learner.running():
@@ -117,7 +122,8 @@ class Fit:
         )
 
     def _validate(self, best: BestCandidate, scores: Scores, so_far: Progress) -> Validation | None:
-        generation, every = best.generation, self._learner.check_every
+        generation = best.generation
+        every = self._learner.check_every
         early = generation < every and generation.bit_count() == 1  # so a short run has a model too
         if generation % every and not early:
             return None

@@ -62,7 +62,8 @@ class Model:
 
     def scores_of_inputs(self, x: ArrayLike) -> np.ndarray:
         """The same, for examples that are encoded already."""
-        inputs, shape = np.asarray(x, np.float32), self.intake.shape
+        inputs = np.asarray(x, np.float32)
+        shape = self.intake.shape
         if inputs.shape[1:] not in (shape, shape[:2] if shape[2:] == (1,) else shape):
             raise InputError(
                 f"The model takes an array of shape (N, {str(shape)[1:]}, not {inputs.shape}."
@@ -104,7 +105,8 @@ class Model:
         return replace(self, settings=settings)
 
     def save(self, path: PathLike) -> None:
-        path, origin = Path(path), self.origin
+        path = Path(path)
+        origin = self.origin
         if origin and origin.path:  # the two can then move together, and no home folder is named
             origin = origin._replace(path=_relative(origin.path, path.absolute().parent))
         tree = vars(self) | {

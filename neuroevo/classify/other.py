@@ -21,7 +21,8 @@ def with_nonsense(examples: Examples, other: int, rng: np.random.Generator) -> E
 def wary_offsets(network: Network, validation: Examples, classes: int, cost: float) -> np.ndarray:
     """Raises the last class's score until it takes `cost` of the known examples. What was never
     seen mostly lies just beyond them, where training gave no reason to draw a line."""
-    offsets, known = np.zeros(classes, np.float32), validation.take(validation.y < classes - 1)
+    offsets = np.zeros(classes, np.float32)
+    known = validation.take(validation.y < classes - 1)
     scores = network.scores(known.x)
     leads = scores[:, :-1].max(axis=1) - scores[:, -1]
     offsets[-1] = max(0.0, np.quantile(leads, cost, method="lower") - 1e-3)

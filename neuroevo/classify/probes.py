@@ -15,10 +15,14 @@ from neuroevo.runtime.activity import Activity
 from neuroevo.runtime.clock import Deadline
 
 CONFIDENT = 0.9
-MOST_PROBED, MOST_FITTED, GROWTH_EXAMPLES = 2000, 10_000, 1000
+MOST_PROBED = 2000
+MOST_FITTED = 10_000
+GROWTH_EXAMPLES = 1000
 PATCHES_ACROSS = (2, 4, 8)
-HIDDEN_SIZES, DEPTHS = (1, 2, 4, 8, 16, 64, 256), (1, 2, 4, 6, 8, 12, 16, 24)
-GROWTH_STEPS, GROWTH_TREES = 6, 8
+HIDDEN_SIZES = (1, 2, 4, 8, 16, 64, 256)
+DEPTHS = (1, 2, 4, 6, 8, 12, 16, 24)
+GROWTH_STEPS = 6
+GROWTH_TREES = 8
 
 
 class Strangers(NamedTuple):
@@ -38,10 +42,13 @@ class StandIns:
     """Trains the small models that stand in for the real one, for as long as there is time."""
 
     def __init__(self, model: Model, seconds: float | None, workers: int | None) -> None:
-        self._model, self._deadline, self._workers = model, Deadline(seconds), workers
+        self._model = model
+        self._deadline = Deadline(seconds)
+        self._workers = workers
         self._sizes = DEPTHS if model.settings.method == "forest" else HIDDEN_SIZES
         self._activity = Activity("Training small models", len(self._sizes) + 1, "done")
-        self._count, self.skipped = 0, 0
+        self._count = 0
+        self.skipped = 0
 
     def train(self, examples: Examples, classes: list[str], **sizes: Any) -> Model | None:
         self._activity.reached(self._count)
@@ -62,7 +69,8 @@ class StandIns:
 
 def shortcuts(model: Model, split: Split) -> dict[str, float]:
     """The test accuracy of trivial rules, chosen on examples that are not part of the test."""
-    (train, test), classes = _two_parts(split), len(model.classes)
+    train, test = _two_parts(split)
+    classes = len(model.classes)
     ranked = [
         cuts for cuts, _ in ranked_cuts(train.sample(MOST_FITTED), classes, model.intake.features)
     ]
@@ -78,7 +86,8 @@ def shuffled(
     model: Model, test: Examples, rng: np.random.Generator
 ) -> dict[int, tuple[float, np.ndarray]]:
     """By the number of patches across: (the accuracy, one such picture)."""
-    (x, y), found = test.sample(MOST_PROBED), {}
+    x, y = test.sample(MOST_PROBED)
+    found = {}
     for across in (1, *PATCHES_ACROSS) if model.intake.is_image else ():
         mixed = shuffle_patches(x, across, rng)
         found[across] = float(np.mean(model.scores_of_inputs(mixed).argmax(axis=1) == y)), mixed[0]
@@ -96,7 +105,8 @@ def strangers(model: Model, split: Split, rng: np.random.Generator) -> list[Stra
 
 def left_out_class(model: Model, split: Split, stand_ins: StandIns) -> list[Strangers]:
     """Where the data has no unseen class: a dense network learns all but the last, and meets it."""
-    (train, test), last = _two_parts(split), len(model.classes) - 1 - bool(model.settings.other)
+    train, test = _two_parts(split)
+    last = len(model.classes) - 1 - bool(model.settings.other)
     rest = train.take(train.y < last).sample(MOST_FITTED)
     if last < 2 or len(np.unique(rest.y)) < last or not (test.y == last).any():
         return []
@@ -133,7 +143,8 @@ def growth(model: Model, split: Split, stand_ins: StandIns) -> tuple[str, np.nda
     so the dense network stands in for them."""
     x, y = _two_parts(split)[0].sample(GROWTH_EXAMPLES)
     present, numbers = np.unique(y, return_inverse=True)
-    is_forest, rows = model.settings.method == "forest", []
+    is_forest = model.settings.method == "forest"
+    rows = []
     for size in (DEPTHS if is_forest else HIDDEN_SIZES) if len(present) > 1 else ():
         sized: dict[str, Any] = (
             {"method": "forest", "depth": size, "trees": GROWTH_TREES}

@@ -50,6 +50,7 @@ def confusion(model: Model, examples: Examples) -> np.ndarray:
 def score(model: Model, examples: Examples) -> Score:
     counts = confusion(model, examples)
     with np.errstate(invalid="ignore"):
-        recalls, accuracy = counts.diagonal() / counts.sum(axis=1), counts.trace() / counts.sum()
+        recalls = counts.diagonal() / counts.sum(axis=1)
+        accuracy = counts.trace() / counts.sum()
     per_class = dict(zip(model.classes, recalls.tolist(), strict=True))
     return Score(float(accuracy), per_class, len(examples.y))

@@ -155,11 +155,11 @@ def explain(
     as_json: Json = False,
 ) -> None:
     """Write a report on mistakes, overfitting, shortcuts and false confidence."""
-    from neuroevo.view.reports import explanation as explaining
+    from neuroevo.view.reports import explanation
 
     with working():
         source = _load(model, reading) if reading else model  # the page is named after a file
-        figures = explaining.explain(
+        figures = explanation.explain(
             source, data, out, seed, time=time, workers=workers, force=force
         )
     emit(figures | {"report": out}) if as_json else print(f"Wrote {out}")

@@ -71,9 +71,9 @@ def edit(
     ] = None,
 ) -> None:
     """Draw a level with the mouse. Play it, solve it and evolve a player on it."""
-    from neuroevo.view.editor import app as editing
+    from neuroevo.view.editor import app
 
-    editing.edit(file, copy_of)
+    app.edit(file, copy_of)
 
 
 @app.command()

@@ -8,7 +8,7 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from neuroevo.cli.shell import notify
 from neuroevo.runtime import activity
@@ -16,9 +16,21 @@ from neuroevo.runtime import activity
 if TYPE_CHECKING:
     from neuroevo.search.progress import Generation
 
-LIVE_SECONDS, PLAIN_SECONDS = 0.1, 2.0
+LIVE_SECONDS = 0.1
+PLAIN_SECONDS = 2.0
 CURVE_WIDTH = 48
 BARS = "▁▂▃▄▅▆▇█"
+# By the module or package of a kernel that takes seconds to compile.
+COMPILED_SUBJECTS = {
+    "neuroevo.rollout.backends.compiled": "this game with this kind of network",
+    "neuroevo.rollout.objectives.actor": "the gradient learner for this game",
+    "neuroevo.rollout.objectives.scout": "the retakes of this game",
+    "neuroevo.search": "the search strategy",
+    "neuroevo.network.policy.single": "the network's forward pass",
+    "neuroevo.classify": "this classifier's method",
+    "neuroevo_envs.episodes": "the game's single steps",
+    "neuroevo_envs.platformer.solver": "the level solver",
+}
 
 
 class Curve:
@@ -26,14 +38,16 @@ class Curve:
 
     def __init__(self) -> None:
         self._values: list[float] = []
-        self._stride, self._seen = 1, 0
+        self._stride = 1
+        self._seen = 0
 
     def add(self, value: float) -> None:
         if math.isfinite(value) and self._seen % self._stride == 0:
             self._values.append(value)
         self._seen += 1
         if len(self._values) > 2 * CURVE_WIDTH:
-            self._values, self._stride = self._values[::2], self._stride * 2
+            self._values = self._values[::2]
+            self._stride *= 2
 
     def __str__(self) -> str:
         count = min(len(self._values), CURVE_WIDTH)
@@ -57,7 +71,8 @@ class ProgressDisplay(logging.Handler):
         self._validated: dict[str, str] = {}
         self._latest: Generation | None = None
         self._activity = ""
-        self._shown, self._due = 0, 0.0
+        self._shown = 0
+        self._due = 0.0
 
     def __enter__(self) -> "ProgressDisplay":
         activity.log.addHandler(self)
@@ -73,7 +88,8 @@ class ProgressDisplay(logging.Handler):
             self._live.stop()
 
     def __call__(self, generation: "Generation") -> None:
-        self._latest, self._activity = generation, ""
+        self._latest = generation
+        self._activity = ""
         if generation.in_returns:
             self._curves["best"].add(generation.best)
         if generation.champion and _achievement(generation):
@@ -98,7 +114,8 @@ class ProgressDisplay(logging.Handler):
         self._due = time.monotonic() + (LIVE_SECONDS if self._live else PLAIN_SECONDS)
         figures = self._figures(self._latest) if self._latest else {}
         number = self._latest.number if self._latest else 0
-        is_new, self._shown = number != self._shown, number
+        is_new = number != self._shown
+        self._shown = number
         if self._live:
             self._live.start()
             self._live.update(self._panel(figures), refresh=True)
@@ -166,12 +183,16 @@ def working() -> Iterator[list[Any]]:
     from numba.core import event
 
     class Compiling(event.Listener):
-        started, count = 0.0, 0
+        started = 0.0
+        count = 0
+        announced: ClassVar[set[str]] = set()
 
-        def on_start(self, _: Any) -> None:
-            if not self.started:
-                self.started = time.monotonic()
-                notify("Compiling. This happens once and can take a minute; later starts reuse it.")
+        def on_start(self, begun: Any) -> None:
+            self.started = self.started or time.monotonic()
+            subject = _subject_of(begun.data["dispatcher"].py_func)
+            if subject and subject not in self.announced:
+                self.announced.add(subject)
+                notify(f"Compiling {subject}. Later starts reuse it.")
 
         def on_end(self, _: Any) -> None:
             self.count += 1
@@ -188,6 +209,12 @@ def working() -> Iterator[list[Any]]:
         sys.stdout.flush()
         os.dup2(real_output, 1)
         os.close(real_output)
+
+
+def _subject_of(function: Any) -> str:
+    """What a function is part of, in words. Nothing if it is small, or only a part of a kernel."""
+    module = str(function.__module__)
+    return next((words for name, words in COMPILED_SUBJECTS.items() if module.startswith(name)), "")
 
 
 def _live_display() -> Any:

@@ -17,7 +17,8 @@ from typing import Annotated, Any
 
 import typer
 
-BAD_INPUT, FAILED = 2, 1
+BAD_INPUT = 2
+FAILED = 1
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 Force = Annotated[bool, typer.Option("--force", help="Replace a file that it did not write.")]

@@ -31,7 +31,8 @@ def learn(
     claim(out, force)
     style = styles.learn(levels)
     style.save(out)
-    kinds, links = list(style.graph.parts), len(style.graph.links)
+    kinds = list(style.graph.parts)
+    links = len(style.graph.links)
     if as_json:
         emit({"model": out, "kinds": kinds, "links": links})
     else:

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
+import neuroevo
 from neuroevo.cli import train
 from neuroevo.cli.progress import working
 from neuroevo.cli.shell import (
@@ -56,16 +57,16 @@ def sweep(
 ) -> None:
     """Train several seeds of each combination of settings. Budgets are for each run."""
     options = train.options_from(locals())
-    from neuroevo.training.sweep import sweep as sweeping
+    from neuroevo.training.sweep.sweep import SweepError
 
     options |= {"seeds": seeds, "out": out, "config": config, "scheduler": scheduler}
     try:
         with working():
-            results = sweeping.sweep(vary=dict(map(_values, vary or ())), **options)
+            results = neuroevo.sweep(vary=dict(map(_values, vary or ())), **options)
     except KeyboardInterrupt:
         notify("Stopped. The runs are saved, and the same command goes on with them.")
         raise
-    except sweeping.SweepError as error:
+    except SweepError as error:
         notify(str(error))
         raise typer.Exit(FAILED) from None
     say = notify if as_json else print

@@ -12,6 +12,7 @@ from typing import Annotated, Any
 
 import typer
 
+import neuroevo
 from neuroevo.cli.progress import working
 from neuroevo.cli.shell import (
     Changes,
@@ -98,14 +99,12 @@ def train(
 ) -> None:
     """Evolve an agent, in a new run folder under checkpoints/."""
     options = options_from(locals())
-    from neuroevo.training import train as training
-
     if watch:
         from neuroevo.view.gui.window import require_display
 
         require_display("Leave out --watch, and use `neuroevo watch --record FILE.gif` afterwards.")
     arguments = {"out": out, "config": config, "scheduler": scheduler, **options}
-    _evolve(partial(training.train, **arguments), _Start(options, watch), as_json)
+    _evolve(partial(neuroevo.train, **arguments), _Start(options, watch), as_json)
 
 
 def resume(
@@ -126,9 +125,7 @@ def resume(
 ) -> None:
     """Go on with a run, exactly as if it had never stopped."""
     options = options_from(locals())
-    from neuroevo.training import train as training
-
-    _evolve(partial(training.resume, run, scheduler=scheduler, **options), _Start(options), as_json)
+    _evolve(partial(neuroevo.resume, run, scheduler=scheduler, **options), _Start(options), as_json)
 
 
 def evaluate(
@@ -153,7 +150,6 @@ def evaluate(
     as_json: Json = False,
 ) -> None:
     """Score an agent."""
-    from neuroevo.training import evaluation
     from neuroevo_envs.errors import InputError
 
     limit = parse_pairs(changes, "--set")
@@ -161,7 +157,7 @@ def evaluate(
         raise InputError(f"eval has no setting '{name}'. It takes only --set max_ticks=N.")
     with working():
         args = parse_pairs(env_arg, "--env-arg")
-        result = evaluation.evaluate(
+        result = neuroevo.evaluate(
             agent,
             env,
             env_args=args,
@@ -203,7 +199,8 @@ class _Start:
     """A callback that announces the run, and notes how later commands have to name it."""
 
     def __init__(self, options: dict[str, Any], watch: bool = False) -> None:
-        self._options, self._watch = options, watch
+        self._options = options
+        self._watch = watch
         self.run: Any = None
 
     def __call__(self, generation: Any) -> None:
@@ -213,7 +210,8 @@ class _Start:
         from neuroevo.runs.folder import Run
 
         self.run = Run(path)
-        spec, self.settings = self.run.task[0], self.run.read_settings()
+        spec = self.run.task[0]
+        self.settings = self.run.read_settings()
         env, algorithm = (
             self._options.get(key, getattr(self.settings, key)) for key in ("env", "algorithm")
         )

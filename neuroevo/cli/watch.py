@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+import neuroevo
 from neuroevo.cli.progress import working
 from neuroevo.cli.shell import Env, EnvArgs, Force, Seed, Wrappers, notify, parse_pairs
 
@@ -33,10 +34,8 @@ def watch(
     force: Force = False,
 ) -> None:
     """Replay an agent beside its network."""
-    from neuroevo.view.apps import watch as watching
-
     with working():
-        watching.watch(
+        neuroevo.watch(
             agent,
             env,
             env_args=parse_pairs(env_arg, "--env-arg"),
@@ -68,10 +67,8 @@ def film(
     force: Force = False,
 ) -> None:
     """Make a video of how a run learnt. It needs no display."""
-    from neuroevo.view.video import film as filming
-
     with working():
-        length = filming.film(
+        length = neuroevo.film(
             run,
             out,
             env,
@@ -94,11 +91,9 @@ def play(
     ] = None,
 ) -> None:
     """Play a game yourself."""
-    from neuroevo.view.apps import play as playing
-
     with working():
         args = parse_pairs(env_arg, "--env-arg")
-        playing.play(game, level=level, against=against, env_args=args, seed=seed)
+        neuroevo.play(game, level=level, against=against, env_args=args, seed=seed)
 
 
 def report(
@@ -112,10 +107,8 @@ def report(
     force: Force = False,
 ) -> None:
     """Write one self-contained page about runs."""
-    from neuroevo.view.reports import report as reporting
-
     with working():
-        reporting.report(runs, out, env, wrappers=wrapper or (), generation=generation, force=force)
+        neuroevo.report(runs, out, env, wrappers=wrapper or (), generation=generation, force=force)
     notify(f"Wrote {out}")
 
 
@@ -125,7 +118,5 @@ def export(
     force: Force = False,
 ) -> None:
     """Write an agent as a Python file that needs only NumPy, as JSON, or as a drawing."""
-    from neuroevo.view.reports import export as exporting
-
-    exporting.export(agent, out, force=force)
+    neuroevo.export(agent, out, force=force)
     notify(f"Wrote {out}")

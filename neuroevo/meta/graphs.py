@@ -65,7 +65,8 @@ def distance(domain: Domain, first: Graph, second: Graph) -> float:
     )
     apart = [1 - alike / max(len(first.parts) + len(second.parts) - len(pairs), 1)]
     if first.links or second.links:
-        twin, shared = dict(pairs), 0.0
+        twin = dict(pairs)
+        shared = 0.0
         for (source, target, label), weight in first.links.items():
             other = second.links.get((twin.get(source), twin.get(target), label), 0.0)  # type: ignore[arg-type]
             shared += abs(weight) + abs(other) - abs(weight - other)

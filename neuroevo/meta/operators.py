@@ -35,7 +35,8 @@ def blend(parents: Parents, rng: Rng) -> Sums:
 
 def compose(parents: Parents, rng: Rng) -> Sums:
     """Whole pieces, one at a time, each linked in one of the models to a piece already taken."""
-    loose, twins = parents.sources(), parents.twins()
+    loose = parents.sources()
+    twins = parents.twins()
     joints = {
         frozenset({(side, source), (side, target)})
         for side, model in enumerate(parents.models)
@@ -61,8 +62,10 @@ def expand(parents: Parents, rng: Rng) -> Sums:
 def move(parents: Parents, sums: Sums, rng: Rng) -> Sums:
     """Scale a weight, swap a term, or add a term. A term may also begin a new part, and a weight
     may be scaled to nothing."""
-    key, draw = pick(list(sums), rng), rng.random()
-    terms, at = list(sums[key]), int(rng.integers(len(sums[key])))
+    key = pick(list(sums), rng)
+    draw = rng.random()
+    terms = list(sums[key])
+    at = int(rng.integers(len(sums[key])))
     side, name, weight = terms[at]
     kin = [
         one

@@ -43,7 +43,10 @@ class Recipes:
         steps: int,
         start: Recipe | None = None,
     ) -> None:
-        self._domain, self._inputs, self._steps, self._start = domain, inputs, steps, start
+        self._domain = domain
+        self._inputs = inputs
+        self._steps = steps
+        self._start = start
         self._operators = {name: find_operator(name) for name in operators}
         self._built: dict[int, tuple[Recipe, Graph]] = {}  # holding a recipe keeps its id its own
 

@@ -60,10 +60,12 @@ class Objective:
     of all that the search has made before, or to the inputs while it has made nothing."""
 
     def __init__(self, domain: Domain, inputs: Sequence[Graph], settings: MetaSettings) -> None:
-        self._domain, self._inputs = domain, inputs
+        self._domain = domain
+        self._inputs = inputs
         self._weights = Merits(settings.novelty, settings.surprise, settings.value)
         self._made: list[Graph] = []
-        self._count, self._rng = 0, np.random.default_rng([settings.seed, 1])
+        self._count = 0
+        self._rng = np.random.default_rng([settings.seed, 1])
 
     def merits(self, model: Graph) -> Merits:
         """A distance that has no weight is not worth its time, and is given as 0."""
@@ -103,7 +105,9 @@ def recombine(
     recipes = Recipes(
         domain, inputs, settings.operators, max(settings.steps, len(inputs) - 1), start
     )
-    objective, latest, record = Objective(domain, inputs, settings), list[Merits](), list[Merits]()
+    objective = Objective(domain, inputs, settings)
+    latest = list[Merits]()
+    record = list[Merits]()
 
     def evaluate(candidates: list[Recipe], generation: int) -> Scores:
         models = [recipes.model(one) for one in candidates]

@@ -54,7 +54,9 @@ def build(parents: Parents, sums: Sums) -> Graph:
 def _links(parents: Parents, homes: dict[Source, dict[str, float]]) -> dict[Link, float]:
     """A link is weighted as the part that it leaves is. If the part that it led to is gone, it
     leads to that one's twin."""
-    twins, links, lent = parents.twins(), defaultdict[Link, float](float), {}
+    twins = parents.twins()
+    links = defaultdict[Link, float](float)
+    lent = {}
     for side, model in enumerate(parents.models):
         for (source, target, label), strength in model.links.items():
             ends = homes.get((side, target)) or homes.get(

@@ -21,7 +21,8 @@ AGGREGATIONS = ("sum", "product", "max", "min", "maxabs", "median", "mean")
 SUM, PRODUCT, MAX, MIN, MAXABS, MEDIAN, MEAN = range(7)
 
 # Klambauer and others, "Self-Normalizing Neural Networks", 2017
-SELU_SCALE, SELU_ALPHA = 1.0507009873554805, 1.6732632423543772
+SELU_SCALE = 1.0507009873554805
+SELU_ALPHA = 1.6732632423543772
 
 
 @inline

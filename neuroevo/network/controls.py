@@ -49,15 +49,19 @@ def readable(value: np.float32) -> np.float32:
 
 @inline
 def decode(decoders: np.ndarray, outputs: np.ndarray, action: np.ndarray) -> None:
-    first, index = 0, np.uint64(0)
+    first = 0
+    index = np.uint64(0)
     while index < np.uint64(len(decoders)):
         decoder = decoders[index]
         if decoder.kind == CHOICE:
-            best, top, choice = 0, outputs[np.uint64(first)], 1
+            best = 0
+            top = outputs[np.uint64(first)]
+            choice = 1
             while choice < decoder.outputs:
                 output = outputs[np.uint64(first + choice)]
                 if output > top:
-                    best, top = choice, output
+                    best = choice
+                    top = output
                 choice = np.int64(following(choice))  # type: ignore[assignment]
             action[index] = decoder.low + best
         else:
@@ -67,4 +71,5 @@ def decode(decoders: np.ndarray, outputs: np.ndarray, action: np.ndarray) -> Non
             else:  # a network that has blown up still gives an action within bounds
                 amount = amount if amount == amount else decoder.offset
                 action[index] = min(max(amount, decoder.low), decoder.high)
-        first, index = first + decoder.outputs, following(index)
+        first += decoder.outputs
+        index = following(index)

@@ -17,10 +17,7 @@ KINDS = {
 
 
 class Networks(Protocol):
-    """A batch of networks, as a named tuple of arrays that compiled code can take.
-
-    A kind that also has `digests()`, a hash of each network, is spared replaying known networks.
-    """
+    """A batch of networks, as a named tuple of arrays that compiled code can take."""
 
     @property
     def kind(self) -> str: ...
@@ -67,6 +64,8 @@ class Kind(NamedTuple):
     constants: Mapping[str, Any] = {}
     # Compiled: (networks, index) -> the span of `networks.inputs` that lists the cells it reads.
     cells_read: Callable[..., tuple[int, int]] | None = None
+    # (networks) -> a uint64 hash of each. With it, known networks are not played again.
+    digests: Callable[..., np.ndarray] | None = None
     # Compiled functions that let siblings share the start of an episode; see `shared_prefix`.
     prefix_sharing: Mapping[str, Callable[..., Any]] = {}
 

@@ -87,7 +87,8 @@ def _over_rows(generate: Any) -> Any:
 weighted_sum = _weighted_sum(LANES)
 double_weighted_sum = _weighted_sum(2 * LANES)
 block_weighted_sum = _weighted_sum(BLOCK)
-add_to_rows, block_add_to_rows = _add_to_rows(LANES), _add_to_rows(BLOCK)
+add_to_rows = _add_to_rows(LANES)
+block_add_to_rows = _add_to_rows(BLOCK)
 
 
 @intrinsic

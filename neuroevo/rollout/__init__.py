@@ -1,8 +1,8 @@
 """Scores networks on an environment.
 
-An `Environment` is resolved from a name. A back end plays episodes of it: whole episodes in one
-kernel for a compiled game, step by step for any other. A pool spreads jobs over workers, which are
-threads, processes or a cluster's, each with a back end. `Evaluator` cuts many episodes into jobs.
-An objective decides what a generation is scored on, and `Validator` chooses the champion on other
-episodes. Results depend on seeds alone, never on which worker played them.
+An objective says which episodes a generation plays. The `Evaluator` cuts those into `jobs`, and an
+executor hands the jobs to its workers. Each worker plays them with a back end, on the environment
+that `environments` has resolved. `validation` chooses the champion on episodes of its own.
+
+The `schedule` draws every seed from the run's. So results never depend on which worker played them.
 """

@@ -10,8 +10,10 @@ from neuroevo_envs.game import WON
 def achievement(outcomes: np.ndarray, environment: Environment, unseen: bool) -> str:
     """Words that follow "The champion", such as "gets 63% of the way". `outcomes` are one
     player's, and `unseen` says that they are of levels that it has not trained on."""
-    game, count = environment.game, len(outcomes)
-    has_levels, has_way = bool(game and game.levels), bool(game and game.progress)
+    game = environment.game
+    count = len(outcomes)
+    has_levels = bool(game and game.levels)
+    has_way = bool(game and game.progress)
     wins = int(np.count_nonzero(outcomes["status"] == WON))
     if count == wins == 1:
         return "wins the level" if has_levels else "wins"

@@ -161,7 +161,8 @@ class Evaluator:
                 limited = job._replace(enough_steps=left // count - job.max_ticks)
             else:
                 limited = job._replace(enough_steps=left, most_steps=left + 1)
-            parts, waiting = waiting[:count], waiting[count:]
+            parts = waiting[:count]
+            waiting = waiting[count:]
             outcomes = self._play_parts(limited, parts, outcomes, activity)
             waiting = [rest for part in parts for rest in part.unplayed(outcomes)] + waiting
         return outcomes

@@ -55,7 +55,8 @@ class Play(NamedTuple):
         """The same job with only its own networks, for sending to another process."""
         if self.numbers is not None or not len(self.members):
             return self
-        networks, members = self.networks.select(self.members), np.arange(len(self.members))
+        networks = self.networks.select(self.members)
+        members = np.arange(len(self.members))
         return self._replace(networks=networks, members=members, numbers=self.members)
 
 
@@ -131,7 +132,10 @@ class RolloutError(RuntimeError):
         self, cause: str, seed: int, genome: int | None = None, network: Networks | None = None
     ) -> None:
         super().__init__(cause, seed, genome, network)
-        self.cause, self.seed, self.genome, self.network = cause, seed, genome, network
+        self.cause = cause
+        self.seed = seed
+        self.genome = genome
+        self.network = network
 
     @classmethod
     def during(cls, job: Job, cursor: np.ndarray, cause: str) -> "RolloutError":

@@ -84,7 +84,8 @@ class Schedule:
     def training(self, generation: int, episodes: int | None = None) -> np.ndarray:
         if self.fixed:
             return self.validation
-        rng, count = self._rng(_TRAINING, generation), episodes or self.episodes
+        rng = self._rng(_TRAINING, generation)
+        count = episodes or self.episodes
         if self.training_levels is None:
             return rng.integers(*TRAINING_SEEDS, count)
         levels = self.training_levels

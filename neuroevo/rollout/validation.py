@@ -63,9 +63,12 @@ class Validator:
         """`generation_cost` is in whole episodes. Cheap generations are validated less often. With
         a `step_share`, steps are counted instead, and long episodes are fewer. A `pace` is such a
         share with all episodes played."""
-        self._step_share, self._pace = step_share, step_share or pace
-        self._evaluator, self._schedule = evaluator, schedule
-        self._threshold, self._environment = threshold, environment
+        self._step_share = step_share
+        self._pace = step_share or pace
+        self._evaluator = evaluator
+        self._schedule = schedule
+        self._threshold = threshold
+        self._environment = environment
         # On levels it plays twice the episodes, each on another level, which costs more.
         cost = len(schedule.validation) * (1 if schedule.training_levels is None else 4)
         self._interval = max(1, int(cost / (VALIDATION_SHARE * generation_cost)))
@@ -112,9 +115,12 @@ class Validator:
         of a generation that has not been noted yet."""
         if self._schedule.fixed:
             return self._play_exact(best.candidate)
-        network, seeds, ticks = best.candidate, self._schedule.validation, self._ticks
+        network = best.candidate
+        seeds = self._schedule.validation
+        ticks = self._ticks
         failure = self._landmarks.failure if fitness is None else self._failure(fitness)
-        levels, count = self._schedule.training_levels, len(seeds)
+        levels = self._schedule.training_levels
+        count = len(seeds)
         complete = True
         if self._step_share:
             count, complete = self._affordable(network, steps, failure, champion)
@@ -122,7 +128,8 @@ class Validator:
             mean, error = mean_and_error(self._returns(network, FIRST_HEAT), failure)
             may_solve = self._threshold is not None and mean >= self._threshold
             if mean + error < champion.fitness - champion.validation.penalty and not may_solve:
-                count, complete = FIRST_HEAT, False
+                count = FIRST_HEAT
+                complete = False
         validation = self._result(self._returns(network, count), best, failure)
         training = best.training
         if levels is not None:  # these can be learnt by heart
@@ -133,10 +140,12 @@ class Validator:
     def conclude(self, progress: Progress) -> Progress:
         """The run as it ends, with its newest candidate validated. `progress` itself stays as it
         is, so that a run which is resumed goes on as if it had never stopped."""
-        final, best = replace(progress), progress.unvalidated
+        final = replace(progress)
+        best = progress.unvalidated
         if best is None:
             return final
-        failure, validation = self._landmarks.failure, None
+        failure = self._landmarks.failure
+        validation = None
         with suppress(OutOfBudget):
             if self._schedule.fixed:
                 final.take_validation(best, self._play_exact(best.candidate))
@@ -192,7 +201,8 @@ class Validator:
     def _is_due(self, best: BestCandidate, level: float, steps: int, solved: bool) -> bool:
         """The gaps double up to the interval, and are short while the population gains fast."""
         last, first_level, record, _, steps_then, cost = self._landmarks
-        gap, interval = best.generation - last, self._interval
+        gap = best.generation - last
+        interval = self._interval
         gains_fast = level - record > FAST_GAIN * (record - first_level)
         if self._pace:
             share = self._pace * (HURRY if gains_fast else 1)
@@ -208,7 +218,8 @@ class Validator:
     ) -> tuple[int, bool]:
         """Doubles the episodes until they have taken their steps, unless they may yet solve the
         task. Returns their count, and false if it gave up on beating the champion."""
-        total, count = len(self._schedule.validation), FEWEST_EPISODES
+        total = len(self._schedule.validation)
+        count = FEWEST_EPISODES
         while count < total:
             mean, error = mean_and_error(self._returns(network, count), failure)
             bound = mean + error - CONFIDENCE * error * (count / total) ** 0.5
@@ -231,10 +242,8 @@ class Validator:
         return failure_value(fitness) if math.isnan(known) else known
 
     def _exact(self, outcomes: np.ndarray) -> Validation:
-        fitness, can_win = (
-            float(mean_return(outcomes)),
-            self._environment and self._environment.can_win,
-        )
+        fitness = float(mean_return(outcomes))
+        can_win = self._environment and self._environment.can_win
         won = bool(can_win) and outcomes["status"].tolist() == [WON]
         reached = won if self._threshold is None else fitness >= self._threshold
         solves = reached and math.isfinite(fitness)
@@ -272,7 +281,8 @@ class Validator:
 
     def _partial_result(self, returns: np.ndarray, champion: Champion | None) -> Validation | None:
         """On only some of the episodes, a candidate has to lead by more than their noise."""
-        failure, complete = self._landmarks.failure, len(returns) == len(self._schedule.validation)
+        failure = self._landmarks.failure
+        complete = len(returns) == len(self._schedule.validation)
         validation = self._summary(returns, failure)._replace(complete=complete)
         if complete or champion is None:
             return validation

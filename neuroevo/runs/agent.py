@@ -137,7 +137,8 @@ class Agent:
         inputs = sum(part["size"] for part in observations)
         scaled = inputs if len(tree["shift"]) else 0
         low, high = map(float, tree["output_range"])
-        interval, max_ticks = int(tree["decision_interval"]), int(tree["max_ticks"])
+        interval = int(tree["decision_interval"])
+        max_ticks = int(tree["max_ticks"])
         if not (
             0 < interval <= 10**9 and 0 < max_ticks <= 10**9 and -1e9 < low < high - 1e-9 < 1e9
         ):

@@ -78,7 +78,8 @@ def restore_latest(run: Run, strategy: Strategy) -> Checkpoint:
 
 def rewind(run: Run, checkpoint: Checkpoint) -> None:
     """Remove what was written after the checkpoint."""
-    generation, champion = checkpoint.progress.generation, checkpoint.progress.champion
+    generation = checkpoint.progress.generation
+    champion = checkpoint.progress.champion
     for table in (run.history, run.details):
         table.rows(generation)  # both are checked before either is changed
     for table in (run.history, run.details):
@@ -106,7 +107,8 @@ def _holds_result(run: Run, generation: int) -> bool:
 
 
 def _read_progress(stored: Mapping[str, Any]) -> tuple[Progress, Agent]:
-    progress, agents = Progress.from_counters(stored), []
+    progress = Progress.from_counters(stored)
+    agents = []
     progress.steps = stored_count(stored, "steps")
     if stored["solved_generation"] is not None:
         progress.solved_generation = stored_count(stored, "solved_generation", 1)

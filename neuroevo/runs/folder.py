@@ -150,7 +150,8 @@ class Run:
 
     def read_settings(self, generation: int | None = None) -> Settings:
         """The newest, or those with which `generation` was trained."""
-        file, earlier = self.settings_file, self.earlier_settings
+        file = self.settings_file
+        earlier = self.earlier_settings
         if generation and (later := [one for one in earlier.generations() if one >= generation]):
             file = earlier.file(later[0])
         with reading(file, "a run's settings"):
@@ -197,7 +198,8 @@ class Series:
     """A folder of files that are named by generation."""
 
     def __init__(self, folder: Path, suffix: str = ".npz") -> None:
-        self.folder, self._suffix = folder, suffix
+        self.folder = folder
+        self._suffix = suffix
 
     def file(self, generation: int) -> Path:
         return self.folder / f"generation-{generation:06}{self._suffix}"

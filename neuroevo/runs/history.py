@@ -55,7 +55,8 @@ class Table:
     """Rows wait in memory until a checkpoint is written, and go to disk just before it."""
 
     def __init__(self, path: Path, columns: tuple[str, ...]) -> None:
-        self.path, self.columns = path, columns
+        self.path = path
+        self.columns = columns
         self.waiting: list[tuple[Any, ...]] = []
 
     def flush(self) -> None:

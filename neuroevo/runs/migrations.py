@@ -25,11 +25,13 @@ def _agent_1(agent: Tree) -> None:
     """None stands for what format 1 did not record."""
     agent |= {"declared_ticks": None, "level_count": None}
     agent["spec"] |= ENV_OPTIONS_1
-    network, actions = agent["network"], agent["actions"]
+    network = agent["network"]
+    actions = agent["actions"]
     network["kind"] = "dense" if "weights" in network else "sparse"
     if network["kind"] == "dense":  # it had one hidden layer, and rows of outputs padded to 16
         outputs = sum(actions["n"]) if actions["kind"] == "choices" else math.prod(actions["shape"])
-        rows, width = network["hidden"] + 1, outputs + -outputs % 16
+        rows = network["hidden"] + 1
+        width = outputs + -outputs % 16
         first, last = np.split(network["weights"], [-rows * width], axis=1)
         last = last.reshape(len(first), rows, width)[..., :outputs].reshape(len(first), -1)
         network |= {"weights": np.hstack([first, last]), "hidden": [network["hidden"]]}
@@ -37,7 +39,8 @@ def _agent_1(agent: Tree) -> None:
 
 def _checkpoint_1(tree: Tree) -> None:
     progress = tree["progress"]
-    champion, solved = progress["champion"], progress.pop("solved")
+    champion = progress["champion"]
+    solved = progress.pop("solved")
     _agent_1(champion)
     progress |= {
         "validation": {"solves": solved, "penalty": 0.0, "returns": np.zeros(0)},

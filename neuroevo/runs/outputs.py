@@ -21,7 +21,9 @@ class Output:
 
     def __init__(self, path: PathLike, command: str, *suffixes: str, force: bool = False) -> None:
         """Without `suffixes`, the name is the command's own, and its folder need not exist yet."""
-        self.path, self._command, self._force = Path(path), command, force
+        self.path = Path(path)
+        self._command = command
+        self._force = force
         if suffixes:
             check_destination(self.path, *suffixes)
         self._check()

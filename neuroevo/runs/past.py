@@ -6,7 +6,8 @@ from neuroevo.runs import archive
 from neuroevo.runs.folder import Run
 
 KEPT_CHECKPOINTS = 3  # for resuming
-MOST_PAST, MOST_PAST_BYTES = 128, 40 * 1000**2
+MOST_PAST = 128
+MOST_PAST_BYTES = 40 * 1000**2
 
 
 def retire_checkpoints(run: Run) -> None:

@@ -12,7 +12,8 @@ from neuroevo.runs.history import details_row, history_row, validation_cells
 from neuroevo.runs.past import retire_checkpoints, thin
 from neuroevo.search.progress import BestCandidate, Champion, Generation, Progress, Validation
 
-KEPT_CHAMPIONS, KEPT_CHAMPION_BYTES = 64, 20 * 1000**2
+KEPT_CHAMPIONS = 64
+KEPT_CHAMPION_BYTES = 20 * 1000**2
 
 
 class Recorder:
@@ -28,7 +29,9 @@ class Recorder:
     ) -> None:
         """`states` gives those of the strategy and of validation. `blueprint` is an agent of the
         run's kind, with any network."""
-        self._run, self._progress, self._states = run, progress, states
+        self._run = run
+        self._progress = progress
+        self._states = states
         self._blueprint = blueprint
         self._new_champions: dict[int, Champion] = {}
         self._written: Champion | None = None
@@ -55,7 +58,8 @@ class Recorder:
             self._new_champions[progress.generation] = progress.champion
 
     def write(self) -> None:
-        run, progress = self._run, self._progress
+        run = self._run
+        progress = self._progress
         run.history.flush()
         run.details.flush()
         self._save_kept_champions()
@@ -75,7 +79,8 @@ class Recorder:
         self._written = champion
 
     def _save_kept_champions(self) -> None:
-        best, stored = self._run.best, self._run.best.generations()
+        best = self._run.best
+        stored = self._run.best.generations()
         size = best.file(stored[-1]).stat().st_size if stored else 0
         count = min(max(KEPT_CHAMPION_BYTES // (size + 1), 3), KEPT_CHAMPIONS)
         kept = thin(sorted({*stored, *self._new_champions}), count)

@@ -26,7 +26,8 @@ class TensorBoard:
             flush_secs=5,
             filename_suffix=f".{uuid.uuid4().hex[:8]}",
         )
-        validation, champion = generation.validation, generation.champion
+        validation = generation.validation
+        champion = generation.champion
         figures = {
             "fitness/best": generation.best,
             "fitness/mean": generation.mean,

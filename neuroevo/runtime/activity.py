@@ -12,7 +12,9 @@ log.setLevel(logging.INFO)
 
 class Activity:
     def __init__(self, name: str, total: int | None, unit: str) -> None:
-        self._name, self._total, self._unit = name, total, unit
+        self._name = name
+        self._total = total
+        self._unit = unit
         self._shown_from = time.monotonic() + QUIET_SECONDS
 
     def reached(self, count: int) -> None:

@@ -20,7 +20,8 @@ class _CompileTimer(event.Listener):
     """Adds up the time in which any thread compiles, or loads compiled code."""
 
     def __init__(self) -> None:
-        self._lock, self._depth = threading.Lock(), 0
+        self._lock = threading.Lock()
+        self._depth = 0
         self._total = self._since = 0.0
 
     def on_start(self, _: Any) -> None:
@@ -58,7 +59,8 @@ class Deadline:
     """So many seconds from now, on such a clock. With None it never comes."""
 
     def __init__(self, seconds: float | None = None) -> None:
-        self._clock, self._seconds = Clock(), seconds
+        self._clock = Clock()
+        self._seconds = seconds
 
     @property
     def has_passed(self) -> bool:

@@ -10,7 +10,8 @@ import numpy as np
 @contextmanager
 def keeping_random_state() -> Iterator[None]:
     """Environments and libraries seed, and draw from, the global generators."""
-    python_state, numpy_state = random.getstate(), np.random.get_state()
+    python_state = random.getstate()
+    numpy_state = np.random.get_state()
     try:
         yield
     finally:

@@ -55,7 +55,8 @@ class Interrupts:
     @contextmanager
     def skippable(self) -> Iterator[None]:
         """For work that follows a first signal, and that a second one abandons."""
-        saves, self._saves = self._saves, False
+        saves = self._saves
+        self._saves = False
         try:
             if self.received > 1:
                 raise KeyboardInterrupt

@@ -37,7 +37,8 @@ class CompilingAhead(event.Listener):
             self._process.wait()
 
     def on_start(self, _: Any) -> None:
-        module, self._module = self._module, None
+        module = self._module
+        self._module = None
         if module:
             with suppress(OSError):
                 quiet: Any = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)

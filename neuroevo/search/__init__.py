@@ -5,5 +5,5 @@
 
 A strategy proposes candidates and learns from their fitness, of which more is better. It knows
 nothing of what they are for. `evaluate` scores them, and callbacks get a record of each finished
-generation. `algorithms` lists the strategies that evolve networks.
+generation. `registry` lists the strategies that evolve networks.
 """

@@ -19,7 +19,9 @@ class Checkpointer:
         """With `every` at zero seconds, each generation is saved. `recorders` note what a
         checkpoint needs of a generation, and no signal comes between that and the strategy's
         update."""
-        self._write, self._every, self._recorders = write, every, recorders
+        self._write = write
+        self._every = every
+        self._recorders = recorders
         self._due = time.monotonic() + min(every, FIRST_SECONDS)
         self.has_unsaved = False
 

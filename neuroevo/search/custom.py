@@ -28,7 +28,8 @@ class PlugIn(NetworkStrategy):
     change it freely. With a network to start from, the user's vectors are offsets from that."""
 
     def __init__(self, maker: Callable[..., Any], brief: Brief, settings: Any) -> None:
-        self._name, self._population = settings.algorithm, settings.population
+        self._name = settings.algorithm
+        self._population = settings.population
         self._shape = shape_for(brief, settings.es, settings.population)
         self._origin = weights_of(brief.start, self._shape) if brief.start else np.float32(0)
         arguments = self._shape.size, settings.population, settings.seed
@@ -59,7 +60,9 @@ class PlugIn(NetworkStrategy):
     def tell(self, fitness: np.ndarray, info: Info = NO_INFO) -> None:
         played = self.ask().weights[:, : self._shape.size]
         self._own.tell(np.array(finite(fitness)))
-        self._last_played, self._asked, self._state_before = played, None, None
+        self._last_played = played
+        self._asked = None
+        self._state_before = None
 
     def state(self) -> dict[str, Any]:
         own = self._state_before

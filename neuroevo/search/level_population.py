@@ -43,7 +43,8 @@ class LevelPopulation:
 
     @property
     def win_rates(self) -> np.ndarray:
-        wins, losses = self.records["wins"], self.records["losses"]
+        wins = self.records["wins"]
+        losses = self.records["losses"]
         return (wins + PRIOR) / (wins + losses + 2 * PRIOR)
 
     @property
@@ -59,7 +60,8 @@ class LevelPopulation:
     def ask(self, rng: np.random.Generator, count: int) -> list[Birth]:
         """Children take free slots, and then those of the least fit. A mastered level gives way to
         its own child, and any other to that of a fit one."""
-        size, rates = len(self.genomes), self.win_rates
+        size = len(self.genomes)
+        rates = self.win_rates
         slots = list(range(size, min(size + count, len(self._records))))
         slots = slots or np.argsort(self.fitness, kind="stable")[:count].tolist()
         births = []
@@ -81,7 +83,8 @@ class LevelPopulation:
     def add(self, slot: int, genome: np.ndarray, edits: int) -> int:
         """Returns its slot, which is an earlier one if a sibling has left that free."""
         slot = min(slot, len(self.genomes))
-        self.genomes[slot : slot + 1], self._records[slot] = [genome], (0, 0, 0, edits)
+        self.genomes[slot : slot + 1] = [genome]
+        self._records[slot] = (0, 0, 0, edits)
         return slot
 
     def state(self) -> dict[str, Any]:
@@ -93,4 +96,5 @@ class LevelPopulation:
         is_sound = all((records[name] >= 0).all() for name in RECORD.names or ())
         if genomes.dtype != np.uint8 or len(genomes) > len(self._records) or not is_sound:
             raise ValueError("its evolved levels are not sound")
-        self.genomes, self._records[: len(records)] = list(genomes), records
+        self.genomes = list(genomes)
+        self._records[: len(records)] = records

@@ -12,7 +12,7 @@ from neuroevo.runtime.clock import Clock, OutOfBudget
 from neuroevo.runtime.interrupts import Interrupts, asked_to_finish
 from neuroevo.search.checkpointing import Checkpointer
 from neuroevo.search.progress import BestCandidate, Generation, Progress, Validation
-from neuroevo.search.strategy import NO_INFO, Info, Strategy, best_of, species_of
+from neuroevo.search.strategy import NO_INFO, Info, Strategy, best_of
 from neuroevo_envs.errors import require_number
 
 DEFAULT_SECONDS = 300.0
@@ -91,9 +91,12 @@ def search(
 
     If one of the `mishaps` ends a validation, its generation is kept, and marked as overdue.
     """
-    progress, interrupts = progress or Progress(), interrupts or Interrupts()
+    progress = progress or Progress()
+    interrupts = interrupts or Interrupts()
     checkpointer = checkpointer or Checkpointer()
-    clock, seconds_before, stopped = Clock(), progress.seconds, False
+    clock = Clock()
+    seconds_before = progress.seconds
+    stopped = False
     try:
         while not (
             stopped
@@ -102,17 +105,16 @@ def search(
             or budget.is_spent(progress, progress.seconds - seconds_before)
             or (progress.generation and asked_to_finish())
         ):
-            candidates, species, number = (
-                strategy.ask(),
-                species_of(strategy),
-                progress.generation + 1,
-            )
+            candidates = strategy.ask()
+            species = strategy.species()
+            number = progress.generation + 1
             scores = evaluate(candidates, number)
             index = strategy.best_candidate(scores.ranked)
             training = float(scores.fitness[index]) if scores.in_returns else None
             own_species = int(species[index]) if len(species) else 0
             best = BestCandidate(candidates, index, number, own_species, training)
-            validation, mishap = None, None
+            validation = None
+            mishap = None
             try:
                 validation = validate(best, scores, progress)
             except mishaps as error:
@@ -120,7 +122,8 @@ def search(
             with interrupts.held():
                 checkpointer.has_unsaved = False  # a strategy that fails halfway must not be saved
                 strategy.tell(scores.ranked, scores.info)
-                progress.generation, progress.unvalidated = number, best
+                progress.generation = number
+                progress.unvalidated = best
                 progress.overdue = mishap is not None
                 progress.evaluations += len(scores.fitness)
                 progress.frames += scores.frames

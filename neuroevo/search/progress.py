@@ -99,7 +99,8 @@ class Progress:
     def take_validation(self, best: BestCandidate, validation: Validation) -> None:
         self.frames += validation.frames
         self.steps += validation.frames
-        self.unvalidated, self.overdue = None if validation.complete else best, False
+        self.unvalidated = None if validation.complete else best
+        self.overdue = False
         if self.champion is None or validation.standing > self.champion.validation.standing:
             self.champion = Champion.of(best, validation)
         if validation.solves and not self.solved:

@@ -1,7 +1,8 @@
 """The table of strategies that evolve networks, and what such a strategy offers."""
 
 import pkgutil
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from enum import Enum, auto
 from functools import cache
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -20,6 +21,8 @@ ALGORITHMS = {
     "neat-python": "neuroevo.search.neat_python.algorithm:NeatPythonAlgorithm",
 }
 SIGNED_OUTPUTS = (-1.0, 1.0)
+POPULATION_SETTINGS = ("population", "episodes")
+LAYER_SETTINGS = ("es.hidden", "es.memory")
 
 
 class Brief(NamedTuple):
@@ -34,20 +37,36 @@ class Brief(NamedTuple):
     is_compiled: bool = False  # whether it is a `Game`, which can be saved and gone back to
 
 
-class NetworkStrategy(Strategy):
-    """Its `ask` returns a batch of networks."""
+class Need(Enum):
+    """What a strategy learns from. Training picks an objective that provides it."""
 
+    FITNESS = auto()  # one number for each candidate
+    EPISODES = auto()  # also each episode's return and length. It says how many, by `episodes()`
+    TRAJECTORIES = auto()  # a policy gradient from new play, for the network of its `lesson()`
+
+
+class NetworkStrategy(Strategy):
+    """A strategy whose `ask` returns a batch of networks."""
+
+    need: ClassVar[Need] = Need.FITNESS
     settings_class: ClassVar[type[BaseModel] | None] = None
+    # Of the settings that only some strategies read, those that it does, beside its own table.
+    reads: ClassVar[Sequence[str]] = POPULATION_SETTINGS
     defaults: ClassVar[Mapping[str, Any]] = {}  # of the run's settings; a task's own outrank them
     output_range = SIGNED_OUTPUTS  # where its networks' outputs usually lie
     drill_turns = 0  # if it trains on a game's drill, how many turns it goes through
+    retakes = 0  # if so, how many mistakes of each level it wants replayed
     can_resume = True
     compile_ahead: str | None = None  # a module that, if run, compiles what `tell` needs
-    # If it has this method, it chooses how many episodes each candidate of a generation plays, and
-    # is told about each of them.
-    episodes: Callable[[], int]
-    # If it has this one, it learns from the policy gradient of the network that this returns.
-    lesson: Callable[[], Any]
+    breeding: Any = None  # how the last `tell` made the next generation, if it keeps that
+
+    def episodes(self) -> int:
+        """How many each candidate of this generation is to play, if it needs EPISODES."""
+        raise NotImplementedError
+
+    def lesson(self) -> Any:
+        """What to estimate the gradient for, if it needs TRAJECTORIES."""
+        raise NotImplementedError
 
     @classmethod
     def for_task(cls, brief: Brief, settings: Any) -> "NetworkStrategy":
@@ -69,3 +88,14 @@ class NetworkStrategy(Strategy):
 @cache
 def find_algorithm(name: str) -> type[NetworkStrategy]:
     return pkgutil.resolve_name(ALGORITHMS[name])
+
+
+def algorithms_that_read(setting: str) -> list[str]:
+    """Those of the table that read a setting, such as `es.sigma`. None are listed for one that
+    has nothing to do with the algorithm, such as `seed`."""
+    table = setting.partition(".")[0]
+    return [
+        name
+        for name in ALGORITHMS
+        if name == table or not {setting, table}.isdisjoint(find_algorithm(name).reads)
+    ]

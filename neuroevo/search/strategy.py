@@ -49,7 +49,7 @@ NO_INFO: Info = MappingProxyType({})
 
 
 class Strategy:
-    """One that has species also offers `species()`: the species number of each candidate."""
+    """Proposes candidates, and learns from their fitness, of which more is better."""
 
     def ask(self) -> Any:
         """This generation's candidates. Asking changes nothing, so a generation can be redone."""
@@ -63,6 +63,10 @@ class Strategy:
         """Which of this generation's candidates is likeliest to be the best."""
         return best_of(fitness)
 
+    def species(self) -> np.ndarray:
+        """The species number of each candidate of this generation. Empty if it has no species."""
+        return np.zeros(0, np.int64)
+
     def forget_fitness(self) -> None:
         """The task has changed, so no earlier fitness can be compared with those to come."""
 
@@ -73,11 +77,6 @@ class Strategy:
     def restore(self, state: Mapping[str, Any]) -> None:
         """Take a stored `state`. Raises ValueError or KeyError if it is not sound."""
         raise NotImplementedError
-
-
-def species_of(strategy: Strategy) -> np.ndarray:
-    """The species number of each candidate of this generation, if the strategy has `species`."""
-    return strategy.species() if hasattr(strategy, "species") else np.zeros(0, np.int64)
 
 
 def comparable(fitness: np.ndarray, count: int | None = None) -> np.ndarray:

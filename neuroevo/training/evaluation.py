@@ -4,7 +4,7 @@ import logging
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -23,6 +23,7 @@ from neuroevo.runs.folder import load
 from neuroevo.runtime.global_state import limiting_threads
 from neuroevo.training.level_use import uses_in
 from neuroevo.training.reopen import fitted_to, reopen
+from neuroevo.training.setup import evaluator_for
 from neuroevo_envs.errors import InputError, require_number
 from neuroevo_envs.game import MOST_TICKS, WON
 
@@ -89,14 +90,15 @@ def evaluate(
     is_changed = bool(levels or seed or episodes)
     seeds = _final_test_seeds(agent, is_changed) if final_test else None
     with limiting_threads(workers), closing(open_pool(environment, workers)) as pool:
-        evaluator = Evaluator(pool, agent.controls, limit, agent.new_instances)
+        evaluator = evaluator_for(replace(agent, max_ticks=limit), pool)
         evaluator.notes_idling = True
         if seeds is None:
             seeds = seed + np.arange(episodes or _usual_episodes(agent, environment, evaluator))
         outcomes = evaluator.play(agent.network, seeds)[0]
         outcomes = without_carry_over(evaluator, agent.network, seeds, outcomes)
     _announce_known_levels(agent, environment, seeds)
-    game, returns = environment.game, outcomes["reward"]
+    game = environment.game
+    returns = outcomes["reward"]
     finite = returns[np.isfinite(returns)]
     is_own_limit = limit == environment.limit
     announce_idling(outcomes, limit)

@@ -57,7 +57,10 @@ def evolve(
     require_number("inputs", inputs, 1, MAX_INPUTS)
     require_number("outputs", outputs, 1, MAX_OUTPUTS)
     chosen = merge(plain_options(options))
-    algorithm, brief = choose_algorithm(chosen) or Algorithm("neat"), Brief(inputs, outputs)
+    brief = Brief(inputs, outputs)
+    if (algorithm := choose_algorithm(chosen)) is None:
+        algorithm = Algorithm("neat")
+        algorithm.refuse_unread(chosen)
     if unusable := chosen.keys() & {"steps", "init", "tensorboard", "preset"}:
         raise InputError(f"`evolve` has no environment and no run, and so no '{min(unusable)}'.")
     settings = validate(Settings, merge(algorithm.kind.defaults, chosen))

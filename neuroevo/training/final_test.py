@@ -16,13 +16,13 @@ import numpy as np
 
 from neuroevo.rollout.achievements import achievement, figure
 from neuroevo.rollout.evaluator import Evaluator, Tally
-from neuroevo.rollout.executors.choice import open_pool
 from neuroevo.rollout.jobs import OUTCOME
 from neuroevo.rollout.returns import failure_value, mean_and_error
 from neuroevo.rollout.scoring import USUAL_EPISODES, Score, announce_idling, without_carry_over
 from neuroevo.runs.agent import Agent
 from neuroevo.runtime.clock import Deadline, OutOfTime
 from neuroevo.search.progress import Validation
+from neuroevo.training.setup import evaluator_for, open_workers
 from neuroevo.training.task import Task
 from neuroevo_envs.game import WON
 
@@ -49,14 +49,15 @@ def take_final_test(
     task: Task, file: Path, threshold: float | None, allowance: Allowance
 ) -> Verdict:
     """Tests the agent in `file`. The caller saves the result."""
-    environment, settings = task.environment, task.settings
+    environment = task.environment
+    settings = task.settings
     schedule = task.schedule()
     agent = Agent.read(file)
     seeds = schedule.test(settings.test_episodes or USUAL_EPISODES)
     is_whole = environment.game or settings.test_episodes
-    pool = open_pool(environment, allowance.workers, settings.backend, settings.episode_timeout)
+    pool = open_workers(task, count=allowance.workers)
     with closing(pool):
-        evaluator = Evaluator(pool, agent.controls, agent.max_ticks, agent.new_instances)
+        evaluator = evaluator_for(agent, pool)
         evaluator.notes_idling = True
         evaluator.tally.names_first_failure = False
         evaluator.warm_up(agent.network)

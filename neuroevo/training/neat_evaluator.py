@@ -8,15 +8,11 @@ from typing import Any
 import numpy as np
 
 from neuroevo.network import Networks
-from neuroevo.rollout.evaluator import Evaluator
-from neuroevo.rollout.executors.choice import open_pool
-from neuroevo.rollout.probes.determinism import refute_determinism
-from neuroevo.rollout.probes.measurements import Measurer
 from neuroevo.rollout.returns import fitness_on_a_draw
-from neuroevo.rollout.schedule import Schedule
 from neuroevo.runs.agent import Agent
 from neuroevo.search.neat_python.networks import compile_genomes, output_range
 from neuroevo.search.strategy import finite
+from neuroevo.training.setup import SetUp, open_workers, set_up
 from neuroevo.training.task import new_task
 from neuroevo_envs.errors import InputError
 
@@ -29,49 +25,49 @@ class NeatEvaluator:
     """
 
     def __init__(self, env: Any = None, **options: Any) -> None:
-        self._task = new_task(env, None, options | {"algorithm": "neat-python"})
-        self._environment, settings = self._task.environment, self._task.settings
-        self.inputs, self.outputs = self._environment.inputs, self._environment.outputs
-        self._settings, self._generation = settings, 0
-        self._pool = open_pool(
-            self._environment, settings.workers, settings.backend, settings.episode_timeout
-        )
+        self._task = new_task(env, None, options | {"algorithm": "neat-python", "test_share": 0})
+        self.inputs = self._task.environment.inputs
+        self.outputs = self._task.environment.outputs
+        self._generation = 0
+        self._pool = open_workers(self._task)
         self.close = weakref.finalize(self, self._pool.close)
-        self._blueprint: Agent | None = None
-        self._evaluator: Evaluator | None = None
+        self._ready: SetUp | None = None
 
     def __call__(self, genomes: Iterable[tuple[int, Any]], config: Any) -> None:
+        """Gives each of a generation's genomes its `fitness`."""
         members = [genome for _, genome in genomes]
-        agent = self.agent(members[0], config)
+        networks = self._networks(members, config)
+        evaluator = self._set_up(networks, config).evaluator
         self._generation += 1
-        networks = compile_genomes(members, config)
-        self._evaluator = self._evaluator or self._start(agent, networks)
-        outcomes = self._evaluator.play(networks, self._schedule.training(self._generation))
+        outcomes = evaluator.play(networks, self._schedule.training(self._generation))
         for genome, fitness in zip(members, finite(fitness_on_a_draw(outcomes)), strict=True):
             genome.fitness = fitness
 
     def agent(self, genome: Any, config: Any) -> Agent:
         """A genome as an agent, which can be saved and then watched or evaluated like any other."""
+        network = self._networks([genome], config)
+        blueprint = self._set_up(network, config).blueprint
+        fitness = np.nan if genome.fitness is None else genome.fitness
+        return replace(
+            blueprint,
+            network=network,
+            generation=self._generation,
+            fitness=fitness,
+            validation_fitness=fitness,
+        )
+
+    def _networks(self, genomes: list[Any], config: Any) -> Networks:
         sizes = config.genome_config.num_inputs, config.genome_config.num_outputs
         if sizes != (self.inputs, self.outputs):
             raise InputError(
                 f"The config has {sizes[0]} inputs and {sizes[1]} outputs. For this environment, "
                 f"set num_inputs = {self.inputs} and num_outputs = {self.outputs}."
             )
-        network = compile_genomes([genome], config)
-        self._blueprint = self._blueprint or self._task.first_agent(
-            Measurer(self._pool), network, output_range(config)
-        )
-        fitness = np.nan if genome.fitness is None else genome.fitness
-        return replace(
-            self._blueprint, network=network, generation=self._generation, fitness=fitness
-        )
+        return compile_genomes(genomes, config)
 
-    def _start(self, agent: Agent, networks: Networks) -> Evaluator:
-        evaluator = Evaluator(self._pool, agent.controls, agent.max_ticks, agent.new_instances)
-        refute_determinism(self._environment, evaluator, [networks])
-        settings = self._settings
-        self._schedule = Schedule(
-            self._environment.game, settings.seed, settings.episodes, settings.validation_episodes
-        )
-        return evaluator
+    def _set_up(self, networks: Networks, config: Any) -> SetUp:
+        """At the first use, since only the config says where the outputs lie."""
+        if self._ready is None:
+            self._ready = set_up(self._task, self._pool, networks, output_range(config))
+            self._schedule = self._task.schedule()
+        return self._ready

@@ -15,8 +15,6 @@ from neuroevo_envs.game import MANY_LEVELS, Game
 Preset = dict[str, Any]
 VALIDATION_SHARE = 0.04  # of the steps of a Gymnasium environment
 
-_OF_POPULATIONS = {"population", "episodes"}  # settings that ask for evolution
-
 # For learning a few levels by heart, for reacting where that is no use, and for unseen levels.
 SPECIALIST: Preset = {"decision_interval": 4}
 REACTING: Preset = {
@@ -113,14 +111,7 @@ def presets_for(environment: Environment, chosen: Mapping[str, Any]) -> list[Pre
     if game is None:
         return [_for_slow_steps(environment, chosen), _for_exact_fitness(environment)]
     preset = _BUILT_IN[game.name](game) if game.name in _BUILT_IN else {}
-    if preset.get("algorithm") == "a2c" and (_tunes_es(chosen) or chosen.keys() & _OF_POPULATIONS):
-        preset = preset | {"algorithm": "es"}
     return [preset, dict(game.settings)]
-
-
-def _tunes_es(chosen: Mapping[str, Any]) -> bool:
-    """Whether the user gives a rate that only the evolution strategy has."""
-    return bool(chosen.get("es", {}).keys() - {"hidden", "memory", "first_outputs"})
 
 
 def _for_slow_steps(environment: Environment, chosen: Mapping[str, Any]) -> Preset:
@@ -130,9 +121,8 @@ def _for_slow_steps(environment: Environment, chosen: Mapping[str, Any]) -> Pres
     es = {"sigma": sigma, "learning_rate": round(0.3 * sigma, 4), "weight_decay": 0.0}
     if has_amounts(environment.actions):  # these often settle on one constant push
         es["restart_generations"] = 100
-    tunes_es = _tunes_es(chosen) or "first_outputs" in chosen.get("es", {})
     preset: Preset = {
-        "algorithm": "es" if tunes_es else "ars",
+        "algorithm": "ars",
         "by_algorithm": {"es": {"population": 42, "episodes": 1, "es": es}},
     }
     if chosen.get("es", {}).get("memory"):  # it is kept in hidden units
@@ -140,7 +130,8 @@ def _for_slow_steps(environment: Environment, chosen: Mapping[str, Any]) -> Pres
     share = VALIDATION_SHARE
     if environment.has_vector_form and not environment.maker.makes_vectors:
         # A step of a thousand lanes costs little more than one of ten. Validation has no lanes.
-        preset["by_algorithm"]["ars"], share = {"population": 129, "episodes": 8}, share / 20
+        preset["by_algorithm"]["ars"] = {"population": 129, "episodes": 8}
+        share = share / 20
     return preset | ({} if "validation_episodes" in chosen else {"validation_share": share})
 
 

@@ -9,15 +9,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from neuroevo.network.dense.network import DenseNetworks
-from neuroevo.rollout.evaluator import Evaluator
-from neuroevo.rollout.executors.choice import open_pool
-from neuroevo.rollout.probes.determinism import refute_determinism
-from neuroevo.rollout.probes.measurements import Measurer
 from neuroevo.rollout.returns import mean_return
 from neuroevo.runs.agent import Agent
 from neuroevo.search.layers import shape_for
 from neuroevo.search.registry import SIGNED_OUTPUTS
 from neuroevo.settings import given, merge
+from neuroevo.training.setup import open_workers, set_up
 from neuroevo.training.task import new_task
 from neuroevo_envs.errors import InputError, require_number
 from neuroevo_envs.game import WON
@@ -52,20 +49,16 @@ class Problem:
     ) -> None:
         shape = {"es": given({"hidden": hidden, "memory": memory}), "algorithm": "cma"}
         task = new_task(env, None, merge(options, shape))
-        environment, settings = task.environment, task.settings
+        environment = task.environment
+        settings = task.settings
         self._shape = shape_for(task.brief, settings.es, 1)
         self.size, self.inputs, self.outputs = self._shape.size, *task.brief[:2]
-        pool = open_pool(
-            environment, settings.workers, settings.backend, settings.episode_timeout, scheduler
-        )
+        pool = open_workers(task, scheduler)
         self.close = weakref.finalize(self, pool.close)
         probes = self._networks(np.random.default_rng(0).normal(size=(16, self.size)))
-        self._blueprint = agent = task.first_agent(
-            Measurer(pool), probes.select([0]), SIGNED_OUTPUTS
-        )
-        self._evaluator = Evaluator(pool, agent.controls, agent.max_ticks, agent.new_instances)
-        refute_determinism(environment, self._evaluator, [probes])
-        game, self.episodes = environment.game, settings.episodes
+        self._blueprint, self._evaluator, *_ = set_up(task, pool, probes, SIGNED_OUTPUTS)
+        game = environment.game
+        self.episodes = settings.episodes
         if environment.is_fixed and "episodes" not in options:
             self.episodes = max(len(game.levels) if game else 1, 1)
 

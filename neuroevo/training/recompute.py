@@ -11,7 +11,6 @@ import numpy as np
 
 from neuroevo.network import Networks
 from neuroevo.rollout.environments.environment import Environment
-from neuroevo.rollout.evaluator import Evaluator
 from neuroevo.rollout.executors.choice import open_pool
 from neuroevo.rollout.executors.pools import Pool
 from neuroevo.rollout.objectives import choose_objective
@@ -25,13 +24,15 @@ from neuroevo.search.custom import LastPlayed
 from neuroevo.search.loop import finite_mean
 from neuroevo.search.neat.pedigree import Breeding, Pedigree
 from neuroevo.search.registry import ALGORITHMS, NetworkStrategy
-from neuroevo.search.strategy import best_of, species_of
+from neuroevo.search.strategy import best_of
 from neuroevo.settings import Settings
+from neuroevo.training.setup import evaluator_for
 from neuroevo.training.task import Algorithm, Task, brief_for
 from neuroevo_envs.errors import InputError
 
 # A family tree reaches back so far, unless that would take longer.
-ANCESTRY_GENERATIONS, ANCESTRY_SECONDS = 200, 3.0
+ANCESTRY_GENERATIONS = 200
+ANCESTRY_SECONDS = 3.0
 
 
 class Population(NamedTuple):
@@ -52,7 +53,8 @@ class Recall:
 
     def __init__(self, run: Run, environment: Environment) -> None:
         """`environment` is the run's own."""
-        self._run, self._environment = run, environment
+        self._run = run
+        self._environment = environment
         self._pool: Pool | None = None
         self._search: tuple[NetworkStrategy, Objective] | None = None
         self._latest: Population | None = None  # the last that `_search` has played
@@ -81,7 +83,8 @@ class Recall:
         return self._advance(self._played(generation), generation)
 
     def pedigree(self, generation: int) -> Pedigree:
-        algorithm, generation = self._run.read_settings().algorithm, self._played(generation)
+        algorithm = self._run.read_settings().algorithm
+        generation = self._played(generation)
         if algorithm != "neat":
             raise InputError(f"Only --algorithm neat shows its breeding. This run has {algorithm}.")
         recent = self._seconds[generation] - self._seconds[:generation] <= ANCESTRY_SECONDS
@@ -138,7 +141,8 @@ class Recall:
         return latest
 
     def _set_out(self, start: int, goal: int) -> None:
-        run, settings = self._run, self._run.read_settings(start + 1)
+        run = self._run
+        settings = self._run.read_settings(start + 1)
         if settings.algorithm not in ALGORITHMS:
             raise NotRepeatable(
                 f"Generation {goal:,} cannot be computed again without the run's own algorithm."
@@ -150,11 +154,13 @@ class Recall:
                 objective.restore(state)
 
     def _prepare(self, settings: Settings) -> tuple[NetworkStrategy, Objective]:
-        run, environment, agent = self._run, self._environment, self._run.agent()
+        run = self._run
+        environment = self._environment
+        agent = self._run.agent()
         init = Agent.read(run.init_file) if settings.init else None
         task = Task(environment, settings, Algorithm(settings.algorithm), init)
         self._pool = self._pool or open_pool(environment, timeout=settings.episode_timeout)
-        evaluator = Evaluator(self._pool, agent.controls, agent.max_ticks, agent.new_instances)
+        evaluator = evaluator_for(agent, self._pool)
         strategy = task.make_strategy()
         situation = Situation(evaluator, task.schedule(), environment, settings, strategy)
         self._search = strategy, choose_objective(situation)
@@ -167,24 +173,27 @@ class Recall:
             after[0].restore(before[0].state())
             after[1].restore(before[1].state())
         strategy, objective = self._search
-        networks, species = strategy.ask(), species_of(strategy)
+        networks = strategy.ask()
+        species = strategy.species()
         scores = objective.score(networks, generation)
         best = strategy.best_candidate(scores.ranked)
         strategy.tell(scores.ranked, scores.info)
         objective.commit()
-        if breeding := getattr(strategy, "breeding", None):
+        if breeding := strategy.breeding:
             self._breedings[generation] = breeding
             self._breedings.pop(generation - ANCESTRY_GENERATIONS - 1, None)
         return Population(generation, networks, species, scores.fitness, best)
 
     def _is_as_recorded(self, population: Population) -> bool:
-        fitness, row = population.fitness, population.generation - 1
+        fitness = population.fitness
+        row = population.generation - 1
         assert fitness is not None
         found = fitness[best_of(fitness)], finite_mean(fitness)
         return np.allclose(found, (self._best[row], self._mean[row]), 1e-9, 0, equal_nan=True)
 
     def _stand_in(self, near: int) -> Population:
-        run, settings = self._run, self._run.read_settings()
+        run = self._run
+        settings = self._run.read_settings()
         is_ours = settings.algorithm in ALGORITHMS  # ours hold the next generation to be played
         make = Algorithm(settings.algorithm).make if is_ours else LastPlayed
         saved = [*run.past.generations(), *run.checkpoints.generations()]
@@ -192,5 +201,5 @@ class Recall:
             strategy = make(brief_for(self._environment), settings)
             with suppress(InputError):
                 read_checkpoint(run, generation, strategy)
-                return Population(generation + is_ours, strategy.ask(), species_of(strategy))
+                return Population(generation + is_ours, strategy.ask(), strategy.species())
         raise InputError(f"{run.path} has no sound checkpoint, so no generation can be shown.")

@@ -31,7 +31,8 @@ def reopen(
             f"This was trained on the custom environment {stored.name!r}, and opening that runs "
             "its code. If you trust it, name it with --env."
         )
-    name, changes = stored.name if env is None else name_of(env), dict(env_args or {})
+    name = stored.name if env is None else name_of(env)
+    changes = dict(env_args or {})
     # A custom environment may have moved, and is then still the same one.
     same = name == stored.name or (stored.is_custom and EnvSpec(name=name).is_custom)
     args = (stored.args if same else {}) | changes

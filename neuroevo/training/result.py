@@ -82,7 +82,7 @@ def announce_doubts(final: Progress, tally: Tally, task: Task, max_ticks: int) -
             f"Players were idle in {tally.idle:,} {of_all}: they did nothing, or repeated moves "
             "that change nothing. Those were ended early, so as not to eat the budget."
         )
-    if tally.cut and not task.chose_limit:
+    if tally.cut and not task.known_limit:
         log.warning(
             f"The safety limit of {max_ticks:,} steps cut {tally.cut:,} {of_all} short. "
             "Raise it with --set max_ticks=N."

@@ -6,24 +6,29 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from neuroevo.network import Networks
 from neuroevo.network.policy.spaces import has_amounts
 from neuroevo.rollout.environments.environment import Environment, make_spec, name_of, name_wrappers
 from neuroevo.rollout.environments.importing import import_named
 from neuroevo.rollout.environments.maker import Wrappers
-from neuroevo.rollout.probes.measurements import UNSCALED, Measurer, with_frozen_normalisers
+from neuroevo.rollout.probes.measurements import with_frozen_normalisers
 from neuroevo.rollout.schedule import Schedule
 from neuroevo.runs.agent import Agent
 from neuroevo.search.custom import PlugIn
-from neuroevo.search.registry import ALGORITHMS, Brief, NetworkStrategy, find_algorithm
-from neuroevo.settings import Settings, merge, plain_options, read_config, validate
+from neuroevo.search.registry import (
+    ALGORITHMS,
+    Brief,
+    NetworkStrategy,
+    algorithms_that_read,
+    find_algorithm,
+)
+from neuroevo.settings import Settings, dotted, merge, plain_options, read_config, validate
 from neuroevo.spec import EnvOptions, EnvSpec
 from neuroevo.training.level_use import level_identity, uses_in, with_uses
 from neuroevo.training.presets import TEXTBOOK, presets_for
 from neuroevo.training.reopen import check_fit, reopen
 from neuroevo.training.warm_start import WarmStart
 from neuroevo_envs.errors import InputError, suggest
-from neuroevo_envs.game import MANY_LEVELS, MOST_TICKS
+from neuroevo_envs.game import MANY_LEVELS
 
 log = logging.getLogger(__name__)
 
@@ -58,6 +63,20 @@ class Algorithm:
             return PlugIn(self.own_class, brief, settings)
         return self.kind.for_task(brief, settings)
 
+    def refuse_unread(self, chosen: Mapping[str, Any], suited: Sequence[str] = ()) -> None:
+        """For an algorithm that the user did not name: a setting that it would ignore is an error.
+
+        The message suggests one of those that are `suited` to the task, if one reads the setting.
+        """
+        for setting, _ in dotted(chosen):
+            if (readers := algorithms_that_read(setting)) and self.name not in readers:
+                best, *others = sorted(readers, key=lambda name: name not in suited)
+                alternatives = f" (or {', '.join(others)})" * bool(others)
+                raise InputError(
+                    f"The default here is {self.name}, which has no setting '{setting}'. "
+                    f"Add --algorithm {best}{alternatives}, or leave the setting out."
+                )
+
     def prepared(self, settings: Settings, chosen: Mapping[str, Any], brief: Brief) -> Settings:
         changes = self.kind.prepare(settings, chosen, brief)
         if (settings.neat_config or settings.neat_python) and "neat_config_text" not in changes:
@@ -70,6 +89,8 @@ class Algorithm:
 
 @dataclass(frozen=True)
 class Task:
+    """What is to be learnt, and how. It is resolved once, and handed to all that trains."""
+
     environment: Environment
     settings: Settings
     algorithm: Algorithm
@@ -84,7 +105,8 @@ class Task:
         return self.algorithm.make(self.brief, self.settings)
 
     def schedule(self) -> Schedule:
-        environment, settings = self.environment, self.settings
+        environment = self.environment
+        settings = self.settings
         has_record = self.init and self.init.trained_levels is not None
         return Schedule(
             environment.game,
@@ -98,62 +120,20 @@ class Task:
         )
 
     @property
-    def chose_limit(self) -> bool:
-        """Whether the limit of steps is the user's or the environment's, and no safety limit."""
-        return self._known_limit is not None
+    def known_limit(self) -> int | None:
+        """The user's limit of steps, or the environment's. Without one, a safety limit is set."""
+        return self.settings.max_ticks or self.environment.limit
 
     def with_level_record(self, agent: Agent) -> Agent:
         """The agent, with a record of what this task does with each level."""
         split = self.schedule().split
         return with_uses(agent, self.environment, split.uses() if split else None, self.init)
 
-    def first_trial(self, measurer: Measurer) -> None:
-        """One step of a Python environment, which shows its faults and habits."""
-        if not self.environment.game:
-            measurer.first_trial(self.environment, self._known_limit or 1)
-
-    @property
-    def _known_limit(self) -> int | None:
-        return self.settings.max_ticks or self.environment.limit
-
-    def first_agent(
-        self, measurer: Measurer, network: Networks, output_range: tuple[float, float]
-    ) -> Agent:
-        """An agent of the kind that this task trains. Later ones differ only in their network."""
-        environment, settings = self.environment, self.settings
-        self.first_trial(measurer)
-        if settings.new_instances is not None:
-            measurer.new_instances = settings.new_instances
-        elif not environment.game:
-            measurer.look_for_carry_over(self._known_limit or MOST_TICKS)
-        max_ticks = self._known_limit or measurer.safety_limit(settings.seed)
-        if self.init:
-            shift, scale = self.init.shift, self.init.scale
-        elif settings.normalise or None in (environment.spec.statistics or ()):
-            shift, scale = measurer.scaling(environment, settings.seed, max_ticks)
-        else:
-            shift, scale = UNSCALED
-        return Agent(
-            network=network,
-            spec=environment.spec,
-            rules_version=environment.version,
-            observations=environment.observations,
-            actions=environment.actions,
-            shift=shift,
-            scale=scale,
-            output_range=output_range,
-            decision_interval=settings.decision_interval,
-            max_ticks=max_ticks,
-            algorithm=settings.algorithm,
-            declared_ticks=environment.limit or 0,
-            level_count=len(environment.spec.levels),
-            new_instances=measurer.new_instances,
-        )
-
 
 def brief_for(environment: Environment, init: Agent | None = None) -> Brief:
     game = environment.game
-    switches, start = game.switches if game else (), init.network if init else None
+    switches = game.switches if game else ()
+    start = init.network if init else None
     chooses = not has_amounts(environment.actions)
     sizes = environment.inputs, environment.outputs
     return Brief(*sizes, environment.is_fixed, switches, start, chooses, game is not None)
@@ -185,9 +165,13 @@ def new_task(env: Any, config: Path | None, options: Mapping[str, Any]) -> Task:
     if chosen.get("preset"):
         if algorithm and algorithm.name != "neat":
             raise InputError(f"--preset textbook is for NEAT, not --algorithm {algorithm.name}.")
-        algorithm, presets = Algorithm("neat"), [*presets, TEXTBOOK]
+        algorithm = Algorithm("neat")
+        presets = [*presets, TEXTBOOK]
     if algorithm is None:
         algorithm = Algorithm.find(merge(*presets).get("algorithm", "neat"))
+        algorithm.refuse_unread(
+            chosen, [name for one in presets for name in one.get("by_algorithm", ())]
+        )
         log.info("Using --algorithm %s, which suits this task best.", algorithm.name)
     layers = [algorithm.kind.defaults]
     for preset in presets:

@@ -7,7 +7,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from neuroevo.rollout.executors.choice import open_pool
 from neuroevo.rollout.executors.pools import Pool
 from neuroevo.runs.agent import Agent
 from neuroevo.runs.archive import PathLike
@@ -23,6 +22,7 @@ from neuroevo.settings import CHANGEABLE_ON_RESUME, changed_on_resume, merge, pl
 from neuroevo.spec import EnvSpec
 from neuroevo.training.reopen import check_rules, reopen
 from neuroevo.training.result import Result
+from neuroevo.training.setup import open_workers
 from neuroevo.training.task import Algorithm, Task, new_task
 from neuroevo.training.trainer import Trainer
 from neuroevo_envs.errors import InputError
@@ -56,16 +56,17 @@ def train(
     callbacks = _all_callbacks(task, callbacks)
     with Interrupts() as interrupts, _compiling_ahead(task) as ahead:
         strategy = _checked_strategy(task)
-        with _workers(task, scheduler) as pools:
+        with _workers(task, scheduler) as pool:
             return _run_new(
-                task, out, partial(Trainer, task, strategy, *pools, interrupts, ahead), callbacks
+                task, out, partial(Trainer, task, strategy, pool, interrupts, ahead), callbacks
             )
 
 
 def _run_new(
     task: Task, out: PathLike | None, trainer: Callable[[Run], Trainer], callbacks: list[Callback]
 ) -> Result:
-    environment, path = task.environment, Path(out) if out else None
+    environment = task.environment
+    path = Path(out) if out else None
     run = Run.create(path, task.settings, environment.spec, environment.version, task.init)
     with run.locked():
         try:
@@ -125,8 +126,8 @@ def resume(
         init = Agent.read(folder.init_file) if settings.init else None
         task = Task(environment, settings, _same_algorithm(settings.algorithm, algorithm), init)
         callbacks = _all_callbacks(task, callbacks)
-        with _compiling_ahead(task) as ahead, _workers(task, scheduler) as pools:
-            trainer = Trainer(task, task.make_strategy(), *pools, interrupts, ahead, folder)
+        with _compiling_ahead(task) as ahead, _workers(task, scheduler) as pool:
+            trainer = Trainer(task, task.make_strategy(), pool, interrupts, ahead, folder)
             return _run(trainer, folder, callbacks)
 
 
@@ -178,11 +179,6 @@ def _run(trainer: Trainer, run: Run, callbacks: Sequence[Any]) -> Result:
 
 
 @contextmanager
-def _workers(task: Task, scheduler: str | None) -> Iterator[tuple[Pool, Callable[[], Pool]]]:
-    """(the pool, a maker of pools on this machine)"""
-    settings = task.settings
-    local = partial(
-        open_pool, task.environment, settings.workers, settings.backend, settings.episode_timeout
-    )
-    with limiting_threads(settings.workers), closing(local(scheduler)) as pool:
-        yield pool, local
+def _workers(task: Task, scheduler: str | None) -> Iterator[Pool]:
+    with limiting_threads(task.settings.workers), closing(open_workers(task, scheduler)) as pool:
+        yield pool

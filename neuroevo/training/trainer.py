@@ -2,7 +2,7 @@
 
 import logging
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import closing, suppress
 from dataclasses import replace
 
@@ -14,7 +14,6 @@ from neuroevo.rollout.jobs import RolloutError
 from neuroevo.rollout.objectives import choose_objective
 from neuroevo.rollout.objectives.episodes import Objective, Situation
 from neuroevo.rollout.probes.determinism import refute_determinism
-from neuroevo.rollout.probes.measurements import Measurer
 from neuroevo.rollout.probes.stalls import StallWatch
 from neuroevo.rollout.scoring import USUAL_EPISODES
 from neuroevo.rollout.validation import Validator
@@ -39,6 +38,7 @@ from neuroevo.training.final_test import (
 )
 from neuroevo.training.reopen import check_fit
 from neuroevo.training.result import Result, announce_doubts
+from neuroevo.training.setup import open_workers, set_up
 from neuroevo.training.task import Task
 from neuroevo_envs.errors import InputError
 
@@ -47,10 +47,12 @@ log = logging.getLogger(__name__)
 # What each stage may take beyond a budget of time.
 GRACE_SECONDS = 1.0  # a generation, which is abandoned after that
 # The last validation, and then the final test: each the larger of the two.
-CONCLUDING_SECONDS, CONCLUDING_SHARE = 5.0, 0.2
+CONCLUDING_SECONDS = 5.0
+CONCLUDING_SHARE = 0.2
 MEASURING_SECONDS = 10.0  # the inputs: this, or as long as the budget
 # Shares of a budget of steps. The last validation gets what the search leaves.
-SEARCH_SHARE, TEST_SHARE = 0.95, 0.1
+SEARCH_SHARE = 0.95
+TEST_SHARE = 0.1
 TEST_STEPS = 200_000  # that the final test may take in any case, if steps have no budget
 LONE_TEST_SECONDS = 2.0  # a shorter test is not worth starting more than one process
 
@@ -69,15 +71,18 @@ class Trainer:
         task: Task,
         strategy: NetworkStrategy,
         pool: Pool,
-        local_pool: Callable[[], Pool],
         interrupts: Interrupts,
         ahead: CompilingAhead,
         run: Run,
     ) -> None:
-        """`local_pool` makes a stand-in for a pool that has failed."""
-        self._run, self._task, self._strategy, self._ahead = run, task, strategy, ahead
-        self._environment, self._settings = task.environment, task.settings
-        self._pool, self._local_pool, self._interrupts = pool, local_pool, interrupts
+        self._run = run
+        self._task = task
+        self._strategy = strategy
+        self._ahead = ahead
+        self._environment = task.environment
+        self._settings = task.settings
+        self._pool = pool
+        self._interrupts = interrupts
         settings = task.settings
         self._budget = Budget(
             settings.generations, settings.time, settings.keep_going, settings.steps
@@ -115,7 +120,9 @@ class Trainer:
         return self.result
 
     def _set_up(self) -> None:
-        run, environment, settings = self._run, self._environment, self._settings
+        run = self._run
+        environment = self._environment
+        settings = self._settings
         checkpoint = restore_latest(run, self._strategy)
         self._progress, blueprint, state, objective_state = checkpoint
         self._final = self._progress
@@ -150,38 +157,32 @@ class Trainer:
     def _score_of_last_test(self) -> float:
         """If the checkpoint's champion has had a final test, and else NaN."""
         with suppress(InputError):
-            agent, champion = Agent.read(self._run.champion_file), self._progress.champion
+            agent = Agent.read(self._run.champion_file)
+            champion = self._progress.champion
             if len(agent.test_seeds) and champion and champion.generation == agent.generation:
                 return agent.fitness
         return math.nan
 
     def _measure(self, stored: Agent | None) -> None:
         """Tries the environment, and makes the evaluator. Only a new run's budget pays for it."""
-        environment, settings = self._environment, self._settings
-        networks = self._strategy.ask()
+        strategy = self._strategy
         seconds = self._budget.time_limit
         deadline = Deadline(seconds and max(seconds, MEASURING_SECONDS))
-        measurer = Measurer(self._pool, deadline, settings.steps)
-        measurer.steps = measurer.simulated = self._task.measured_steps
-        if stored:
-            self._task.first_trial(measurer)
-        self._blueprint = agent = stored or self._task.first_agent(
-            measurer, networks.select([0]), self._strategy.output_range
+        ready = set_up(
+            self._task, self._pool, strategy.ask(), strategy.output_range, stored, deadline
         )
-        evaluator = Evaluator(self._pool, agent.controls, agent.max_ticks, agent.new_instances)
-        self._evaluator = evaluator
-        evaluator.warm_up(agent.network)
-        if environment.batches(settings.population * settings.episodes):
-            evaluator.warm_up(agent.network, batched=True)
-        evaluator.allow_steps(settings.steps and measurer.room(settings.steps))
-        self._refuted = refute_determinism(environment, evaluator, [networks, agent.network])
-        evaluator.allow_steps(None)
+        self._blueprint = ready.blueprint
+        self._evaluator = ready.evaluator
+        self._refuted = ready.is_refuted
+        if self._environment.batches(self._settings.population * self._settings.episodes):
+            self._evaluator.warm_up(self._blueprint.network, batched=True)
         if not stored:
-            self._progress.steps = measurer.steps + evaluator.tally.steps
-            self._progress.frames = measurer.simulated + evaluator.tally.simulated
+            self._progress.steps = ready.steps
+            self._progress.frames = ready.simulated
 
     def _choose_threshold(self) -> None:
-        source, objection = "the setting `threshold`", ""
+        source = "the setting `threshold`"
+        objection = ""
         if self._threshold is None:
             source = "the environment's threshold"
             self._threshold, objection = self._environment.threshold(self._blueprint.max_ticks)
@@ -195,7 +196,9 @@ class Trainer:
             )
 
     def _choose_scoring(self) -> None:
-        settings, environment, evaluator = self._settings, self._environment, self._evaluator
+        settings = self._settings
+        environment = self._environment
+        evaluator = self._evaluator
         schedule = self._task.schedule()
         if schedule.split:
             log.info(
@@ -235,11 +238,13 @@ class Trainer:
 
     def _states(self) -> dict[str, object]:
         validation = self._validator.state() | {"refuted": self._refuted}
-        strategy, objective = self._strategy.state(), self._objective.state()
+        strategy = self._strategy.state()
+        objective = self._objective.state()
         return {"strategy": strategy, "validation": validation, "objective": objective}
 
     def _search(self, callbacks: Sequence[Callback]) -> None:
-        progress, seconds = self._progress, self._budget.time_limit
+        progress = self._progress
+        seconds = self._budget.time_limit
         evaluator = self._evaluator
         evaluator.tally = Tally(steps=progress.steps, simulated=progress.frames)
         self._allow_share(SEARCH_SHARE)
@@ -316,7 +321,8 @@ class Trainer:
             self._verdict = verdict
 
     def _choose_champion(self) -> Progress:
-        evaluator, environment = self._evaluator, self._environment
+        evaluator = self._evaluator
+        environment = self._environment
         evaluator.deadline = self._last_deadline
         self._allow_share(1)
         newest = self._progress.unvalidated or self._best_of_unfinished
@@ -351,10 +357,10 @@ class Trainer:
         return Allowance(CONCLUDING_SECONDS if hurried else seconds, steps, workers)
 
     def _conclude_after_failure(self) -> None:
-        """With new workers, since the old ones may be dead or hung."""
+        """With new workers on this machine, since the old ones may be dead or hung."""
         self._pool.close()
         try:
-            with closing(self._local_pool()) as self._pool:
+            with closing(open_workers(self._task)) as self._pool:
                 self._evaluator.pool = self._pool
                 self._conclude(hurried=True)
         except (RolloutError, OSError):
@@ -364,7 +370,8 @@ class Trainer:
     def _explain(self, error: Exception) -> None:
         if not isinstance(error, RolloutError):
             return
-        run, done = self._run, self._progress.generation
+        run = self._run
+        done = self._progress.generation
         saved = f"{run.path} is saved." if done else "There is nothing to save yet."
         error.add_note(f"That was after generation {done}. {saved}")
         if error.network:

@@ -22,7 +22,8 @@ class WarmStart(NamedTuple):
         """An agent file that lies in its run's folder gets all of that run's levels."""
         if isinstance(init, Agent):
             return cls(init, None)
-        agent, path = load(init), Path(init).resolve()
+        agent = load(init)
+        path = Path(init).resolve()
         for run in map(Run, [path, *path.parents[:2]]):
             if run.task_file.is_file() and _has_levels_of(agent, run):
                 return cls(agent.with_levels_of(run.task[0]), run)
@@ -40,6 +41,7 @@ class WarmStart(NamedTuple):
 
 
 def _has_levels_of(agent: Agent, run: Run) -> bool:
-    spec, kept = run.task[0], agent.spec.levels
+    spec = run.task[0]
+    kept = agent.spec.levels
     is_as_long = agent.level_count in (None, len(spec.levels))
     return spec.name == agent.spec.name and is_as_long and spec.levels[: len(kept)] == kept

@@ -11,7 +11,10 @@ from neuroevo.runs.archive import PathLike, writing
 from neuroevo.view.gui import style
 from neuroevo.view.gui.canvas import Pen, as_png
 
-ACROSS, SIDE, GAP, TITLE = 10, 96, 6, 28
+ACROSS = 10
+SIDE = 96
+GAP = 6
+TITLE = 28
 
 
 def draw_sheet(blend: Blend, path: PathLike, seed: int = 0) -> None:
@@ -25,7 +28,8 @@ def draw_sheet(blend: Blend, path: PathLike, seed: int = 0) -> None:
     ]
     step = SIDE + GAP
     height = sum(TITLE + step * len(pictures) // ACROSS for _, pictures in groups)
-    pen, top = Pen(pygame.Surface((ACROSS * step + GAP, height))), 0
+    pen = Pen(pygame.Surface((ACROSS * step + GAP, height)))
+    top = 0
     pen.clear()
     for title, pictures in groups:
         colour = style.ACCENT if len(pictures) > ACROSS else style.TEXT

@@ -36,7 +36,16 @@ def cluster(tmp_path_factory):
 
 @pytest.mark.parametrize(
     "task",
-    [PLATFORMER, {"env": "runner", "generations": 10, "population": 20, "validation_episodes": 5}],
+    [
+        PLATFORMER,
+        {
+            "env": "runner",
+            "algorithm": "es",
+            "generations": 10,
+            "population": 20,
+            "validation_episodes": 5,
+        },
+    ],
 )
 def test_workers_and_processes_give_one_history(task):
     ways = [{"workers": 1}, {"workers": 3}, {"workers": 2, "backend": "processes"}]
@@ -125,7 +134,11 @@ def test_levels_that_are_held_out_are_never_trained_on():
 
 
 def test_retakes_teach_a_generalist_alike_on_any_back_end():
-    options = {"levels": [f"endless-{seed}" for seed in range(40)], "episodes": 8}
+    options = {
+        "levels": [f"endless-{seed}" for seed in range(40)],
+        "algorithm": "es",
+        "episodes": 8,
+    }
     first = neuroevo.train(generations=1, **options)
     threads = neuroevo.train(generations=150, **options)
     processes = neuroevo.train(generations=4, backend="processes", workers=1, **options)
@@ -135,7 +148,9 @@ def test_retakes_teach_a_generalist_alike_on_any_back_end():
 
 
 def test_a_generalist_is_chosen_on_validation_levels():
-    result = neuroevo.train(levels="endless", generations=30, population=40, validation_episodes=10)
+    result = neuroevo.train(
+        levels="endless", algorithm="es", generations=30, population=40, validation_episodes=10
+    )
     agent = neuroevo.load(result.run)
     held_out = Schedule(platformer("endless"), 0, 4, 10).validation
     returns = [

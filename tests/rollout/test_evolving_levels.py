@@ -26,7 +26,7 @@ from tests.helpers import cli, cli_json, history
 SMALL = {"levels": "endless", "validation_episodes": 4, "evolved_levels": 12}
 LEARNERS = {
     "a2c": SMALL | {"a2c": {"decisions": 800}},
-    "es": SMALL | {"population": 8, "episodes": 6},
+    "es": SMALL | {"algorithm": "es", "population": 8, "episodes": 6},
 }
 
 

@@ -53,11 +53,6 @@ def test_workers_processes_and_resuming_give_one_history():
     assert history(neuroevo.train(**task, generations=12, seed=1).run) != history(whole.run)
 
 
-@pytest.mark.parametrize("options", [{"population": 8}, {"es": {"sigma": 0.3}}])
-def test_a_setting_of_evolution_asks_for_evolution(options):
-    assert neuroevo.train("runner", generations=1, **options).algorithm == "es"
-
-
 @pytest.mark.parametrize("env", ["CartPole-v1", "double-pole"])
 def test_what_it_cannot_learn_is_refused(env):
     with pytest.raises(InputError, match="needs a compiled game with discrete actions"):

@@ -101,7 +101,6 @@ def test_what_the_user_chose_does_not_adapt():
     run = Run(neuroevo.train(plain.Lottery, episodes=2, es={"hidden": 0}, **brief).run)
     own = run.read_settings().ars
     assert (own.most_episodes, own.growth) == (2, 0)
-    assert neuroevo.train(plain.Lottery, es={"sigma": 0.5}, **brief).algorithm == "es"
 
 
 def test_validation_of_long_episodes_keeps_to_its_share():

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from neuroevo import InputError
-from neuroevo.search.cma import full_covariance as full_cma
+from neuroevo.search.cma import full_covariance
 from neuroevo.search.cma.strategy import Cma
 from neuroevo.search.registry import Brief
 from neuroevo.settings import Settings
@@ -24,8 +24,10 @@ def improve(search, generations):
 
 @pytest.mark.parametrize("sigma", [0.5, 0.001])  # so small a one stalls the path
 def test_it_samples_and_updates_as_the_library_does(sigma, monkeypatch):
-    monkeypatch.setattr(full_cma, "STALENESS", 0)
-    ours, theirs = (kind(np.zeros(12), sigma, seed=0) for kind in (full_cma.FullCma, cmaes.CMA))
+    monkeypatch.setattr(full_covariance, "STALENESS", 0)
+    ours, theirs = (
+        kind(np.zeros(12), sigma, seed=0) for kind in (full_covariance.FullCma, cmaes.CMA)
+    )
     assert ours.samples() == pytest.approx(np.array([theirs.ask() for _ in range(11)]))
     for _ in range(50):
         solutions = [(one, np.abs(one - 1).sum()) for one in ours.samples()]
@@ -41,7 +43,7 @@ def test_few_generations_decompose_and_it_learns_as_well(monkeypatch):
     monkeypatch.setattr(np.linalg, "eigh", lambda matrix: calls.append(1) or eigh(matrix))
     lazy = improve(linear(39), 400)
     assert len(calls) < 400 / 4
-    monkeypatch.setattr(full_cma, "STALENESS", 0)
+    monkeypatch.setattr(full_covariance, "STALENESS", 0)
     assert lazy < 3 * improve(linear(39), 400) < 0.01 * improve(linear(39), 1)
 
 

@@ -19,7 +19,7 @@ NASTY = "<b>$\\x$ \"'&"
     ("name", "options"),
     [
         ("platformer", {}),
-        ("runner", {"es": {"first_outputs": []}}),
+        ("runner", {"algorithm": "es", "es": {"first_outputs": []}}),
         ("double-pole", {"algorithm": "es"}),
         ("cartpole", {"algorithm": "neat-python", "neat_python": WILD | {"feed_forward": False}}),
     ],
@@ -65,7 +65,7 @@ def test_a_report_stands_alone_compares_runs_and_escapes_names(monkeypatch):
     monkeypatch.setattr("neuroevo.view.reports.report.RECORDED_SECONDS", 0.3)
     Path("<script>.txt").write_text("M-------\nXX----XX")
     first = neuroevo.train(levels="<script>.txt", generations=3, keep_going=True, out=NASTY)
-    second = neuroevo.train("runner", generations=3, population=10, validation_episodes=2)
+    second = neuroevo.train("runner", generations=3, validation_episodes=2)
     neuroevo.report([first.run, second.run], "page.html")
     page = Path("page.html").read_text()
     assert not re.search(r'<script|<b>|(src|href)="(?!data:)', page)

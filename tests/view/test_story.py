@@ -97,7 +97,8 @@ def test_a_film_is_full_hd_and_as_long_as_asked(won_run):
 
 @pytest.mark.parametrize("env", ["runner", "Acrobot-v1", "cartpole"])
 def test_other_games_make_films_too(env):
-    run = neuroevo.train(env, generations=3, population=10, validation_episodes=2).run
+    options = {"algorithm": "es"} if env == "runner" else {}
+    run = neuroevo.train(env, generations=3, population=10, **options, validation_episodes=2).run
     length = neuroevo.film(run, "a.gif", size="320x180", seconds=2)
     with Image.open("a.gif") as film:
         assert (film.size, film.n_frames) == ((320, 180), round(12.5 * length))

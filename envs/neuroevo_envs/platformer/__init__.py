@@ -53,7 +53,8 @@ def platformer(
     require_number("patience", patience, 1, MAX_TICKS)
     if str(view) not in VIEWS:
         raise InputError(f"The platformer has no view '{view}'. {suggest(str(view), VIEWS)}")
-    eyes, sets = VIEWS[view], getattr(VIEWS[view], "SETS", 1)
+    eyes = VIEWS[view]
+    sets = getattr(VIEWS[view], "SETS", 1)
     levels = Levels(read_levels(level, difficulty), difficulty, int(patience))
     return Game(
         name="platformer",

@@ -38,8 +38,11 @@ SHELL_SPEED = 11.0
 BULLET_SPEED = 4.0
 FIREBALL_SPEED = 8.0
 FIREBALL_BOUNCE = 8.0
-FALL_DRAG, GRAVITY = 0.85, 2.0
-WING_DRAG, WING_GRAVITY, WING_HOP = 0.95, 0.6, 10.0
+FALL_DRAG = 0.85
+GRAVITY = 2.0
+WING_DRAG = 0.95
+WING_GRAVITY = 0.6
+WING_HOP = 10.0
 CANNON_TICKS = 100
 PLANT_RISE = 20  # px, at one a tick
 PLANT_WAIT_TICKS = 40
@@ -60,7 +63,10 @@ def add_actor(world: Record, kind: int, x: float, y: float, facing: int) -> bool
         return False
     actor = world.actors[world.actor_count]
     world.actor_count += 1
-    actor.kind, actor.x, actor.y, actor.facing = kind, x, y, facing
+    actor.kind = kind
+    actor.x = x
+    actor.y = y
+    actor.facing = facing
     actor.vx, actor.vy = facing * SPEEDS[kind], 0.0
     actor.timer = actor.grace_ticks = 0
     actor.standing = actor.winged = False
@@ -142,7 +148,8 @@ def _stroll(world: Record, level: Level, actor: Record) -> bool:
     """A short cut for `_walk`, where the ground is level and the way is free."""
     if not actor.standing or actor.vy != 0 or actor.winged or actor.kind in (RED_SHELLED, FIREBALL):
         return False
-    x, ground = actor.x + actor.vx, row_bit(tile_of(actor.y))
+    x = actor.x + actor.vx
+    ground = row_bit(tile_of(actor.y))
     left, right = body_columns(x)
     ahead = right if actor.vx > 0 else left
     if solid_rows(world, level, ahead) & (ground | ground >> 1) != ground:

@@ -87,9 +87,11 @@ def _stomp(player: Record, enemy: Record) -> None:
     player.standing = False
     enemy.grace_ticks = GRACE_TICKS
     if enemy.winged:
-        enemy.winged, enemy.vy = False, 0.0
+        enemy.winged = False
+        enemy.vy = 0.0
     elif enemy.kind in (GREEN_SHELLED, RED_SHELLED, SHELL):
-        enemy.kind, enemy.vx = SHELL, 0.0
+        enemy.kind = SHELL
+        enemy.vx = 0.0
     else:
         enemy.kind = GONE
 

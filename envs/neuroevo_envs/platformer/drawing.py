@@ -66,7 +66,8 @@ def draw_ghost(
 
 
 def on_screen(world: Record, level: Level, other: Record) -> tuple[float, float]:
-    camera, player = _camera(SCREEN_SIZE, world, level), other["player"]
+    camera = _camera(SCREEN_SIZE, world, level)
+    player = other["player"]
     return float(player["x"] - camera.x), float(player["y"] - player["height"] - 2 - camera.y)
 
 
@@ -200,7 +201,8 @@ def _draw_actor(
 ) -> None:
     if kind not in _ACTORS:
         return
-    picture, beat = actor_sprite(_ACTORS[kind], int(facing), bool(red)), ticks // 4 % 2
+    picture = actor_sprite(_ACTORS[kind], int(facing), bool(red))
+    beat = ticks // 4 % 2
     if rise is not None:
         picture = picture.subsurface(0, 0, picture.get_width(), int(rise))
     elif kind <= w.SPIKY and beat:

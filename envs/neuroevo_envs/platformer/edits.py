@@ -12,10 +12,13 @@ from neuroevo_envs.platformer.world import TILE, Level
 
 ROWS, COLUMNS = 16, 64
 FIRST, END = 4, 50  # the columns between the two ends
-START, GOAL = 2, END + 2
+START = 2
+GOAL = END + 2
 HIGHEST_FLOOR = 11  # tiles above the bottom of the level
-EMPTY, GROUND = ord("-"), ord("X")
-_MARKERS, _KNOWN = legend.table(legend.START + legend.GOAL), legend.table(legend.KNOWN)
+EMPTY = ord("-")
+GROUND = ord("X")
+_MARKERS = legend.table(legend.START + legend.GOAL)
+_KNOWN = legend.table(legend.KNOWN)
 
 
 def cut(level: Level, share: float, rng: np.random.Generator) -> np.ndarray:
@@ -60,7 +63,8 @@ class _Editor:
     """Columns count from `FIRST`, and heights count tiles up from the bottom of the level."""
 
     def __init__(self, grid: np.ndarray, rng: np.random.Generator) -> None:
-        self.grid, self.random = grid, rng.random
+        self.grid = grid
+        self.random = rng.random
         self.tiles = grid[::-1, FIRST:END]
 
     def between(self, low: int, high: int) -> int:
@@ -100,7 +104,9 @@ class _Editor:
 
     def pillar(self, column: int) -> None:
         """One that is too tall to climb gets a step somewhere before it."""
-        width, height, rows = self.between(1, 3), self.floor(column), self.between(1, 7)
+        width = self.between(1, 3)
+        height = self.floor(column)
+        rows = self.between(1, 7)
         self.fill(column, width, height, rows, "#")
         self.enemy(column, height + rows, 0.15)
         if rows > 4:
@@ -108,13 +114,17 @@ class _Editor:
             self.fill(column - self.between(2, 6), self.between(1, 2), step, 1, self.pick("SQ#"))
 
     def pipe(self, column: int) -> None:
-        height, rows, tile = self.floor(column), self.between(2, 4), self.pick("ttT")
+        height = self.floor(column)
+        rows = self.between(2, 4)
+        tile = self.pick("ttT")
         self.fill(column, 2, height, rows, tile)
         self.enemy(column + self.between(0, 1), height + rows, 0.4 * (tile == "t"))
 
     def stairs(self, column: int) -> None:
         """Up, perhaps with steps missing, and often with a gap behind."""
-        height, steps, broken = self.floor(column), self.between(2, 8), self.random() < 0.25
+        height = self.floor(column)
+        steps = self.between(2, 8)
+        broken = self.random() < 0.25
         for step in range(steps):
             missing = broken and step % 2
             self.fill(column + step, 1, 0, height + step + 1, "-" if missing else "#")
@@ -129,12 +139,15 @@ class _Editor:
         self.fill(column, self.between(1, 6), height, self.between(1, 5), self.pick("S#"))
 
     def roof(self, column: int) -> None:
-        height, rows = self.floor(column) + self.between(1, 6), (1, 2, ROWS)[self.between(0, 2)]
+        height = self.floor(column) + self.between(1, 6)
+        rows = (1, 2, ROWS)[self.between(0, 2)]
         self.fill(column, self.between(2, 14), height, rows, "S")
 
     def dead_end(self, column: int) -> None:
         """A ledge with a wall at its far end, which closes the way below it or the way on it."""
-        length, floor, rise = self.between(1, 7), self.floor(column), self.between(1, 3)
+        length = self.between(1, 7)
+        floor = self.floor(column)
+        rise = self.between(1, 3)
         self.fill(column, length + 1, floor + rise, 1, "S")
         if self.random() < 0.6:
             self.fill(column + length, 1, floor, rise + self.between(0, 4), "#")
@@ -145,7 +158,8 @@ class _Editor:
         self.fill(column, 1, self.floor(column), self.between(1, 3), "B")
 
     def enemies(self, column: int) -> None:
-        height, spacing = self.floor(column), self.between(1, 2)
+        height = self.floor(column)
+        spacing = self.between(1, 2)
         for number in range(self.between(1, 4)):
             self.enemy(column + number * spacing, height)
 
@@ -158,14 +172,17 @@ class _Editor:
         self.fill(column, width, 0, height, "X")
 
     def step(self, column: int) -> None:
-        width, old = self.between(1, 8), self.floor(column)
+        width = self.between(1, 8)
+        old = self.floor(column)
         self.fill(column, width, 0, old, "-")
         self.fill(column, width, 0, min(max(old + self.between(-4, 4), 1), HIGHEST_FLOOR), "X")
 
     def islands(self, column: int) -> None:
-        height, tile = self.floor(column), self.pick("XXS%")
+        height = self.floor(column)
+        tile = self.pick("XXS%")
         for _ in range(self.between(1, 4)):
-            gap, width = self.between(0, self.between(3, 9)), self.between(1, 6)
+            gap = self.between(0, self.between(3, 9))
+            width = self.between(1, 6)
             height = min(max(height + self.between(-6, 4), 1), HIGHEST_FLOOR)
             self.fill(column, gap + width, 0, ROWS, "-")
             self.fill(column + gap, width, height - 1, 1, tile)

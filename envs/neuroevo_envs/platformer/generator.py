@@ -114,7 +114,8 @@ class _Builder:
         self.ground(3)
 
     def blocks(self) -> None:
-        width, clearance = self.between(3, 8), self.between(2, 3)
+        width = self.between(3, 8)
+        clearance = self.between(2, 3)
         self.ground(width + 3)
         for column in range(2, width + 2):
             self.put(-column, self.height + clearance, self.pick(tuple("SSSSSQQC?2")))
@@ -139,7 +140,8 @@ class _Builder:
 
     def hill(self) -> None:
         """Platforms above the ground: two ways on, and enemies that drop from above."""
-        width, rise = self.between(3, 8), self.between(2, 4)
+        width = self.between(3, 8)
+        rise = self.between(2, 4)
         self.ground(1)
         self.ground(width, "|" * (rise - 1) + "%")
         self.enemies(width, self.height + rise * self.between(0, 1))

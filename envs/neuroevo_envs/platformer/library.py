@@ -50,7 +50,8 @@ def _find(wanted: Any, difficulty: float | None) -> list[LevelText]:
         return [wanted]
     if not isinstance(wanted, str | os.PathLike) or wanted == "":
         raise InputError(f"A level is a name, a file or a folder, not {wanted!r}.")
-    name, path = str(wanted), Path(wanted).expanduser()
+    name = str(wanted)
+    path = Path(wanted).expanduser()
     if name.lower() in built_in_names() and not path.is_file():
         return [LevelText(name.lower(), _read(BUILT_IN_FOLDER / f"{name.lower()}.txt"))]
     if name.lower() in THEMES and not path.exists():
@@ -89,7 +90,9 @@ class Levels(Sequence[Level]):
     """The levels that one game plays, as its `levels`."""
 
     def __init__(self, texts: Sequence[LevelText], difficulty: float | None, patience: int) -> None:
-        self._texts, self._difficulty, self._patience = texts, difficulty, patience
+        self._texts = texts
+        self._difficulty = difficulty
+        self._patience = patience
         self._endless = not texts[0].text
         self._level = lru_cache(CACHED_LEVELS)(self._build)
         for index in range(len(texts)):  # a malformed file is named now, not hours into a run

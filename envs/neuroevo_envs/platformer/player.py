@@ -45,7 +45,8 @@ GRAVITY = 3.0
 REST_SPEED = 0.01  # slower than this is standing still, so drag never creeps into denormals
 JUMP_THRUST = 1.9  # upward speed for each tick of thrust left
 JUMP_TICKS = 7
-SHORT, TALL = 12, 24
+SHORT = 12
+TALL = 24
 MAX_FIREBALLS = 2
 
 
@@ -103,7 +104,8 @@ def move(world: Record, level: Level) -> None:
     if move_sideways(world, level, player, player.height):
         player.vx = 0.0
     if player.x < HALF_WIDTH:
-        player.x, player.vx = HALF_WIDTH, 0.0
+        player.x = HALF_WIDTH
+        player.vx = 0.0
     if player.vy >= 0:
         move_down(world, level, player)
     else:
@@ -127,7 +129,8 @@ def _hit_block(world: Record, level: Level, row: int) -> None:
     if used_rows(world, column) & row_bit(row):
         return
     block = level.characters[row - BOTTOM_ROW - 1 + len(level.characters), column]
-    x, top = (column + 0.5) * TILE, float(row * TILE)
+    x = (column + 0.5) * TILE
+    top = float(row * TILE)
     if legend.HOLDS_COIN[block]:
         world.coins += 1
     elif legend.HOLDS_POWER[block]:

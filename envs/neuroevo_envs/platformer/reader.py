@@ -20,7 +20,8 @@ from neuroevo_envs.platformer.world import (
     Level,
 )
 
-MIN_COLUMNS, MAX_COLUMNS = 4, 20_000
+MIN_COLUMNS = 4
+MAX_COLUMNS = 20_000
 PATIENCE_TICKS = 90
 BASE_TICKS, TICKS_PER_COLUMN = 300, 10  # three times what walking takes
 THEMES = ("overworld", "underground", "treetop")

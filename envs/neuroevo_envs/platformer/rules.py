@@ -25,7 +25,8 @@ TICK_COST = 0.125  # against 1 for each px of new ground
 GOAL_BONUS = 1000.0
 REAL_PROGRESS = 4.0  # px; creeping by less does not reset the idle count
 PERCH_RANGE = 10 * TILE
-DRILL_PATIENCE, DRILL_SAFE_TICKS = 45, 8
+DRILL_PATIENCE = 45
+DRILL_SAFE_TICKS = 8
 DRILL_SKIP = 1  # columns
 SAFELY_PAST = 2 * TILE  # beyond where the drill puts a player back
 
@@ -35,7 +36,8 @@ def reset(world: Record, level: Level, rng: np.ndarray) -> None:
     player = world.player
     player.x = world.furthest_x = world.idle_mark_x = world.perch_x = level.start_x
     player.y = player.last_y = world.perch_y = level.start_y
-    player.height, player.facing = SHORT, 1
+    player.height = SHORT
+    player.facing = 1
     move_down(world, level, player)
     wake_actors(world, level)
 
@@ -66,7 +68,8 @@ def _judge_drill(world: Record, level: Level, status: int) -> tuple[float, int]:
     player = world.player
     if status == WON or (status != ENDED and world.idle_ticks < DRILL_PATIENCE):
         return 0.0, WON if status == WON else RUNNING
-    column, tops = tile_of(world.furthest_x) + DRILL_SKIP, 0
+    column = tile_of(world.furthest_x) + DRILL_SKIP
+    tops = 0
     while tops == 0 and column * TILE < level.goal_x:
         column += 1
         tops = floor_rows(world, level, column) & ~(solid_rows(world, level, column) << 1)
@@ -74,8 +77,13 @@ def _judge_drill(world: Record, level: Level, status: int) -> tuple[float, int]:
     while tops and not tops >> row & 1:
         row -= 1
     player.x = world.furthest_x = world.idle_mark_x = (column + 0.5) * TILE
-    player.y, player.vx, player.vy, player.jump_ticks = row * TILE, 0.0, 0.0, 0
-    player.power, player.height, player.safe_ticks = SMALL, SHORT, DRILL_SAFE_TICKS
+    player.y = row * TILE
+    player.vx = 0.0
+    player.vy = 0.0
+    player.jump_ticks = 0
+    player.power = SMALL
+    player.height = SHORT
+    player.safe_ticks = DRILL_SAFE_TICKS
     world.idle_ticks = 0
     return -1.0, RUNNING if tops else WON
 
@@ -97,7 +105,8 @@ def _count_progress(world: Record, level: Level) -> float:
     world.ticks += 1
     world.idle_ticks += 1
     if player.x >= world.idle_mark_x + REAL_PROGRESS:
-        world.idle_mark_x, world.idle_ticks = player.x, 0
+        world.idle_mark_x = player.x
+        world.idle_ticks = 0
     if player.standing and (player.y <= world.perch_y or player.x > world.perch_x + PERCH_RANGE):
         world.perch_x, world.perch_y = player.x, player.y
     gained = max(0.0, min(player.x, level.goal_x) - world.furthest_x)

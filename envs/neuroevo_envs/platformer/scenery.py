@@ -40,7 +40,8 @@ def _shade(colour: str, amount: float) -> pygame.Color:
 @cache
 def tile_picture(kind: str, theme: int, top: bool, side: str) -> pygame.Surface:
     """`top` is whether the tile above is of another kind, and `side` which end of a run it is."""
-    tile, colours = pygame.Surface((TILE, TILE), pygame.SRCALPHA), THEMES[theme]
+    tile = pygame.Surface((TILE, TILE), pygame.SRCALPHA)
+    colours = THEMES[theme]
     if kind == "ground":
         _ground(tile, colours, top)
     elif kind == "brick":
@@ -109,7 +110,8 @@ def _leaves(tile: pygame.Surface, colour: str, side: str) -> None:
         from_end = min(
             x if side in ("left", "single") else 9, 15 - x if side in ("right", "single") else 9
         )
-        start, depth = max(0, 2 - from_end), (8, 10, 11, 11, 11, 11, 10, 8)[x % 8]
+        start = max(0, 2 - from_end)
+        depth = (8, 10, 11, 11, 11, 11, 10, 8)[x % 8]
         tile.fill(_shade(colour, -0.55), (x, start, 1, depth - start))
         tile.fill(_shade(colour, -0.2), (x, start, 1, depth - start - 1))
         tile.fill(colour, (x, start, 1, depth - start - 5))
@@ -158,7 +160,8 @@ def draw_backdrop(surface: pygame.Surface, theme: int, scroll: float) -> None:
 @cache
 def _layers(theme: int) -> list[pygame.Surface]:
     """From far to near. Each joins up with itself."""
-    colours, random = THEMES[theme], Random(theme)
+    colours = THEMES[theme]
+    random = Random(theme)
     sky, far, near = (pygame.Surface((BACKDROP_WIDTH, 240), pygame.SRCALPHA) for _ in range(3))
     for x in range(10, BACKDROP_WIDTH - 60, 24 if theme == UNDERGROUND else 95):
         y = random.randrange(18, 170 if theme == UNDERGROUND else 90)

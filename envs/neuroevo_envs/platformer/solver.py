@@ -16,15 +16,18 @@ from neuroevo_envs.randomness import fold
 
 _MOVES = ("right run", "right run jump", "", "jump", "left run", "left run jump", "right", "down")
 MOVES = np.array([[button in move.split() for button in BUTTONS] for move in _MOVES], np.float32)
-RUN_RIGHT, WALK_RIGHT = _MOVES.index("right run"), _MOVES.index("right")
+RUN_RIGHT = _MOVES.index("right run")
+WALK_RIGHT = _MOVES.index("right")
 TICKS_PER_MOVE = 2
 TICKS_PER_PX = 0.3  # three times the true best: a route that is found soon, if not the shortest
 POSITION_STEP, SPEED_STEP = 4.0, 2.0  # states that round to the same steps count as one
 COARSE_GRAIN, COARSE_NODES = 2, 1500  # a quick search has steps and moves so many times as large
 NEARBY = 5 * TILE
-FIRST_NODES, MAX_NODES = 50_000, 12_800_000
+FIRST_NODES = 50_000
+MAX_NODES = 12_800_000
 SAVED_WORLDS = 1024  # other nodes are replayed from an ancestor, so a node costs a few bytes
-EXHAUSTED, OUT_OF_NODES = -1, -2
+EXHAUSTED = -1
+OUT_OF_NODES = -2
 
 NODE = np.dtype([("parent", "i4"), ("move", "i4")])
 
@@ -42,13 +45,15 @@ def solve(level: Level, seconds: float = 30.0) -> Solution:
     for thorough in (False, True):
         size = FIRST_NODES
         while True:
-            nodes, started = np.zeros(size, NODE), time.monotonic()
+            nodes = np.zeros(size, NODE)
+            started = time.monotonic()
             last, ticks = _search(level, nodes, thorough, 1)
             if last >= 0:
                 return Solution(True, _buttons(nodes, last)[:ticks])
             if last == EXHAUSTED:
                 break
-            size, now = size * 4, time.monotonic()
+            size *= 4
+            now = time.monotonic()
             if size > MAX_NODES or now + 4 * (now - started) > deadline:
                 return Solution(None, nothing)
     return Solution(False, nothing)
@@ -69,7 +74,8 @@ def falls_to_running(level: Level) -> bool:
     """Whether holding right, at a run or a walk, wins with no jump."""
     rng = np.zeros(1, np.uint64)
     for move in (RUN_RIGHT, WALK_RIGHT):
-        worlds, status = np.zeros(1, WORLD), RUNNING
+        worlds = np.zeros(1, WORLD)
+        status = RUNNING
         rules.reset(worlds[0], level, rng)
         while status == RUNNING:
             status = _play(worlds[0], level, move, rng, 1)
@@ -97,7 +103,9 @@ def _play(world: Record, level: Level, move: int, rng: np.ndarray, grain: int) -
 
 @inline
 def _rounded(world: Record, level: Level, thorough: bool, grain: int) -> np.uint64:
-    player, position, speed = world.player, POSITION_STEP * grain, SPEED_STEP * grain
+    player = world.player
+    position = POSITION_STEP * grain
+    speed = SPEED_STEP * grain
     key = np.uint64(player.jump_ticks * 16 + player.power * 4 + player.holding_jump)
     key = fold(fold(key, int(player.x / position)), int(player.y / position))
     key = fold(fold(key, round(player.vx / speed)), round(player.vy / speed))
@@ -118,8 +126,10 @@ def _recall(
     node: int, nodes: np.ndarray, saved: np.ndarray, owners: np.ndarray, level: Level, grain: int
 ) -> int:
     """Put the world of `node` into its slot of `saved`, and return the slot."""
-    slot, rng = node % (SAVED_WORLDS - 1) + 1, np.zeros(1, np.uint64)
-    moves, ancestor = [], node
+    slot = node % (SAVED_WORLDS - 1) + 1
+    rng = np.zeros(1, np.uint64)
+    moves = []
+    ancestor = node
     while ancestor and owners[ancestor % (SAVED_WORLDS - 1) + 1] != ancestor:
         moves.append(int(nodes[ancestor].move))
         ancestor = nodes[ancestor].parent
@@ -133,11 +143,15 @@ def _recall(
 @kernel
 def _search(level: Level, nodes: np.ndarray, thorough: bool, grain: int) -> tuple[int, int]:
     """(the winning node, its ticks), or (EXHAUSTED or OUT_OF_NODES, 0)."""
-    saved, owners = np.empty(SAVED_WORLDS, WORLD), np.zeros(SAVED_WORLDS, np.int64)
-    trial, rng = np.zeros(1, WORLD), np.zeros(1, np.uint64)
+    saved = np.empty(SAVED_WORLDS, WORLD)
+    owners = np.zeros(SAVED_WORLDS, np.int64)
+    trial = np.zeros(1, WORLD)
+    rng = np.zeros(1, np.uint64)
     saved[0] = trial[0]
     rules.reset(saved[0], level, rng)
-    frontier, seen, count = [(0.0, 0)], {np.uint64(0)}, 1
+    frontier = [(0.0, 0)]
+    seen = {np.uint64(0)}
+    count = 1
     while frontier:
         if count + len(MOVES) > len(nodes):
             return OUT_OF_NODES, 0
@@ -147,7 +161,8 @@ def _search(level: Level, nodes: np.ndarray, thorough: bool, grain: int) -> tupl
             trial[0] = saved[slot]
             world = trial[0]
             status = _play(world, level, move, rng, grain)
-            nodes[count].parent, nodes[count].move = node, move
+            nodes[count].parent = node
+            nodes[count].move = move
             if status == WON:
                 return count, world.ticks
             key = _rounded(world, level, thorough, grain)

@@ -13,7 +13,8 @@ Cell = tuple[int, int]
 
 def find_start(grid: np.ndarray) -> Cell | None:
     """(row, column) above the first floor from the left from which the player can get out."""
-    solid, floor = legend.IS_SOLID[grid], legend.IS_FLOOR[grid]
+    solid = legend.IS_SOLID[grid]
+    floor = legend.IS_FLOOR[grid]
     standing = ~solid[:-1] & floor[1:]
     columns = np.flatnonzero(standing.any(axis=0))[: 2 * ROOM_COLUMNS]
     floors = [(int(np.flatnonzero(standing[:, column])[-1]), int(column)) for column in columns]

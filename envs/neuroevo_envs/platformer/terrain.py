@@ -90,10 +90,13 @@ def move_down(world: Record, level: Level, body: Record) -> None:
     row = math.ceil(body.y * (1 / TILE))
     while row * TILE <= target:
         if floors & row_bit(row):
-            body.y, body.vy, body.standing = row * TILE, 0.0, True
+            body.y = row * TILE
+            body.vy = 0.0
+            body.standing = True
             return
         row += 1
-    body.y, body.standing = target, False
+    body.y = target
+    body.standing = False
 
 
 @inline
@@ -105,7 +108,8 @@ def move_up(world: Record, level: Level, body: Record, height: int) -> int:
     if row < tile_of(body.y - height):
         ceilings = ceiling_rows(world, level, left) | ceiling_rows(world, level, right)
         if ceilings & row_bit(row):
-            body.y, body.vy = (row + 1) * TILE + height, 0.0
+            body.y = (row + 1) * TILE + height
+            body.vy = 0.0
             return row
     body.y += body.vy
     return NO_ROW

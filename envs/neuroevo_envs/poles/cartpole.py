@@ -22,7 +22,8 @@ POLE_MASS, TOTAL_MASS = 0.1, 1.1  # kg
 HALF_LENGTH = 0.5  # m
 PUSH = 10.0  # N
 STEP_SECONDS = 0.02
-TRACK_LIMIT, ANGLE_LIMIT = 2.4, 12 * 2 * math.pi / 360
+TRACK_LIMIT = 2.4
+ANGLE_LIMIT = 12 * 2 * math.pi / 360
 
 CART = np.dtype([("x", "f8"), ("speed", "f8"), ("angle", "f8"), ("spin", "f8")])
 
@@ -35,7 +36,8 @@ def reset(cart: Record, params: tuple[()], rng: np.ndarray) -> None:
 
 @inline
 def step(cart: Record, params: tuple[()], action: np.ndarray, rng: np.ndarray) -> tuple[float, int]:
-    cos, sin = math.cos(cart.angle), math.sin(cart.angle)
+    cos = math.cos(cart.angle)
+    sin = math.sin(cart.angle)
     # Neither push depends on the action, so the processor works on both while the network thinks.
     left_acceleration, left_turning = _response(cart, -PUSH, cos, sin)
     right_acceleration, right_turning = _response(cart, PUSH, cos, sin)

@@ -25,8 +25,10 @@ CART_MASS, LONG_MASS, SHORT_MASS = 1.0, 0.1, 0.01  # kg
 LONG_HALF, SHORT_HALF = 0.5, 0.05  # m: half of each pole's length
 HINGE_FRICTION = 2e-6
 PUSH = 10.0  # N
-SUBSTEP_SECONDS, SUBSTEPS = 0.01, 2
-TRACK_LIMIT, ANGLE_LIMIT = 2.4, math.radians(36)
+SUBSTEP_SECONDS = 0.01
+SUBSTEPS = 2
+TRACK_LIMIT = 2.4
+ANGLE_LIMIT = math.radians(36)
 JIGGLE_STEPS = 100
 
 X, SPEED, LONG_ANGLE, LONG_SPIN, SHORT_ANGLE, SHORT_SPIN = range(6)
@@ -120,7 +122,8 @@ def _rates(motion: np.ndarray, slope: Motion, seconds: float, force: float) -> M
 @inline
 def _pole(angle: float, spin: float, mass: float, half: float) -> tuple[float, float, float, float]:
     """Its effective force and mass, its cosine, and the pull of gravity and friction on it."""
-    cos, sin = math.cos(angle), math.sin(angle)
+    cos = math.cos(angle)
+    sin = math.sin(angle)
     pull = GRAVITY * sin + HINGE_FRICTION / (mass * half) * spin
     force = mass * half * spin * spin * sin + 0.75 * mass * cos * pull
     return force, mass * (1 - 0.75 * cos * cos), cos, pull

@@ -31,7 +31,8 @@ from neuroevo_envs.runner.state import (
 )
 
 LEAD_IN, LEAD_OUT = 14, 5  # clear tiles, in which gravity and queued presses are reset
-FIRST_OBSTACLES, MOST_OBSTACLES = 8, 14
+FIRST_OBSTACLES = 8
+MOST_OBSTACLES = 14
 HARDEST = 4  # sections after the first
 FAST_PAIRS = 3  # at speed, so many manoeuvres clear two obstacles each, or 14 would not fit
 
@@ -52,7 +53,8 @@ def add_section(runner: Record, options: Options, section: int, rng: np.ndarray)
     hardness = min(section + options.head_start, HARDEST) / HARDEST
     count = math.ceil(FIRST_OBSTACLES + hardness * (MOST_OBSTACLES - FIRST_OBSTACLES))
     pairs = FAST_PAIRS if mode == SPEED else 0
-    kinds, spaces = np.zeros(count - pairs, np.int64), np.zeros(count - pairs + 1)
+    kinds = np.zeros(count - pairs, np.int64)
+    spaces = np.zeros(count - pairs + 1)
     spare = SECTION_TILES - LEAD_IN - LEAD_OUT
     for index in range(len(kinds)):
         kinds[index] = KINDS[below(rng, len(KINDS))]
@@ -63,7 +65,8 @@ def add_section(runner: Record, options: Options, section: int, rng: np.ndarray)
         spare -= _span(kinds[index], mode)
     for index in range(len(spaces)):
         spaces[index] = random(rng) ** 2
-    column, total = first + LEAD_IN, spaces.sum() + 1e-9
+    column = first + LEAD_IN
+    total = spaces.sum() + 1e-9
     for index in range(len(kinds)):
         kind = kinds[index]
         column += int(spare * spaces[index] / total)
@@ -81,7 +84,8 @@ def _draw_mode(runner: Record, options: Options, rng: np.ndarray) -> int:
     if len(options.modes) == 0:
         return PLAIN
     while True:
-        mode, barred = options.modes[below(rng, len(options.modes))], False
+        mode = options.modes[below(rng, len(options.modes))]
+        barred = False
         for age in range(min(BARRED_MODES, len(options.modes) - 1)):
             barred |= runner.recent_modes[age] == mode
         if not barred:

@@ -129,7 +129,8 @@ def _draw_backdrop(surface: pygame.Surface, scroll: float) -> None:
 
 @cache
 def _skyline(size: tuple[int, int], colour: str, depth: float) -> pygame.Surface:
-    layer, random = pygame.Surface(size, pygame.SRCALPHA), Random(colour)
+    layer = pygame.Surface(size, pygame.SRCALPHA)
+    random = Random(colour)
     for x in range(0, size[0], 20):
         top = size[1] - random.randrange(30, int(125 - 220 * depth))
         layer.fill(colour, (x, top, random.randrange(15, 21), size[1]))

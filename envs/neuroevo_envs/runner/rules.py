@@ -33,9 +33,11 @@ from neuroevo_envs.runner.state import (
     Options,
 )
 
-POINTS, TILES_PER_POINTS = 100, 2
+POINTS = 100
+TILES_PER_POINTS = 2
 TOP_SCORE = 500_000
-STUCK_TICKS, DRILL_STUCK_TICKS = 300, 60
+STUCK_TICKS = 300
+DRILL_STUCK_TICKS = 60
 TOP_FALL_SPEED = 7.9  # under half a tile a tick, so nothing is passed through
 SKIN = 1 / 64  # touching an edge is not overlapping
 
@@ -57,7 +59,8 @@ def step(
     _fall(runner)
     if runner.x >= (runner.section + 1) * SECTION_TILES * TILE:
         _enter_next_section(runner, options, rng)
-    before, runner.score = runner.score, POINTS * int(runner.x * (1 / (TILES_PER_POINTS * TILE)))
+    before = runner.score
+    runner.score = POINTS * int(runner.x * (1 / (TILES_PER_POINTS * TILE)))
     in_gap = not -TILE < runner.y < ROOM + TILE - height_of(runner) + HALF
     dead = in_gap or _overlaps(runner.red, runner.x, runner.y, height_of(runner))
     if options.drill:
@@ -74,10 +77,14 @@ def _judge_drill(runner: Record, dead: bool) -> tuple[float, int]:
     obstacle. That ranks them far better than the distance to their first mistake."""
     failed = dead or runner.stuck_ticks >= DRILL_STUCK_TICKS
     if failed:
-        column, clear = int(runner.x / TILE) + 1, FLOOR | CEILING * (runner.mode == GRAVITY)
+        column = int(runner.x / TILE) + 1
+        clear = FLOOR | CEILING * (runner.mode == GRAVITY)
         while runner.plain[column % KEPT_COLUMNS] != clear or runner.red[column % KEPT_COLUMNS]:
             column += 1
-        runner.x, runner.y, runner.rise, runner.standing = column * TILE, 0.0, 0.0, True
+        runner.x = column * TILE
+        runner.y = 0.0
+        runner.rise = 0.0
+        runner.standing = True
         runner.sliding = runner.flipped = False
         runner.queue = runner.stuck_ticks = 0
     return -1.0 * failed, TRUNCATED if runner.x >= (SECTION_TILES - LEAD_OUT) * TILE else RUNNING
@@ -112,13 +119,15 @@ def _act(runner: Record, press: int) -> None:
         if runner.slide_ticks <= 0 or (press == JUMP and runner.standing):
             _stand_up(runner)
     if press == SLIDE and runner.standing and not runner.sliding:
-        runner.sliding, runner.slide_ticks = True, SLIDE_TICKS
+        runner.sliding = True
+        runner.slide_ticks = SLIDE_TICKS
         runner.y += HALF * runner.flipped
     elif press == JUMP and runner.standing and not runner.sliding:
         runner.rise = JUMP_SPEED
     elif press == JUMP and not runner.standing and runner.air_jump:
         if runner.mode == EXTRA_JUMP:
-            runner.rise, runner.air_jump = JUMP_SPEED, False
+            runner.rise = JUMP_SPEED
+            runner.air_jump = False
         elif runner.mode == GRAVITY:
             runner.rise, runner.flipped, runner.air_jump = -runner.rise, not runner.flipped, False
 
@@ -128,7 +137,8 @@ def _stand_up(runner: Record) -> None:
     """A plain ceiling keeps the slide going. A red one does not, and so it kills."""
     y = runner.y - HALF * runner.flipped
     if not _overlaps(runner.plain, runner.x, y, TILE):
-        runner.y, runner.sliding = y, False
+        runner.y = y
+        runner.sliding = False
 
 
 @inline
@@ -138,17 +148,20 @@ def _run(runner: Record) -> None:
         runner.x = max(runner.x, math.floor(x * (1 / TILE)) * TILE)
         runner.stuck_ticks += 1
     else:
-        runner.x, runner.stuck_ticks = x, 0
+        runner.x = x
+        runner.stuck_ticks = 0
 
 
 @inline
 def _fall(runner: Record) -> None:
     runner.rise = max(runner.rise - FALL_PULL, -TOP_FALL_SPEED)
     upward = -runner.rise if runner.flipped else runner.rise
-    y, runner.standing = runner.y + upward, False
+    y = runner.y + upward
+    runner.standing = False
     if _overlaps(runner.plain, runner.x, y, height_of(runner)):
         y = (math.floor(y * (1 / HALF)) if upward > 0 else math.ceil(y * (1 / HALF))) * HALF
-        runner.standing, runner.rise = runner.rise < 0, 0.0
+        runner.standing = runner.rise < 0
+        runner.rise = 0.0
         runner.air_jump |= runner.standing
     runner.y = y
 
@@ -165,7 +178,8 @@ def _overlaps(masks: np.ndarray, x: float, y: float, height: int) -> bool:
 @inline
 def _enter_next_section(runner: Record, options: Options, rng: np.ndarray) -> None:
     runner.section += 1
-    runner.mode, runner.queue = runner.next_mode, 0
+    runner.mode = runner.next_mode
+    runner.queue = 0
     if runner.flipped:
         runner.flipped, runner.rise, runner.standing = False, -runner.rise, False
     add_section(runner, options, runner.section + 1, rng)

@@ -45,7 +45,8 @@ def observe(runner: Record, options: Options, observation: np.ndarray) -> None:
         column = first + ahead
         mode = runner.mode if column < (runner.section + 1) * SECTION_TILES else runner.next_mode
         surfaces = FLOOR | CEILING * (mode == GRAVITY)
-        plain, red = runner.plain[column & KEPT_COLUMNS - 1], runner.red[column & KEPT_COLUMNS - 1]
+        plain = runner.plain[column & KEPT_COLUMNS - 1]
+        red = runner.red[column & KEPT_COLUMNS - 1]
         if plain != surfaces or red:
             _add_column(plain & ~surfaces, 1.0, ahead, scrolled, observation, 0)
             _add_column(surfaces & ~plain, -1.0, ahead, scrolled, observation, 0)
@@ -73,4 +74,5 @@ def _add_column(
                 out[np.uint64(cell - 1)] += filled * scrolled
             if ahead < COLUMNS:
                 out[np.uint64(cell)] += filled * (np.float32(1) - scrolled)
-        mask, cell = mask >> 2, cell - COLUMNS
+        mask = mask >> 2
+        cell -= COLUMNS

@@ -8,11 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-TILE, HALF = 16, 8
+TILE = 16
+HALF = 8
 ROWS = 11
 HALVES = 2 * ROWS
 ROOM = (ROWS - 2) * TILE  # between floor and ceiling
-FLOOR, CEILING = 0b11, 0b11 << (HALVES - 2)
+FLOOR = 0b11
+CEILING = 0b11 << (HALVES - 2)
 SECTION_TILES = 200
 KEPT_COLUMNS = 512  # a ring that holds this section and the next
 
@@ -24,12 +26,15 @@ MODES = ("plain", "lag", "invisible", "fog", "speed", "extra jump", "gravity", "
 FINISHED = len(MODES)  # an episode ends in a mode, or like this
 BARRED_MODES = 4  # the next mode is none of the last so many
 
-RUN_SPEED, FAST_SPEED = 4.2, 4.2 * 1.7
-JUMP_SPEED, FALL_PULL = 5.5, 0.35
+RUN_SPEED = 4.2
+FAST_SPEED = 4.2 * 1.7
+JUMP_SPEED = 5.5
+FALL_PULL = 0.35
 JUMP_TICKS = 31  # follows from the two above
 SLIDE_TICKS = 25
 LAG_TICKS = 12
-FOG_TILES, MEMORY_TILES = 8, 4
+FOG_TILES = 8
+MEMORY_TILES = 4
 
 
 class Options(NamedTuple):

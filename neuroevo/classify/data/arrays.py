@@ -187,9 +187,13 @@ def _as_inputs(
     within = (like and like.ranges.get(kind)) or choose_range(kind, low, high)
     is_plain = within in (*FULL_RANGES.values(), (0, 1)) or arrays[0].dtype.itemsize == 1
     if low >= 0 and high <= 255 and (is_plain or (kind == WHOLE and within[1] <= 256)):
-        black, white, ranges = 0.0, 255.0 if high > 1 else 1.0, {}
+        black = 0.0
+        white = 255.0 if high > 1 else 1.0
+        ranges = {}
     else:
-        black, white, ranges = within[0], within[1] - (kind == WHOLE), {kind: within}
+        black = within[0]
+        white = within[1] - (kind == WHOLE)
+        ranges = {kind: within}
     return [_scaled(_channels_last(path, x), black, white) for x in arrays], ranges
 
 

@@ -110,7 +110,8 @@ class Examples(NamedTuple):
 
     def held_out(self, share: float, seed: Any) -> np.ndarray:
         """A mask. Identical examples stay together, and every class keeps some in the rest."""
-        rng, firsts = np.random.default_rng(seed), self.first_copies()
+        rng = np.random.default_rng(seed)
+        firsts = self.first_copies()
         sizes = np.bincount(firsts, minlength=len(self.y))
         held = np.zeros(len(self.y), bool)  # of each first copy
         for label in np.unique(self.y):

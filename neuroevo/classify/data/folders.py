@@ -13,7 +13,8 @@ from neuroevo_envs.errors import InputError
 
 log = logging.getLogger(__name__)
 
-TRAIN_NAMES, TEST_NAMES = ("train", "training"), ("test", "testing")
+TRAIN_NAMES = ("train", "training")
+TEST_NAMES = ("test", "testing")
 VALIDATION_NAMES = ("val", "valid", "validation")
 LISTED_STRAYS = 5
 
@@ -33,7 +34,8 @@ def read_folder(path: Path, settings: ClassifierSettings, like: Intake | None) -
     report_strays(strays)
     files = [file for part in parts for file, _ in part]
     if like:
-        x, intake = pictures.read_pictures(files, like), like
+        x = pictures.read_pictures(files, like)
+        intake = like
     else:
         rows, columns = _common_size(files[: len(parts[0])], settings.size)
         check_size(path, len(files), 3 * rows * columns)
@@ -167,7 +169,8 @@ def _common_size(files: list[Path], longest: int) -> list[int]:
 
 def _suitable_intake(layers: np.ndarray) -> Intake:
     """Transparency shows the other pictures' background or, with no others, one that contrasts."""
-    colours, opaque = layers[..., :3], layers[..., 3].min(axis=(1, 2)) == 255
+    colours = layers[..., :3]
+    opaque = layers[..., 3].min(axis=(1, 2)) == 255
     if opaque.any():
         background = pictures.usual_background(colours[np.flatnonzero(opaque)[:1000]] / 255)
     else:

@@ -38,7 +38,8 @@ class Sheet:
 
     def find(self, name: str) -> int | None:
         """A column by its name in any letter case, or by its number from 1."""
-        name, folded = tidy(name), [one.casefold() for one in self.header]
+        name = tidy(name)
+        folded = [one.casefold() for one in self.header]
         if name in self.header:
             return self.header.index(name)
         if folded.count(name.casefold()) == 1:
@@ -117,7 +118,8 @@ def _without_notes(path: Path, records: list[Record]) -> list[Record]:
         has_gaps = 2 * _filled(row) > usual and any(map(is_number, row))
         return has_gaps or _filled(row) >= min(usual, max(2, usual - 1))
 
-    first, end = next(at for at, row in enumerate(sample) if begins_the_table(row)), len(records)
+    first = next(at for at, row in enumerate(sample) if begins_the_table(row))
+    end = len(records)
     while usual > 1 and _filled(last := records[end - 1][1]) == 1 and " " in last[0]:
         end -= 1
     if first:
@@ -144,7 +146,8 @@ def _is_header(first: list[str], body: list[list[str]]) -> bool:
             if not is_number(cell) and cell not in values:
                 return True
         elif 4 * len(values) <= values.total() or not any(map(is_number, first)):
-            wordy, strangers = wordy + 1, strangers + (cell not in values)
+            wordy += 1
+            strangers = strangers + (cell not in values)
     return 2 * strangers > wordy
 
 
@@ -183,6 +186,7 @@ def _fill(sheet: Sheet, body: list[Record]) -> Sheet:
         sheet.raise_problems()
     columns = zip(header, zip(*(row for _, row in body), strict=False), strict=False)
     kept = [(name, cells) for name, cells in columns if name or any(cells)]
-    sheet.header, sheet.columns = [name for name, _ in kept], [cells for _, cells in kept]
+    sheet.header = [name for name, _ in kept]
+    sheet.columns = [cells for _, cells in kept]
     sheet.lines = [line for line, _ in body]
     return sheet

@@ -31,7 +31,8 @@ def fool(
         )
     if settings.target is not None and settings.kind != "patch":
         raise InputError("--target is for --kind patch. The other kinds aim at any wrong class.")
-    trial, split = Trial(model, settings, callbacks), split_for(model, data)
+    trial = Trial(model, settings, callbacks)
+    split = split_for(model, data)
     return (
         evolve_patch(trial, split) if settings.kind == "patch" else change_each(trial, split.test)
     )

@@ -13,8 +13,12 @@ from neuroevo.search.local.side_by_side import SideBySide
 from neuroevo.search.local.strategies import HillClimbing, RandomSearch, Rng
 from neuroevo.search.loop import Budget, Scores, search
 
-IMAGES, QUERIES, ROBUST_QUERIES = 100, 2000, 8000
-PHOTO_EPSILON, DRAWING_EPSILON, PLAIN_SHARE = 8 / 255, 0.15, 0.4
+IMAGES = 100
+QUERIES = 2000
+ROBUST_QUERIES = 8000
+PHOTO_EPSILON = 8 / 255
+DRAWING_EPSILON = 0.15
+PLAIN_SHARE = 0.4
 SEARCHED_VIEWS = 16
 ROBUST_MARGIN = 3.0  # in log odds, under every searched view, so that it holds under others too
 FIRST_SQUARE, HALVING_GENERATIONS = 0.2, 25  # of the area; until it is half of that
@@ -35,7 +39,8 @@ class Noise(NamedTuple):
         share = FIRST_SQUARE / (1 + generation / HALVING_GENERATIONS)
         side = min(math.ceil(math.sqrt(share * rows * columns)), rows, columns)
         top, left, *colour = rng.integers([rows - side + 1, columns - side + 1, *[2] * channels])
-        child, new = signs.copy(), np.array(colour) * 2 - 1
+        child = signs.copy()
+        new = np.array(colour) * 2 - 1
         square = child[top : top + side, left : left + side]
         square[:] = -new if (square == new).all() else new
         return child
@@ -57,7 +62,8 @@ class Pixels(NamedTuple):
         )
 
     def mutate(self, pixels: np.ndarray, rng: Rng, generation: int) -> np.ndarray:
-        child, which = pixels.copy(), rng.integers(self.many)
+        child = pixels.copy()
+        which = rng.integers(self.many)
         child[which] = self.draw(rng)[0]
         return child
 
@@ -75,7 +81,8 @@ def usual_epsilon(x: np.ndarray) -> float:
 
 
 def change_each(trial: Trial, test: Examples) -> Fooled:
-    settings, shape = trial.settings, trial.model.intake.shape
+    settings = trial.settings
+    shape = trial.model.intake.shape
     examples = trial.known(test, settings.images or IMAGES)
     epsilon = settings.epsilon or usual_epsilon(examples.x)
     space = Noise(shape, epsilon) if settings.kind == "noise" else Pixels(shape, settings.pixels)
@@ -106,7 +113,8 @@ def _search(
     kind: type[RandomSearch],
     budget: Budget,
 ) -> tuple[np.ndarray, SideBySide]:
-    robust, shape = trial.settings.robust, examples.x.shape[1:]
+    robust = trial.settings.robust
+    shape = examples.x.shape[1:]
     views = Views.draw(shape, SEARCHED_VIEWS, trial.rng(2))
     climbers = [kind(space, 1, trial.rng(3, index)) for index in range(len(examples.y))]
     searches = SideBySide(climbers, goal=ROBUST_MARGIN - 1e-6 if robust else 1e-4)

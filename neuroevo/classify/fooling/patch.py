@@ -22,8 +22,12 @@ from neuroevo.search.loop import Budget, Scores, search
 from neuroevo_envs.errors import InputError, suggest
 from neuroevo_envs.jit import kernel
 
-IMAGES, PRACTICE_IMAGES, QUERIES = 1000, 2000, 800_000
-POPULATION, BATCH, RANDOM_BATCH = 41, 16, 256
+IMAGES = 1000
+PRACTICE_IMAGES = 2000
+QUERIES = 800_000
+POPULATION = 41
+BATCH = 16
+RANDOM_BATCH = 256
 ES = EsSettings(sigma=0.2, learning_rate=0.05, weight_decay=0.03, averaging=0.9)
 SOFTNESS = 4.0  # in log odds: a picture that is far past the line has no more to gain
 
@@ -32,7 +36,8 @@ class _Stickers:
     """What a sticker does to pictures. As a space, it draws random ones."""
 
     def __init__(self, trial: Trial) -> None:
-        self._trial, self.shape = trial, trial.model.intake.shape
+        self._trial = trial
+        self.shape = trial.model.intake.shape
         self._area = max(1, int(trial.settings.area * self.shape[0] * self.shape[1]))
 
     def draw(self, rng: Rng) -> np.ndarray:
@@ -59,7 +64,8 @@ class _Stickers:
 
 def evolve_patch(trial: Trial, split: Split) -> Fooled:
     """It is evolved on training pictures, and scored on held-out ones."""
-    settings, stickers = trial.settings, _Stickers(trial)
+    settings = trial.settings
+    stickers = _Stickers(trial)
     practice, test = (split.train, split.test) if len(split.train.y) else split.test.split(0.5, 0)
     practice = trial.known(practice, PRACTICE_IMAGES)
     target = _target(trial, stickers, practice)
@@ -110,9 +116,12 @@ def evolve_patch(trial: Trial, split: Split) -> Fooled:
 
 def _target(trial: Trial, stickers: _Stickers, practice: Examples) -> int:
     """The chosen class, or else the one that random stickers favour."""
-    name, classes, rng = trial.settings.target, trial.model.classes, trial.rng(5)
+    name = trial.settings.target
+    classes = trial.model.classes
+    rng = trial.rng(5)
     if name is None:
-        x, drawn = practice.x[: 4 * BATCH], [stickers.draw(rng) for _ in range(BATCH)]
+        x = practice.x[: 4 * BATCH]
+        drawn = [stickers.draw(rng) for _ in range(BATCH)]
         with_them, without = (
             np.exp(one).mean(axis=0)
             for one in (stickers.scores(drawn, x, rng), trial.model.scores(x))
@@ -127,9 +136,11 @@ def _target(trial: Trial, stickers: _Stickers, practice: Examples) -> int:
 def _one_piece(worth: np.ndarray, area: int) -> np.ndarray:
     """Grows from the worthiest pixel, always into the worthiest that shares an edge."""
     rows, columns = worth.shape
-    covered, met = np.zeros(worth.shape, np.bool_), np.zeros(worth.shape, np.bool_)
+    covered = np.zeros(worth.shape, np.bool_)
+    met = np.zeros(worth.shape, np.bool_)
     row, column = divmod(worth.argmax(), columns)
-    edge, met[row, column] = [(-worth[row, column], row, column)], True
+    edge = [(-worth[row, column], row, column)]
+    met[row, column] = True
     for _ in range(area):
         _, row, column = heapq.heappop(edge)
         covered[row, column] = True

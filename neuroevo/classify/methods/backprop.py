@@ -11,8 +11,10 @@ from neuroevo.classify.methods.learner import Lesson, Stepwise
 from neuroevo.classify.networks import Layers
 from neuroevo.classify.networks.projection import Projection
 
-UPDATES_PER_STEP, BATCH = 100, 128
-LEARNING_RATE, PENALTY = 0.003, 0.01
+UPDATES_PER_STEP = 100
+BATCH = 128
+LEARNING_RATE = 0.003
+PENALTY = 0.01
 AVERAGING = 0.8
 PARTS = ("first", "second", "first bias", "second bias")
 
@@ -23,7 +25,8 @@ class Backprop(Stepwise):
 
     def __init__(self, lesson: Lesson) -> None:
         self._projection = Projection.fit(lesson.examples.x, lesson.settings.components)
-        self._inputs, self._labels = self._projection.apply(lesson.examples.x), lesson.examples.y
+        self._inputs = self._projection.apply(lesson.examples.x)
+        self._labels = lesson.examples.y
         self._batch = min(BATCH, len(self._labels))
         self._library = MLPClassifier(
             (lesson.settings.hidden,),
@@ -51,13 +54,15 @@ class Backprop(Stepwise):
     def network(self, candidates: Any, index: int) -> Layers:
         first, second, first_bias, bias = (candidates[0][0][f"mean {name}"] for name in PARTS)
         if self.lesson.classes == 2:  # the library has one output for two classes
-            second, bias = second * [-0.5, 0.5], bias * [-0.5, 0.5]
+            second = second * [-0.5, 0.5]
+            bias = bias * [-0.5, 0.5]
         return self._projection.before((first, first_bias), (second, bias))
 
     def _fit(
         self, x: np.ndarray, y: np.ndarray, epochs: int, rng: np.random.Generator
     ) -> dict[str, np.ndarray]:
-        seed, batch = int(rng.integers(2**32)), min(self._batch, len(y))
+        seed = int(rng.integers(2**32))
+        batch = min(self._batch, len(y))
         self._library.set_params(max_iter=epochs, random_state=seed, batch_size=batch)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", ConvergenceWarning)

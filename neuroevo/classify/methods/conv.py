@@ -18,10 +18,14 @@ from torch.nn import functional  # noqa: E402
 from torch.optim.adamw import adamw  # noqa: E402
 
 WIDENINGS = (1, 2, 4)  # of the number of filters, by depth; deeper layers stay at the last
-LEAST_DEPTH, UNPOOLED_DEPTH = 4, 2
+LEAST_DEPTH = 4
+UNPOOLED_DEPTH = 2
 SMALLEST_POOLED, LARGEST_FLATTENED = 4, 8  # px
-UPDATES_PER_STEP, BATCH = 32, 64
-LEARNING_RATE, WEIGHT_DECAY, AVERAGING = 0.002, 0.1, 0.8
+UPDATES_PER_STEP = 32
+BATCH = 64
+LEARNING_RATE = 0.002
+WEIGHT_DECAY = 0.1
+AVERAGING = 0.8
 JITTER = 0.1  # of a side. Pictures are never mirrored, which would turn a b into a d
 NORM_EPSILON = 1e-5
 
@@ -45,7 +49,8 @@ class Conv(Stepwise):
         self._scale = 1 / (float(sample.std()) or 1)
         self._pools = _plan_pooling(*lesson.intake.shape[:2])
         weights, statistics = _first_arrays(lesson, self._pools)
-        self._trained, self._averaged = list(weights), [*weights, *statistics]
+        self._trained = list(weights)
+        self._averaged = [*weights, *statistics]
         first = weights | statistics
         first |= {f"mean {name}": array for name, array in first.items()}
         first |= {
@@ -71,7 +76,8 @@ class Conv(Stepwise):
             [tensors[f"{kind} {name}"] for name in self._trained] for kind in ("moment", "square")
         )
         counts = [torch.tensor(float(self.steps * UPDATES_PER_STEP)) for _ in weights]
-        rng, total = self.lesson.rng(self.steps + 1), 0.0
+        rng = self.lesson.rng(self.steps + 1)
+        total = 0.0
         for _ in range(UPDATES_PER_STEP):
             x, y = self._batch(rng)
             loss = functional.cross_entropy(self._forward(tensors, x), y)
@@ -91,7 +97,8 @@ class Conv(Stepwise):
 
     def network(self, candidates: Any, index: int) -> Layers:
         """Each normalisation is folded into its filters."""
-        mean, layers = {name: candidates[0][0][f"mean {name}"] for name in self._averaged}, []
+        mean = {name: candidates[0][0][f"mean {name}"] for name in self._averaged}
+        layers = []
         for depth, pools in enumerate(self._pools):
             gain = mean[f"gain {depth}"] / np.sqrt(mean[f"variance {depth}"] + NORM_EPSILON)
             filters = (
@@ -129,7 +136,8 @@ class Conv(Stepwise):
 
 def _plan_pooling(rows: int, columns: int) -> list[bool]:
     """Whether each convolution pools. Larger pictures get more of them."""
-    side, pools = min(rows, columns), list[bool]()
+    side = min(rows, columns)
+    pools = list[bool]()
     while len(pools) < LEAST_DEPTH or side > LARGEST_FLATTENED:
         pools.append(len(pools) != UNPOOLED_DEPTH and side >= SMALLEST_POOLED)
         side >>= pools[-1]
@@ -138,11 +146,9 @@ def _plan_pooling(rows: int, columns: int) -> list[bool]:
 
 def _first_arrays(lesson: Lesson, pools: list[bool]) -> tuple[Arrays, Arrays]:
     """(the weights, the normalisations' statistics)"""
-    rng, (rows, columns, channels), hidden = (
-        lesson.rng(0),
-        lesson.intake.shape,
-        lesson.settings.hidden,
-    )
+    rng = lesson.rng(0)
+    rows, columns, channels = lesson.intake.shape
+    hidden = lesson.settings.hidden
     weights: Arrays = {}
     statistics: Arrays = {}
     for depth, halves in enumerate(pools):
@@ -151,7 +157,9 @@ def _first_arrays(lesson: Lesson, pools: list[bool]) -> tuple[Arrays, Arrays]:
         weights[f"gain {depth}"], weights[f"bias {depth}"] = np.ones(filters), np.zeros(filters)
         statistics[f"centre {depth}"] = np.zeros(filters)
         statistics[f"variance {depth}"] = np.ones(filters)
-        rows, columns, channels = rows >> halves, columns >> halves, filters
+        rows = rows >> halves
+        columns = columns >> halves
+        channels = filters
     for name, units, inputs in (
         ("hidden", hidden, rows * columns * channels),
         ("output", lesson.classes, hidden),

@@ -42,7 +42,8 @@ def score_block(
 ) -> tuple[np.ndarray, np.ndarray]:
     """(each vector's cross-entropy, minus the gradient up to a factor). The first vectors are not
     perturbed, and the rest are mirrored pairs."""
-    inputs, sizes = batch.inputs[block], (hidden, hidden + 1, classes + 2)
+    inputs = batch.inputs[block]
+    sizes = (hidden, hidden + 1, classes + 2)
     plus, minus = (
         _Side(*(scratch(size * BLOCK, np.float32, 1) for size in sizes)) for _ in range(2)
     )
@@ -84,7 +85,8 @@ def _score(
 def _forward(
     vector: np.ndarray, inputs: np.ndarray, labels: np.ndarray, rows: np.ndarray, side: _Side
 ) -> float:
-    (sums, units, logits), features = side, len(inputs) // BLOCK
+    sums, units, logits = side
+    features = len(inputs) // BLOCK
     hidden = len(sums) // BLOCK
     for unit in range(hidden):
         block_weighted_sum(inputs, 0, rows, vector[unit * features :], features, sums, unit * BLOCK)
@@ -99,8 +101,11 @@ def _forward(
 @inline
 def _add_utilities(plus: np.ndarray, minus: np.ndarray, room: _Room, utilities: np.ndarray) -> None:
     """Adds one side's lead on each example, times how each unit's sum was perturbed."""
-    hidden, utility, effect = len(room.change) - 1, room.utility, room.effect
-    ours, theirs = room.plus.logits[-2 * BLOCK :], room.minus.logits[-2 * BLOCK :]
+    hidden = len(room.change) - 1
+    utility = room.utility
+    effect = room.effect
+    ours = room.plus.logits[-2 * BLOCK :]
+    theirs = room.minus.logits[-2 * BLOCK :]
     for lane in range(BLOCK):
         low, high = ours[BLOCK + lane], theirs[BLOCK + lane]
         utility[lane] = (
@@ -114,7 +119,9 @@ def _add_utilities(plus: np.ndarray, minus: np.ndarray, room: _Room, utilities: 
             total[lane] += utility[lane] * (ours[lane] - theirs[lane])
     for unit in range(hidden, len(utilities)):
         start = len(plus) - (len(utilities) - unit) * (hidden + 1)
-        total, ours, theirs = utilities[unit], plus[start:], minus[start:]
+        total = utilities[unit]
+        ours = plus[start:]
+        theirs = minus[start:]
         for index in range(hidden + 1):
             room.change[index] = ours[index] - theirs[index]
         block_weighted_sum(room.plus.units, 0, room.rows, room.change, hidden + 1, effect, 0)

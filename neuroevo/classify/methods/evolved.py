@@ -49,7 +49,8 @@ def _tuned(
 
 
 class _Evolved(Learner):
-    check_every, compiles = 50, True
+    check_every = 50
+    compiles = True
     default_batch: int
     default_population: int
 
@@ -76,11 +77,13 @@ class EsLearner(_Evolved):
     """Node perturbation. It borrows the evolution strategy's mirrored samples and its Adam step,
     but no candidate is selected: the step follows a gradient that `dense_pairs` estimates."""
 
-    default_batch, default_population = 512, 42
+    default_batch = 512
+    default_population = 42
 
     def __init__(self, lesson: Lesson) -> None:
         super().__init__(lesson, 1.0)
-        hidden, features = self.settings.hidden, self.inputs.shape[1] + 1
+        hidden = self.settings.hidden
+        features = self.inputs.shape[1] + 1
         first = lesson.rng(0).normal(0, features**-0.5, hidden * features)
         start = np.concatenate([first, np.zeros(lesson.classes * (hidden + 1))])
         settings = _tuned(EsSettings, "es", ES_DEFAULTS, self.settings.es, ES_DEFAULTS)
@@ -89,7 +92,8 @@ class EsLearner(_Evolved):
         )
 
     def evaluate(self, candidates: Any, generation: int) -> Scores:
-        batch, sizes = self._batch(generation), (self.settings.hidden, self.lesson.classes)
+        batch = self._batch(generation)
+        sizes = (self.settings.hidden, self.lesson.classes)
         parts = self._shared_out(
             lambda blocks: [score_block(candidates, batch, one, *sizes) for one in blocks],
             len(batch.inputs),
@@ -98,14 +102,17 @@ class EsLearner(_Evolved):
         return Scores(-np.mean(losses, axis=0), info={"gradient": np.mean(gradients, axis=0)})
 
     def network(self, candidates: Any, index: int) -> Layers:
-        hidden, features = self.settings.hidden, self.inputs.shape[1] + 1
+        hidden = self.settings.hidden
+        features = self.inputs.shape[1] + 1
         first, second = np.split(candidates[index], [hidden * features])
         layers = first.reshape(hidden, features).T, second.reshape(-1, hidden + 1).T
         return self.projection.before(*((layer[:-1], layer[-1]) for layer in layers))
 
 
 class NeatLearner(_Evolved):
-    default_batch, default_population, unit = 1024, 200, "generation"
+    default_batch = 1024
+    default_population = 200
+    unit = "generation"
 
     def __init__(self, lesson: Lesson) -> None:
         super().__init__(lesson, NEAT_INPUT_SCALE)

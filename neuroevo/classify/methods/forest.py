@@ -55,7 +55,8 @@ class Forest(Stepwise):
 
     def __init__(self, lesson: Lesson) -> None:
         super().__init__(lesson, {})
-        images, settings = np.ascontiguousarray(as_images(lesson.examples.x)), lesson.settings
+        images = np.ascontiguousarray(as_images(lesson.examples.x))
+        settings = lesson.settings
         rows, columns = ((-(side // 2), (side - 1) // 2) for side in images.shape[1:3])
         ranges = question_ranges(rows, columns, images.shape[3], lone=True)
         self._grove = Grove(
@@ -105,7 +106,8 @@ class _Room(NamedTuple):
 @kernel
 def _grow(grove: Grove, rng: np.ndarray, nodes: np.ndarray) -> int:
     """Returns the number of nodes."""
-    order, sizes = np.arange(len(grove.labels)), np.arange(JUDGES + 1)
+    order = np.arange(len(grove.labels))
+    sizes = np.arange(JUDGES + 1)
     room = _Room(
         np.zeros(PIVOT + 1, np.int32),
         np.zeros(PIVOT + 1, np.int32),
@@ -113,10 +115,12 @@ def _grow(grove: Grove, rng: np.ndarray, nodes: np.ndarray) -> int:
         np.zeros((2, grove.classes), np.int64),
         sizes * np.log(np.maximum(sizes, 1)),
     )
-    pending, count = [(0, 0, len(order), 0)], 1
+    pending = [(0, 0, len(order), 0)]
+    count = 1
     while pending:
         at, first, end, depth = pending.pop()
-        members, node = order[first:end], nodes[at]
+        members = order[first:end]
+        node = nodes[at]
         _count(grove.labels, members, room.counts[0])
         label = room.counts[0].argmax()
         node.next, node.threshold = -1 - label, room.counts[0, label] / len(members)
@@ -147,7 +151,8 @@ def _count(labels: np.ndarray, members: np.ndarray, counts: np.ndarray) -> None:
 @helper
 def _find_question(grove: Grove, members: np.ndarray, room: _Room, rng: np.ndarray) -> bool:
     """Leaves the best in `room.best`, with the judges at the front of `members`."""
-    judges, least = members[:JUDGES], np.inf
+    judges = members[:JUDGES]
+    least = np.inf
     for _ in range(FRUITLESS_ROUNDS):
         for index in range(len(judges)):
             other = index + below(rng, len(members) - index)
@@ -177,10 +182,13 @@ def _find_question(grove: Grove, members: np.ndarray, room: _Room, rng: np.ndarr
 def _entropy(grove: Grove, judges: np.ndarray, room: _Room) -> float:
     """What is left after the question `room.trial`, so the least is the most information gained.
     A question that parts nobody has infinitely much."""
-    responses, counts, x_log_x = room.responses, room.counts, room.x_log_x
+    responses = room.responses
+    counts = room.counts
+    x_log_x = room.x_log_x
     for index, judge in enumerate(judges):
         responses[index] = response(room.trial, grove.images, grove.spots[judge])
-    pivot, yes = responses[room.trial[PIVOT] % len(judges)], 0
+    pivot = responses[room.trial[PIVOT] % len(judges)]
+    yes = 0
     for label in range(grove.classes):
         counts[1, label] = 0
     for index, judge in enumerate(judges):

@@ -35,7 +35,8 @@ class Learner(ABC):
     cumulative = False  # if so, the latest network is always the one to keep, and it has an end
 
     def __init__(self, lesson: Lesson) -> None:
-        self.lesson, self.settings = lesson, lesson.settings
+        self.lesson = lesson
+        self.settings = lesson.settings
 
     @abstractmethod
     def evaluate(self, candidates: Any, generation: int) -> Scores: ...
@@ -61,7 +62,8 @@ class Stepwise(Learner):
 
     def __init__(self, lesson: Lesson, first: dict[str, np.ndarray]) -> None:
         super().__init__(lesson)
-        self.strategy, self.steps = _Steps(self), 0
+        self.strategy = _Steps(self)
+        self.steps = 0
         self.arrays = first
 
     @abstractmethod

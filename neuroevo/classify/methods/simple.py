@@ -22,7 +22,8 @@ def ranked_cuts(
     examples: Examples, classes: int, columns: Sequence[str] = (), only: str | None = None
 ) -> list[tuple[Cuts, float]]:
     """The thresholds for each property with their accuracy on `examples`, the best first."""
-    boxes, found = properties(examples.x.shape[1:], columns), []
+    boxes = properties(examples.x.shape[1:], columns)
+    found = []
     if only is not None and only not in boxes:
         raise InputError(f"There is no property '{only}'. {suggest(only, boxes)}")
     for name in boxes if only is None else [only]:
@@ -71,14 +72,18 @@ class Perceptron(Stepwise):
     def step(self) -> tuple[Any, float]:
         x, y = self.lesson.examples
         chosen = self.lesson.rng(self.steps).integers(len(y), size=EXAMPLES_PER_STEP)
-        weights, total = self.arrays["weights"].copy(), self.arrays["total"].copy()
-        rows, shift = x.reshape(len(y), -1), self._shift.ravel()
+        weights = self.arrays["weights"].copy()
+        total = self.arrays["total"].copy()
+        rows = x.reshape(len(y), -1)
+        shift = self._shift.ravel()
         mistakes = _correct(rows, y, chosen, shift, self._scale, weights, total)
         return {"weights": weights, "total": total}, 1 - mistakes / len(chosen)
 
     def network(self, candidates: Any, index: int) -> Layers:
-        total, (x, y) = candidates[0][0]["total"], self._sample
-        weights, bias = (total[:, :-1] * self._scale).T, total[:, -1]
+        total = candidates[0][0]["total"]
+        x, y = self._sample
+        weights = (total[:, :-1] * self._scale).T
+        bias = total[:, -1]
         scores = (x - self._shift).reshape(len(y), -1) @ weights + bias
         gains = STEEPNESSES / (scores.std() or 1)
         gain = max(gains, key=lambda one: log_softmax(one * scores)[np.arange(len(y)), y].sum())
@@ -97,7 +102,9 @@ def _correct(
 ) -> int:
     """After each mistake, reweight toward the right class and away from the one that won. `total`
     gains the weights as they stood at each example. Returns the number of mistakes."""
-    inputs, scores, mistakes = np.ones(weights.shape[1]), np.zeros(len(weights)), 0
+    inputs = np.ones(weights.shape[1])
+    scores = np.zeros(len(weights))
+    mistakes = 0
     total += len(chosen) * weights
     for turn, example in enumerate(chosen):
         scores[:] = weights[:, -1]

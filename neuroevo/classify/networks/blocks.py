@@ -10,9 +10,11 @@ from neuroevo.network.simd import BLOCK, block_weighted_sum
 from neuroevo.network.sparse.network import SparseNetworks
 from neuroevo_envs.jit import copy_into, inline, kernel
 
-ONE, ZERO = np.float32(1), np.float32(0)
+ONE = np.float32(1)
+ZERO = np.float32(0)
 SQUARINGS = 5  # exp(x) is taken as (1 + x / 32) ** 32, which needs only vector arithmetic
-EXP_STEP, EXP_FLOOR = np.float32(0.5**SQUARINGS), np.float32(0.25)
+EXP_STEP = np.float32(0.5**SQUARINGS)
+EXP_FLOOR = np.float32(0.25)
 
 
 class Batch(NamedTuple):
@@ -22,7 +24,8 @@ class Batch(NamedTuple):
     @classmethod
     def of(cls, x: np.ndarray, y: np.ndarray) -> "Batch":
         """The last block is filled up with repeats."""
-        blocks, features = -(-len(x) // BLOCK), x.shape[1]
+        blocks = -(-len(x) // BLOCK)
+        features = x.shape[1]
         chosen = np.arange(blocks * BLOCK).reshape(blocks, BLOCK) % len(x)
         inputs = scratch(blocks * (features + 1) * BLOCK, np.float32, fill=1)
         inputs.reshape(blocks, -1, BLOCK)[:, :-1] = x[chosen].transpose(0, 2, 1)
@@ -34,9 +37,11 @@ def sparse_pass(
 ) -> tuple[np.ndarray, np.ndarray]:
     """(each member's cross-entropy, the last member's logits if they are to be kept). A logit is an
     output node's sum, before it is squashed."""
-    classes, slots = networks.outputs.shape[1], int(np.diff(networks.starts["node"]).max())
+    classes = networks.outputs.shape[1]
+    slots = int(np.diff(networks.starts["node"]).max())
     values = scratch(batch.inputs.shape[1] + slots * BLOCK, np.float32)
-    sums, logits = scratch(slots * BLOCK, np.float32), scratch((classes + 2) * BLOCK, np.float32)
+    sums = scratch(slots * BLOCK, np.float32)
+    logits = scratch((classes + 2) * BLOCK, np.float32)
     kept = np.zeros((len(batch.inputs) * keep_logits, classes * BLOCK), np.float32)
     losses = np.zeros(len(members))
     _sparse_pass(networks, members, batch, (values, sums, logits), kept, losses)
@@ -62,7 +67,8 @@ def _sparse_pass(
         start, end = networks.starts[member], networks.starts[member + 1]
         nodes = np.int64(end.node) - np.int64(start.node)
         for at in range(start.link, end.link):
-            slot, weights[at] = np.int64(networks.links[at].source), networks.links[at].weight
+            slot = np.int64(networks.links[at].source)
+            weights[at] = networks.links[at].weight
             is_node = slot < nodes
             rows[at] = (
                 first_node + slot * BLOCK
@@ -87,7 +93,8 @@ def _sparse_block(
     first_node: int,
     room: tuple[np.ndarray, np.ndarray, np.ndarray],
 ) -> None:
-    (values, sums, logits), start = room, networks.starts[member]
+    values, sums, logits = room
+    start = networks.starts[member]
     at = np.int64(start.link)
     for slot, node in enumerate(networks.nodes[start.node : networks.starts[member + 1].node]):
         block_weighted_sum(values, 0, rows[at:], weights[at:], node.link_count, sums, slot * BLOCK)
@@ -108,9 +115,11 @@ def cross_entropy(logits: np.ndarray, labels: np.ndarray) -> float:
     """Summed over a block. `logits` has two spare rows at its end, and is left with each example's
     own loss as the first of them plus the logarithm of the second."""
     classes = len(logits) // BLOCK - 2
-    top, total = logits[classes * BLOCK :], logits[(classes + 1) * BLOCK :]
+    top = logits[classes * BLOCK :]
+    total = logits[(classes + 1) * BLOCK :]
     for lane in range(BLOCK):
-        top[lane], total[lane] = logits[lane], ZERO
+        top[lane] = logits[lane]
+        total[lane] = ZERO
     for label in range(1, classes):
         row = logits[label * BLOCK :]
         for lane in range(BLOCK):

@@ -28,7 +28,8 @@ class Grown(NamedTuple):
         """What each node that reads the example looks for in it. Outputs come first."""
         shift, axes = self.projection
         graph = self.network.graph(axes.shape[1])
-        weights, direct = np.zeros((graph.nodes, graph.inputs)), graph.sources < graph.inputs
+        weights = np.zeros((graph.nodes, graph.inputs))
+        direct = graph.sources < graph.inputs
         weights[graph.targets[direct] - graph.inputs, graph.sources[direct]] = graph.weights[direct]
         outputs = graph.outputs - graph.inputs
         order = [*outputs, *np.setdiff1d(np.flatnonzero(weights.any(axis=1)), outputs)]

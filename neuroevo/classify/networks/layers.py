@@ -11,7 +11,8 @@ from neuroevo.classify.networks.arithmetic import stored_floats
 
 WINDOW = 3  # the side of a filter
 CHUNK_VALUES = 2**21  # bounds the memory that a batch takes
-MAX_LAYERS, MAX_ACTIVATIONS = 32, 2**26
+MAX_LAYERS = 32
+MAX_ACTIVATIONS = 2**26
 
 
 class Layer(NamedTuple):
@@ -47,7 +48,8 @@ class Layers(NamedTuple):
     def activity(self, x: np.ndarray, depth: int) -> np.ndarray:
         """What comes out of the first `depth` layers."""
         widening = 64 if self.layers[0].weights.ndim == 4 else 1
-        step, parts = max(1, CHUNK_VALUES // (widening * self.shift.size)), []
+        step = max(1, CHUNK_VALUES // (widening * self.shift.size))
+        parts = []
         for start in range(0, len(x) or 1, step):
             values = x[start : start + step] - self.shift
             for layer in self.layers[:depth]:
@@ -69,7 +71,8 @@ class Layers(NamedTuple):
 
     @classmethod
     def from_tree(cls, stored: Mapping[str, Any], shape: tuple[int, ...], classes: int) -> "Layers":
-        shift, layers = stored_floats(stored, "shift", *shape), []
+        shift = stored_floats(stored, "shift", *shape)
+        layers = []
         if not 1 <= len(stored["layers"]) <= MAX_LAYERS:
             raise ValueError("the network has no layers, or too many")
         for layer in stored["layers"]:

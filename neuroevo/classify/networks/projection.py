@@ -6,7 +6,8 @@ import numpy as np
 
 from neuroevo.classify.networks.layers import Layer, Layers
 
-IMAGE_COMPONENTS, TABLE_COMPONENTS = 48, 256
+IMAGE_COMPONENTS = 48
+TABLE_COMPONENTS = 256
 SAMPLE = 10_000
 CHUNK = 4096
 
@@ -22,7 +23,8 @@ class Projection(NamedTuple):
 
         sample = x[:: len(x) // SAMPLE + 1].reshape(-1, x[0].size)
         mean = sample.mean(axis=0, dtype=float).astype(np.float32)
-        centred, is_image = sample - mean, x.ndim == 4
+        centred = sample - mean
+        is_image = x.ndim == 4
         # Columns have units of their own. Pixels share one, and a nearly blank one must stay small.
         spread = centred.std(axis=None if is_image else 0, dtype=float) * np.ones(len(mean))
         scale = (1 / np.where(spread > 0, spread, 1)).astype(np.float32)

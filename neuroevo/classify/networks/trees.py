@@ -29,7 +29,8 @@ SPOTS_AT_ONCE = 64  # their pixels stay in the cache while every tree is asked
 
 def middles(images: np.ndarray) -> np.ndarray:
     spots = np.zeros(len(images), SPOT)
-    spots["image"], spots["scale"] = np.arange(len(images)), 1
+    spots["image"] = np.arange(len(images))
+    spots["scale"] = 1
     spots["row"], spots["column"] = images.shape[1] // 2, images.shape[2] // 2
     return spots
 
@@ -71,8 +72,10 @@ class Trees(NamedTuple):
 
     @classmethod
     def from_tree(cls, stored: Mapping[str, Any], shape: tuple[int, ...], classes: int) -> "Trees":
-        nodes, roots = stored_array(stored, "nodes", NODE), stored_array(stored, "roots", np.int64)
-        steps, leaves = nodes["next"], nodes["threshold"][nodes["next"] < 0]
+        nodes = stored_array(stored, "nodes", NODE)
+        roots = stored_array(stored, "roots", np.int64)
+        steps = nodes["next"]
+        leaves = nodes["threshold"][nodes["next"] < 0]
         if not (
             0 < len(roots) <= len(nodes)
             and ((roots >= 0) & (roots < len(nodes))).all()

@@ -71,12 +71,14 @@ def extend(
     **options: Any,
 ) -> Extended:
     """`examples` and `test` are folders of pictures of the new class; `data` has the old ones."""
-    model, name = load(model), tidy(name)
+    model = load(model)
+    name = tidy(name)
     if not name or name in model.classes:
         raise InputError(f"The model cannot gain a class called '{name}'. Choose a new --name.")
     if out is not None:
         claim(Path(out), force)
-    x, held_out = _pictures(model, examples), None if test is None else _pictures(model, test)
+    x = _pictures(model, examples)
+    held_out = None if test is None else _pictures(model, test)
     old = OldClasses(model, data)
     with finishing_on_interrupt():
         weights, bias, recall = search_output(old, x, callbacks, **options)
@@ -85,7 +87,8 @@ def extend(
             extended.save(out)
     source = "the examples, each left out of the filter mixes in turn"
     if len(x) == 1:  # that it knows the picture which it learnt from shows nothing
-        recall, source = math.nan, "no pictures"
+        recall = math.nan
+        source = "no pictures"
     if held_out is None and name in old.split.data.classes:
         unknown = old.split.unknown
         unknown = unknown.take(unknown.y == old.split.data.classes.index(name))

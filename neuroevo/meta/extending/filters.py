@@ -23,7 +23,8 @@ class Filters:
                 f"A {model.settings.method} model has no filters to recombine. "
                 "Train one with --method backprop, es or conv."
             )
-        self._network, (self._hidden, self._last) = network, network.layers[-2:]
+        self._network = network
+        self._hidden, self._last = network.layers[-2:]
         self.bias = self._last.bias + model.offsets
         feeder = network.layers[-3].weights if len(network.layers) > 2 else np.zeros(0)
         self._channels = feeder.shape[3] if feeder.ndim == 4 else 0
@@ -44,7 +45,8 @@ class Filters:
 
     def with_output(self, weights: np.ndarray, bias: float) -> Layers:
         """The convolution's filters are summed by two new hidden units, one for each sign."""
-        hidden, (direct, deeper) = self._hidden, np.split(weights, [self.hidden_units])
+        hidden = self._hidden
+        direct, deeper = np.split(weights, [self.hidden_units])
         if self._channels:
             places = len(hidden.weights) // self._channels
             summed = np.tile(deeper / places, places)[:, None] * [1, -1]

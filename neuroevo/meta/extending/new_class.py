@@ -22,7 +22,8 @@ CONTRAST_SHRINKAGE, CONTRAST_POOLING = 0.08, 0.3  # the second, toward all examp
 SOFTNESS = 0.3  # of the recall estimate, in deviations of the new class's lead
 CAUTION = 0.7  # what leaving the start altogether costs, over the number of examples
 # If so many examples all win with room to spare, this share of that room goes to the old classes.
-ENOUGH_EXAMPLES, SPARED_LEAD = 10, 0.3
+ENOUGH_EXAMPLES = 10
+SPARED_LEAD = 0.3
 LONE_TRUST = 0.1  # a lone example has no others to be judged by, and flatters its own mix
 
 
@@ -36,7 +37,9 @@ class NewClass(Domain):
     examples, and then to the new ones. Sums of parts keep all three true."""
 
     def __init__(self, old: OldClasses, x: np.ndarray, settings: ExtendSettings) -> None:
-        self._old, self._settings, self._count = old, settings, len(x)
+        self._old = old
+        self._settings = settings
+        self._count = len(x)
         self._activity = old.filters.activity(x)
         scores = old.filters.outputs(self._activity)
         self._tops = scores.max(axis=1)
@@ -45,10 +48,8 @@ class NewClass(Domain):
             name: self._part(row)
             for name, row in zip(old.model.classes, old.filters.rows.T, strict=True)
         }
-        shares, mixes = (
-            np.exp(log_softmax(scores / TEMPERATURE)).mean(axis=0),
-            self._excited_filters(),
-        )
+        shares = np.exp(log_softmax(scores / TEMPERATURE)).mean(axis=0)
+        mixes = self._excited_filters()
         sharp = FIRST_WEIGHTS["sharp"] * self._split(mixes["sharp"].attributes)[0]
         mixes["contrast"] = self._contrast(old.filters.rows @ shares + sharp)
         self.models = [Graph(rows), Graph(mixes)]
@@ -68,7 +69,8 @@ class NewClass(Domain):
         return []  # any part may join any sum
 
     def value(self, model: Graph) -> float:
-        total, old = self._total(model), self._split(self._first)[1]
+        total = self._total(model)
+        old = self._split(self._first)[1]
         moved = np.std(self._split(total)[1] - old) / (np.std(old) or 1)
         return self._best_bias(model)[1] - CAUTION / self._count * moved
 
@@ -90,7 +92,8 @@ class NewClass(Domain):
         # A few examples are soon all recalled. Softened, recall still rewards a wider lead.
         softness = SOFTNESS * np.std(old - self._old.validation.tops) + 1e-9
         recalls = np.mean(1 + np.tanh(leads / (2 * softness)), axis=1) / 2
-        before, classes = self._old.validation.right.mean(), len(self._old.model.classes)
+        before = self._old.validation.right.mean()
+        classes = len(self._old.model.classes)
         values = {
             "new": recalls,
             "all": ((before - losses) * classes + recalls) / (classes + 1),
@@ -103,7 +106,8 @@ class NewClass(Domain):
         """Mixes of all filters, each by how much more the examples excite it than old pictures do.
         The sharper a mix, the more it discounts what filters have in common. An example's response
         is to the mix of the other examples, or it would vouch for itself."""
-        old, parts = self._old, {}
+        old = self._old
+        parts = {}
         mean, others = self._excitement(old.centre)
         for name, shrinkage in SHRINKAGES.items():
             discount = (old.axes / (old.variances + shrinkage)) @ old.axes.T / old.spread
@@ -115,7 +119,8 @@ class NewClass(Domain):
     def _contrast(self, weights: np.ndarray) -> Part:
         """The mix that best tells the examples from the old pictures which an output with these
         weights would mistake for them: Fisher's discriminant against those look-alikes."""
-        old, sample = self._old, self._old.sample
+        old = self._old
+        sample = self._old.sample
         order = np.argsort(sample.tops - sample.activity @ weights)
         alike = sample.activity[order[: max(2, int(LOOK_ALIKES * len(order)))]]
         own = np.atleast_2d(np.cov((alike / old.spread).T))

@@ -16,7 +16,8 @@ from neuroevo.runs.archive import PathLike
 STATISTICS_SAMPLE = 4000
 BIASES = 12
 # A network is surer of its training examples than of new ones, so they need the wider margin.
-VALIDATION_MARGIN, TRAINING_MARGIN = 2.0, 4.0
+VALIDATION_MARGIN = 2.0
+TRAINING_MARGIN = 4.0
 
 
 class Witnesses(NamedTuple):
@@ -49,8 +50,11 @@ class OldClasses:
     """What a model's filters and outputs do on its own data, for any number of new classes."""
 
     def __init__(self, model: Model, data: PathLike | None = None) -> None:
-        self.model, self.filters, self.split = model, Filters(model), split_for(model, data)
-        train, self.test = self.split.train, self.split.test
+        self.model = model
+        self.filters = Filters(model)
+        self.split = split_for(model, data)
+        train = self.split.train
+        self.test = self.split.test
         if model.origin and self.split.data.digest() == model.origin.digest:
             # A network is surer of what it was trained on, so that would understate the loss.
             train, validation = hold_out_validation(train, model.settings)

@@ -21,7 +21,8 @@ from neuroevo_envs.errors import InputError, require_number
 from neuroevo_envs.platformer import solver
 from neuroevo_envs.platformer.reader import build_level
 
-SAMPLES, MAX_INPUTS = 32, 16
+SAMPLES = 32
+MAX_INPUTS = 16
 VALUE_WEIGHT = 4.0  # a strange style is no use if its levels cannot be played
 CONTENT_RANGE = (0.6, 1.5)  # of the emptiest input's, and of the fullest one's
 TELLING = 2.0  # a kind is an input's own if it has this many times as much of it as the others
@@ -45,7 +46,8 @@ class Levels(Domain):
         self._seeds = np.random.default_rng([seed, 2]).integers(2**63, size=samples).tolist()
         drawn = [self.draw(one.graph) for one in inputs]
         amounts = [np.mean([_content(level) for level in levels]) for levels in drawn]
-        self._least, self._most = CONTENT_RANGE[0] * min(amounts), CONTENT_RANGE[1] * max(amounts)
+        self._least = CONTENT_RANGE[0] * min(amounts)
+        self._most = CONTENT_RANGE[1] * max(amounts)
         covered = [_columns_of_each_kind(levels) for levels in drawn]
         # Or the search would gain novelty, and easier levels, by leaving out the enemies.
         self._common = [

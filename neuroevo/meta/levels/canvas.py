@@ -32,12 +32,15 @@ class Canvas:
         )  # the ground's height, on which other things stand
         self._loose: list[Shape] = []
         self.shapes: list[Shape] = []
-        self.end, self.height, self.gaps = run_up, height, 0
+        self.end = run_up
+        self.height = height
+        self.gaps = 0
         self._tiles[:run_up, :height], self._tiles[2, height] = ord("X"), ord(legend.START)
 
     def lay(self, shape: Shape) -> Shape:
         """The floor's next shape. Returns it as it was made to fit."""
-        slope, tile = SLOPES.get(shape.kind, 0), _tiles(shape)[0]
+        slope = SLOPES.get(shape.kind, 0)
+        tile = _tiles(shape)[0]
         width = min(shape.width, len(self._tiles) - self._run_up - shape.left)
         width = min(
             width, HIGHEST_FLOOR + 1 - shape.top if slope > 0 else shape.top if slope else width
@@ -58,7 +61,8 @@ class Canvas:
             )
             column[:base], column[base:top], column[top - 1] = ord("X"), ord(body), ord(cap)
         self.gaps += shape.left > self.end
-        self.end, self.height = shape.right, shape.exit
+        self.end = shape.right
+        self.height = shape.exit
         self.shapes.append(shape)
         return shape
 
@@ -96,7 +100,8 @@ class Canvas:
     def settle(self) -> None:
         """Last of all, so that nothing is built over them."""
         for shape in self._loose:
-            is_enemy, placed = shape.kind == "enemies", False
+            is_enemy = shape.kind == "enemies"
+            placed = False
             for index, tile in enumerate(_tiles(shape)):
                 at = shape.left + index * (2 if is_enemy else 1)
                 if at >= len(self._tiles) - self._run_up or (is_enemy and at < SAFE_COLUMNS):
@@ -106,7 +111,8 @@ class Canvas:
                     legend.IS_FLOOR[column[shape.bottom - 1]] and column[shape.bottom + 1] == EMPTY
                 )
                 if column[shape.bottom] == EMPTY and (has_footing or not is_enemy):
-                    column[shape.bottom], placed = ord(tile), True
+                    column[shape.bottom] = ord(tile)
+                    placed = True
             self.shapes += [shape] * placed
 
     def grid(self) -> np.ndarray:

@@ -20,11 +20,13 @@ from neuroevo_envs.errors import InputError, require_number
 from neuroevo_envs.platformer import legend, solver
 from neuroevo_envs.platformer.reader import build_level
 
-COLUMNS, MAX_COUNT = 150, 100_000
+COLUMNS = 150
+MAX_COUNT = 100_000
 RUN_UP = 8  # plain columns at each end
 UNSEEN_HEIGHT = 1e-3  # its weight, against 1 for all the heights that were seen
 STOREYS = 3  # of things on things
-REDRAWS, PATIENCE = 20, 200
+REDRAWS = 20
+PATIENCE = 200
 
 Way = tuple[str, int, int, float]  # a link: to which part, columns across, tiles up, its chance
 
@@ -40,7 +42,8 @@ class _Kind:
 
     def __init__(self, part: Part) -> None:
         counts = np.maximum(part.attributes, 0)
-        self.kind, self.count = part.kind, float(counts[styles.WIDTHS].sum())
+        self.kind = part.kind
+        self.count = float(counts[styles.WIDTHS].sum())
         self.columns = float(counts[styles.WIDTHS] @ np.arange(styles.WIDTHS.stop))
         self.widths, self.thicknesses, self.tiles, self.tops = (
             list(accumulate(counts[one].tolist()))
@@ -69,7 +72,8 @@ class Sampler:
     height is that this would put it at. Then each thing above it appears by its link's chance."""
 
     def __init__(self, style: Style, columns: int = COLUMNS) -> None:
-        self._known, self._columns = set(style.known.tolist()), columns
+        self._known = set(style.known.tolist())
+        self._columns = columns
         self._kinds = {name: _Kind(part) for name, part in style.graph.parts.items()}
         self._floors = [name for name, one in self._kinds.items() if one.kind in FLOOR_KINDS]
         self._next: dict[str, list[Way]] = defaultdict(list)
@@ -95,7 +99,8 @@ class Sampler:
         grounds = [name for name in self._floors if self._kinds[name].kind == "ground"]
         name = rng.choice(grounds or self._floors or [""])
         top = int(np.argmax(self._kinds[name].likelihoods)) if grounds else 1
-        canvas, placed = Canvas(self._columns, min(max(top, 1), HIGHEST_FLOOR), RUN_UP), []
+        canvas = Canvas(self._columns, min(max(top, 1), HIGHEST_FLOOR), RUN_UP)
+        placed = []
         while self._floors and canvas.end < self._columns - 2 * RUN_UP:
             name, gap, top = self._step(name, canvas.height, rng)
             placed.append((name, canvas.lay(self._kinds[name].shape(canvas.end + gap, top, rng))))
@@ -159,7 +164,8 @@ def sample(
     """The text of each level. Filtered, they are the first that the solver can finish."""
     require_number("count", count, 1, MAX_COUNT)
     require_number("columns", columns, 5 * RUN_UP, 2000)
-    sampler, rng = Sampler(open_style(style), columns), Random(f"levels {seed}")
+    sampler = Sampler(open_style(style), columns)
+    rng = Random(f"levels {seed}")
     levels: list[str] = []
     while len(levels) < count:
         texts = (sampler.draw(rng.getrandbits(63)).text for _ in range(PATIENCE))

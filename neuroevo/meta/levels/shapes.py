@@ -54,14 +54,16 @@ def find_shapes(grid: np.ndarray) -> tuple[list[Shape], list[Shape]]:
     floor = list(_grounded(rising, np.where(tops <= HIGHEST_FLOOR, tops, 0)))
     rising[np.arange(len(rising))[:, None] < tops] = ord(" ")
     rows = [row.tobytes().decode() for row in rising[: ROWS - 1]]
-    covered, others = tops > 0, list(_runs(rows, _LOOSE))
+    covered = tops > 0
+    others = list(_runs(rows, _LOOSE))
     for shape in _stacked(_runs(rows, _ROWS)):
         free = np.flatnonzero(~covered[shape.left : shape.right])
         if shape.bottom >= ROOF_HEIGHT and shape.width >= ROOF_WIDTH:
             others.append(shape._replace(kind="roof"))
         elif len(free) > 0.6 * shape.width and shape.top <= HIGHEST_FLOOR:  # it bridges a pit
             covered[shape.left : shape.right] = True
-            left, width = shape.left + int(free[0]), int(free[-1] - free[0]) + 1
+            left = shape.left + int(free[0])
+            width = int(free[-1] - free[0]) + 1
             floor.append(shape._replace(kind="platform", left=left, width=width))
         else:
             others.append(shape)
@@ -78,7 +80,8 @@ def _grounded(rising: np.ndarray, tops: np.ndarray) -> Iterator[Shape]:
         runs.append(Shape(kind, columns[0], len(columns), top, tiles))
     at = 0
     while at < len(runs):
-        run, steps = runs[at], max(_steps(runs, at, slope) for slope in SLOPES.values())
+        run = runs[at]
+        steps = max(_steps(runs, at, slope) for slope in SLOPES.values())
         neighbours = [one.top for one in runs[max(at - 1, 0) : at + 2] if one is not run]
         if steps > 1:
             kind = "stairs up" if runs[at + 1].top > run.top else "stairs down"

@@ -39,7 +39,8 @@ NEXT, ABOVE = "next", "above"  # a link's label is (one of these, columns across
 # By the height to be gained. A longer way had help from something above it, and is shortened.
 LONGEST_JUMPS = {4: 2, 3: 4, 2: 5, 1: 5, 0: 6}
 COPIED_COLUMNS = 32
-MAX_PARTS, MAX_LINKS = 1000, 200_000
+MAX_PARTS = 1000
+MAX_LINKS = 200_000
 
 _CLASSES = (
     legend.IS_FLOOR
@@ -69,7 +70,8 @@ class Style(NamedTuple):
     def read(cls, path: Path) -> "Style":
         with archive.reading(path, "a level model", "Give a file that `levels learn` made."):
             tree = archive.load(path, "style")
-            names, kinds = [str(one) for one in tree["names"]], tree["kinds"]
+            names = [str(one) for one in tree["names"]]
+            kinds = tree["kinds"]
             attributes = stored_array(tree, "attributes", float, len(names) * SIZE).reshape(
                 -1, SIZE
             )
@@ -114,7 +116,8 @@ def learn(levels: Sequence[PathLike]) -> Style:
     """From levels, folders of them, or the names of built-in styles."""
     grids = [level.characters for _, level in load_levels(levels)]
     counts: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(SIZE))
-    seen, chances = Counter[Link](), Counter[tuple[str, int]]()
+    seen = Counter[Link]()
+    chances = Counter[tuple[str, int]]()
     for grid in grids:
         floor, others = find_shapes(grid)
         for shape in floor + others:
@@ -139,7 +142,8 @@ def stretches(grid: np.ndarray) -> np.ndarray:
     """A checksum of the outline of each run of COPIED_COLUMNS that is not all the same."""
     columns = np.zeros((grid.shape[1], ROWS), np.uint8)
     columns[:, : len(grid)] = _CLASSES[grid[::-1][:ROWS]].T
-    data, size = columns.tobytes(), COPIED_COLUMNS * ROWS
+    data = columns.tobytes()
+    size = COPIED_COLUMNS * ROWS
     runs = (data[at : at + size] for at in range(0, len(data) - size + 1, ROWS))
     return np.array([zlib.crc32(run) for run in runs if run[ROWS:] != run[:-ROWS]], np.uint32)
 

@@ -36,7 +36,8 @@ class Blend:
 
 class Pictures(Domain):
     def __init__(self, first: Generator, second: Generator, seed: int = 0) -> None:
-        self.shape, self.critic = first.shape, Critic(first, second, seed)
+        self.shape = first.shape
+        self.critic = Critic(first, second, seed)
         self._footprints = WeakKeyDictionary[Part, np.ndarray]()
 
     def value(self, model: Graph) -> float:
@@ -49,7 +50,8 @@ class Pictures(Domain):
             np.array([self._footprint(part) for part in model.parts.values()])
             for model in (first, second)
         )
-        overlaps, names = ours @ theirs.T, (list(first.parts), list(second.parts))
+        overlaps = ours @ theirs.T
+        names = (list(first.parts), list(second.parts))
         pairs = zip(*linear_sum_assignment(overlaps, maximize=True), strict=True)
         return [(names[0][a], names[1][b]) for a, b in pairs if overlaps[a, b] >= OVERLAP]
 

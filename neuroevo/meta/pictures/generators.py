@@ -18,8 +18,12 @@ from neuroevo.runs import archive
 from neuroevo.runs.archive import PathLike
 from neuroevo_envs.errors import InputError
 
-VARIANTS, FACTORS, SCENES = 20, 3, 64
-MIN_SIDE, MAX_SIDE, MAX_PARTS = 8, 64, 32
+VARIANTS = 20
+FACTORS = 3
+SCENES = 64
+MIN_SIDE = 8
+MAX_SIDE = 64
+MAX_PARTS = 32
 INK, FIRST_FACTOR, FIRST_DETAIL = 0, 1, 1 + FACTORS  # of a sprite's maps
 # Of a scene. OVERHANG is the px by which a figure may leave the picture. The background's channels
 # follow, and then the tint's.
@@ -91,7 +95,8 @@ class Generator:
         with archive.reading(path, "a picture model", "Give a file that `pictures learn` made."):
             tree = archive.load(path, "generator")
             rows, columns, channels = map(int, tree["shape"])
-            shape, names = (rows, columns, channels), tuple(map(str, tree["names"]))
+            shape = (rows, columns, channels)
+            names = tuple(map(str, tree["names"]))
             if not (
                 MIN_SIDE <= min(shape[:2]) <= max(shape[:2]) <= MAX_SIDE and channels in (1, 3)
             ):

@@ -20,7 +20,8 @@ from neuroevo_envs.errors import InputError
 DEFAULT_SIDE = 48
 FEWEST, MOST = 20, 2000  # pictures; of more, so many are drawn
 PICTURES_PER_VARIANT = 5  # at least, on average
-PARTS, COMPONENTS = 9, 24
+PARTS = 9
+COMPONENTS = 24
 FAINTEST = 0.02  # the least difference from the background that can be a figure
 SHARPNESSES = (1, 1.25, 1.5, 2, 2.5, 3)
 
@@ -30,7 +31,8 @@ def learn(data: PathLike | None, name: str, *, seed: int = 0, **options: Any) ->
     are its settings for reading data, such as `size` or `image_shape`."""
     chosen = {"size": DEFAULT_SIDE, "seed": seed} | given(options)
     dataset = read_data(data, validate(ClassifierSettings, chosen))
-    (name,), shape = dataset.find_classes([str(name)]), dataset.intake.shape
+    (name,) = dataset.find_classes([str(name)])
+    shape = dataset.intake.shape
     if len(shape) != 3:
         raise InputError(
             f"{dataset.name} has rows of {dataset.intake}, not pictures. "
@@ -54,7 +56,8 @@ def learn(data: PathLike | None, name: str, *, seed: int = 0, **options: Any) ->
 
 def fit(pictures: np.ndarray, name: str, seed: int) -> Generator:
     """`pictures` is float32 (count, rows, columns, channels), in a random order."""
-    shape, state = pictures.shape[1:], seed % 2**32
+    shape = pictures.shape[1:]
+    state = seed % 2**32
     layers, colours = zip(*map(_separate, pictures), strict=True)
     figures, frames = _align(np.array(layers), g.canvas_side(shape))
     variants = _mixture(figures, state)
@@ -67,7 +70,8 @@ def fit(pictures: np.ndarray, name: str, seed: int) -> Generator:
     body = _body(variants[:, g.INK])
     masks = _cut(ink, state)
     middles = np.array([ndimage.center_of_mass(mask * (ink + 1e-6)) for mask in masks]).round()
-    side, middles = g.sprite_shape(shape)[-1], middles.astype(np.int64)
+    side = g.sprite_shape(shape)[-1]
+    middles = middles.astype(np.int64)
     sprites = np.zeros((len(masks), *g.sprite_shape(shape)), np.float32)
     for sprite, mask, middle in zip(sprites, masks, middles, strict=True):
         on_canvas, in_sprite = window_of(middle, side, len(ink))
@@ -124,10 +128,8 @@ def _mixture(figures: np.ndarray, state: int) -> np.ndarray:
     variants = []
     for label in np.unique(labels):
         members = figures[labels == label]
-        mean, spread = (
-            members.mean(axis=0),
-            inks[labels == label] - inks[labels == label].mean(axis=0),
-        )
+        mean = members.mean(axis=0)
+        spread = inks[labels == label] - inks[labels == label].mean(axis=0)
         _, sizes, directions = np.linalg.svd(spread, full_matrices=False)
         factors = np.zeros((g.FACTORS, inks.shape[1]))
         factors[: len(sizes)] = (sizes[:, None] * directions)[: g.FACTORS] / len(members) ** 0.5

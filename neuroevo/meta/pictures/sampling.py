@@ -27,8 +27,10 @@ def sample(model: Generator | PathLike, count: int = 10, seed: int = 0) -> np.nd
 def pictures(generator: Generator, count: int, seed: int) -> Iterator[np.ndarray]:
     require_number("count", count, 1, 10**6)
     require_number("seed", seed, 0, 2**63 - 1)
-    rng, shape = np.random.default_rng(seed), generator.shape
-    variants, scenes = assemble(generator), generator.scenes
+    rng = np.random.default_rng(seed)
+    shape = generator.shape
+    variants = assemble(generator)
+    scenes = generator.scenes
     centre, low, high = extent_of(variants[:, g.INK].clip(0, 1).mean(axis=0))
     deviations = JITTER * (scenes - scenes.mean(axis=0)) / g.SCENES**0.5
     for _ in range(count):
@@ -51,7 +53,8 @@ def pictures(generator: Generator, count: int, seed: int) -> Iterator[np.ndarray
 def assemble(generator: Generator, maps: slice = slice(None)) -> np.ndarray:
     """(VARIANTS, maps, side, side): the parts on the canvas. Where their ink piles up, they share
     the pixel."""
-    side, sprites = g.canvas_side(generator.shape), generator.sprites[:, :, maps]
+    side = g.canvas_side(generator.shape)
+    sprites = generator.sprites[:, :, maps]
     canvas = np.zeros((*sprites.shape[1:3], side, side), np.float32)
     for place, sprite in zip(generator.places, sprites, strict=True):
         on_canvas, in_sprite = window_of(place + side // 2, sprite.shape[-1], side)
@@ -91,7 +94,8 @@ def moved(
 def window_of(middle: np.ndarray, side: int, canvas: int) -> tuple[Any, Any]:
     """Indices of where a sprite lies on the canvas, and of the part of it that does."""
     corner = middle - side // 2
-    starts, ends = corner.clip(0, canvas), (corner + side).clip(0, canvas)
+    starts = corner.clip(0, canvas)
+    ends = (corner + side).clip(0, canvas)
     inner = (starts - corner).clip(0, side)
     return (..., *map(slice, starts, ends)), (..., *map(slice, inner, inner + ends - starts))
 

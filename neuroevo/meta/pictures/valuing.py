@@ -58,7 +58,8 @@ class Critic:
 
     def judge(self, generator: Generator) -> Verdict:
         inks = self.inks(generator)
-        own, others = self.hallmarks, self.hallmarks[::-1]
+        own = self.hallmarks
+        others = self.hallmarks[::-1]
         shown = [_likeness(inks, *one) for one in zip(self._parents, own, strict=True)]
         whole = max(
             _likeness(inks, parent, ~zone)
@@ -98,7 +99,8 @@ def _hallmarks(own: np.ndarray, other: np.ndarray) -> np.ndarray:
 def _likeness(inks: np.ndarray, parent: np.ndarray, zone: np.ndarray) -> float:
     """Within the zone, each sample's overlap (Dice) with the parent's sample that is most like
     it."""
-    mine, theirs = inks[:, zone], parent[:, zone]
+    mine = inks[:, zone]
+    theirs = parent[:, zone]
     sizes = (mine**2).sum(axis=1)[:, None] + (theirs**2).sum(axis=1)
     return float(min((2 * mine @ theirs.T / (sizes + 1e-9)).max(axis=1).mean(), 1))
 

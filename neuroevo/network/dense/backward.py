@@ -29,7 +29,8 @@ class Tape(NamedTuple):
 
     @classmethod
     def of(cls, shape: DenseShape, steps: int) -> "Tape":
-        widths, terms = shape.widths, steps * shape.heights[0]
+        widths = shape.widths
+        terms = steps * shape.heights[0]
         lanes = int(widths.max() + -widths.max() % LANES)
         return cls(
             units=scratch(steps * widths.sum(), np.float32).reshape(steps, -1),
@@ -74,8 +75,11 @@ def record(
     step: int,
 ) -> int:
     """A forward pass. Returns where its outputs are in `memory.units` and in the tape's."""
-    count, end = gather_terms(network.shape, memory, observation, controls), tape.ends[step]
-    rows, terms, units = tape.rows[end:], tape.terms[end:], tape.units[step]
+    count = gather_terms(network.shape, memory, observation, controls)
+    end = tape.ends[step]
+    rows = tape.rows[end:]
+    terms = tape.terms[end:]
+    units = tape.units[step]
     for term in range(count):
         rows[term], terms[term] = memory.rows[term], memory.terms[term]
     tape.ends[step + 1] = end + count
@@ -103,8 +107,10 @@ def _add_dense_layer(
     network: Differentiable, tape: Tape, steps: int, layer: int, at: int, total: np.ndarray
 ) -> None:
     """`at` is where the layer's inputs are among the units."""
-    count, width = network.shape.widths[layer - 1], network.shape.widths[layer]
-    first, rows = network.starts[layer], tape.strides[layer]
+    count = network.shape.widths[layer - 1]
+    width = network.shape.widths[layer]
+    first = network.starts[layer]
+    rows = tape.strides[layer]
     biases = total[first + count * width :]
     for step in range(steps):
         deltas = tape.deltas[layer, step]
@@ -116,16 +122,20 @@ def _add_dense_layer(
 @inline
 def _pass_down(network: Differentiable, tape: Tape, steps: int, layer: int, at: int) -> None:
     """Sets the deltas of the layer below. The slope of `y = x / (1 + |x|)` is `(1 - |y|)²`."""
-    shape, sums = network.shape, tape.sums
-    width, first = shape.widths[layer - 1], network.transposed_starts[layer]
+    shape = network.shape
+    sums = tape.sums
+    width = shape.widths[layer - 1]
+    first = network.transposed_starts[layer]
     count = shape.outputs if layer == len(shape.widths) - 1 else shape.widths[layer]
     for step in range(steps - 1, -1, -1):
-        above, deltas = tape.deltas[layer, step], tape.deltas[layer - 1, step]
+        above = tape.deltas[layer, step]
+        deltas = tape.deltas[layer - 1, step]
         sum_rows(network.transposed, first, tape.strides[layer - 1], above, count, sums, 0, width)
         for unit in range(width):
             deltas[unit] = sums[unit]
         if layer == 1 and shape.memory and step + 1 < steps:
-            rows, later = network.memory_strides, tape.deltas[0, step + 1]
+            rows = network.memory_strides
+            later = tape.deltas[0, step + 1]
             sum_rows(network.transposed, 0, rows, later, width, sums, 0, shape.memory)
             for unit in range(shape.memory):
                 deltas[unit] += min(max(sums[unit], -STEEPEST), STEEPEST)
@@ -137,8 +147,10 @@ def _pass_down(network: Differentiable, tape: Tape, steps: int, layer: int, at: 
 @inline
 def _add_first_layer(shape: DenseShape, tape: Tape, steps: int, total: np.ndarray) -> None:
     for step in range(steps):
-        start, count = tape.ends[step], tape.ends[step + 1] - tape.ends[step]
-        rows, terms = tape.rows[start:], tape.terms[start:]
+        start = tape.ends[step]
+        count = tape.ends[step + 1] - tape.ends[step]
+        rows = tape.rows[start:]
+        terms = tape.terms[start:]
         _add_outer(total, 0, rows, terms, count, tape.deltas[0, step], shape.widths[0])
 
 

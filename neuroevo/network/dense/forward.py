@@ -37,7 +37,8 @@ def forward(
     controls: Controls,
     outputs: np.ndarray,
 ) -> None:
-    shape, expert = networks.shape, _expert_for(networks.switches, observation)
+    shape = networks.shape
+    expert = _expert_for(networks.switches, observation)
     count = gather_terms(shape, memory, observation, controls)
     at = propagate(networks.weights[networks.experts[index, expert]], shape, memory, count)
     for output in range(len(outputs)):
@@ -47,11 +48,16 @@ def forward(
 @inline
 def propagate(weights: np.ndarray, shape: DenseShape, memory: DenseMemory, count: int) -> int:
     """From the first layer's `count` terms to the outputs. Returns the first output's unit."""
-    widths, rows, terms, units = shape.widths, memory.rows, memory.terms, memory.units
+    widths = shape.widths
+    rows = memory.rows
+    terms = memory.terms
+    units = memory.units
     sum_rows(weights, 0, rows, terms, count, units, 0, widths[0])
-    first, at = (shape.inputs + shape.memory + 1) * widths[0], 0
+    first = (shape.inputs + shape.memory + 1) * widths[0]
+    at = 0
     for layer in range(1, len(widths)):
-        count, width = widths[layer - 1], widths[layer]
+        count = widths[layer - 1]
+        width = widths[layer]
         _activate(memory, at, count, width)
         at += count
         sum_rows(weights, first, rows, terms, count + 1, units, at, width)
@@ -74,9 +80,11 @@ def gather_terms(
     """List the first layer's terms. Most cells of a game's grid are empty, and are skipped."""
     scaled = len(controls.shift) > 0
     shift, scale = (controls.shift, controls.scale) if scaled else (memory.zeros, memory.ones)
-    count, width = 0, shape.widths[0]
+    count = 0
+    width = shape.widths[0]
     for group in range(0, shape.inputs, MASK_BITS):
-        end, lanes = min(group + MASK_BITS, shape.inputs), 0
+        end = min(group + MASK_BITS, shape.inputs)
+        lanes = 0
         for block in range(group, end - LANES + 1, LANES):
             lanes |= differing_lanes(observation, shift, block) << block - group
         for cell in range(end - end % LANES, end):
@@ -138,7 +146,8 @@ def forward_dense(
         state = experts, np.zeros(network["memory"], np.float32)
     experts, remembered = state
     on = np.flatnonzero(observation[network["switches"]])
-    layers, values = experts[on[0] + 1 if len(on) else 0], np.concatenate([inputs, remembered])
+    layers = experts[on[0] + 1 if len(on) else 0]
+    values = np.concatenate([inputs, remembered])
     for number, layer in enumerate(layers):
         # A running sum adds in the order that training did, which a matrix product would not.
         sums = np.cumsum(np.append(values, 1).astype(np.float32)[:, None] * layer, 0)[-1]

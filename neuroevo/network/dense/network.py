@@ -101,7 +101,8 @@ class DenseNetworks(NamedTuple):
         return self._replace(weights=self.weights[rows], experts=experts.reshape(chosen.shape))
 
     def new_memory(self) -> DenseMemory:
-        inputs, terms = self.shape.inputs, max(self.shape.heights)
+        inputs = self.shape.inputs
+        terms = max(self.shape.heights)
         return DenseMemory(
             units=scratch(self.shape.widths.sum() + LANES, np.float32),
             rows=scratch(terms, np.int64),
@@ -111,7 +112,8 @@ class DenseNetworks(NamedTuple):
         )
 
     def extent(self, index: int) -> tuple[int, int]:
-        shape, experts = self.shape, len(self.switches) + 1
+        shape = self.shape
+        experts = len(self.switches) + 1
         pairs = zip(shape.heights, [*shape.hidden, shape.outputs], strict=True)
         return experts * sum(shape.hidden), experts * sum((a - 1) * b for a, b in pairs)
 
@@ -124,14 +126,19 @@ class DenseNetworks(NamedTuple):
         return self.shape.layers(self.weights[self.experts[0, expert]])
 
     def graph(self, n_in: int, expert: int = 0) -> Graph:
-        sources, targets, weights, first_source, first_target = [], [], [], 0, n_in
+        sources = []
+        targets = []
+        weights = []
+        first_source = 0
+        first_target = n_in
         for layer in self.layers(expert):
             # Memory units are the first hidden ones, so their rows already have their numbers.
             rows, columns = np.indices(layer[:-1].shape).reshape(2, -1)
             sources.append(first_source + rows)
             targets.append(first_target + columns)
             weights.append(layer[:-1].ravel())
-            first_source, first_target = first_target, first_target + layer.shape[1]
+            first_source = first_target
+            first_target += layer.shape[1]
         delayed = np.zeros(sum(map(len, sources)), bool)
         delayed[: len(sources[0])] = sources[0] >= n_in
         links = (np.concatenate(one) for one in (sources, targets, weights))
@@ -159,8 +166,10 @@ class DenseNetworks(NamedTuple):
 
     @classmethod
     def from_arrays(cls, stored: Mapping[str, Any], n_in: int, n_out: int) -> "DenseNetworks":
-        hidden, memory = [int(one) for one in stored["hidden"]], int(stored["memory"])
-        weights, switches = np.asarray(stored["weights"]), np.asarray(stored["switches"])
+        hidden = [int(one) for one in stored["hidden"]]
+        memory = int(stored["memory"])
+        weights = np.asarray(stored["weights"])
+        switches = np.asarray(stored["switches"])
         if (
             switches.dtype != np.int64
             or switches.ndim != 1

@@ -40,8 +40,10 @@ class BatchPolicy:
     """Each lane plays one episode, with one of the `members`."""
 
     def __init__(self, networks: Networks, members: np.ndarray, controls: Controls) -> None:
-        memory, lanes = networks.new_memory(), len(members)
-        self._constants, self._tick = (networks, members, memory, controls), 0
+        memory = networks.new_memory()
+        lanes = len(members)
+        self._constants = (networks, members, memory, controls)
+        self._tick = 0
         self._states = np.zeros((lanes, len(memory[0])), memory[0].dtype)
         self._outputs = np.zeros((lanes, int(controls.decoders["outputs"].sum())))
         self._actions = np.zeros((lanes, len(controls.decoders)), np.float32)

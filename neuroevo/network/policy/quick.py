@@ -39,7 +39,8 @@ class QuickPolicy:
     def __init__(
         self, networks: Networks, controls: Controls, samples: np.ndarray, stride: int
     ) -> None:
-        self.member, observation = 0, np.zeros(samples.shape[1], np.float32)
+        self.member = 0
+        observation = np.zeros(samples.shape[1], np.float32)
         outputs = np.zeros(int(controls.decoders["outputs"].sum()))
         working = observation, outputs, np.zeros(len(controls.decoders), np.float32), samples
         # The block only borrows these arrays, which live as long as this object does.

@@ -10,7 +10,8 @@ from neuroevo.network.controls import SWITCH
 from neuroevo_envs.jit import inline
 from neuroevo_envs.randomness import random
 
-SQUARINGS, LEAST_POWER = 8, -40.0
+SQUARINGS = 8
+LEAST_POWER = -40.0
 
 
 @inline
@@ -53,14 +54,17 @@ def sample(
 def _choose(
     logits: np.ndarray, rng: np.ndarray, likelihood: np.ndarray, entropy: np.ndarray
 ) -> int:
-    top, total, mean = logits[0], 0.0, 0.0
+    top = logits[0]
+    total = 0.0
+    mean = 0.0
     for choice in range(len(logits)):
         top = max(top, logits[choice])
     for choice in range(len(logits)):
         likelihood[choice] = exp(logits[choice] - top)
         total += likelihood[choice]
         mean += likelihood[choice] * logits[choice]
-    left, chosen = random(rng), 0
+    left = random(rng)
+    chosen = 0
     for choice in range(len(logits)):
         chance = likelihood[choice] / total
         chosen = choice if left >= 0 else chosen

@@ -44,7 +44,9 @@ class Policy:
     """One network of a batch, with its memory, and the action that it holds between decisions."""
 
     def __init__(self, networks: Networks, controls: Controls, index: int = 0) -> None:
-        self.networks, self.controls, self.index = networks, controls, index
+        self.networks = networks
+        self.controls = controls
+        self.index = index
         self.memory: Any = networks.new_memory()
         self.outputs = np.zeros(int(controls.decoders["outputs"].sum()))
         self.action = np.zeros(len(controls.decoders), np.float32)

@@ -57,7 +57,8 @@ def _describe(space: Any, image_size: int, any_array: bool) -> Layout:
         counts, starts = _choices(space)
         return {"kind": "choices", "size": sum(counts), "n": counts, "start": starts}
     axes = _image_axes(space.shape) if isinstance(space, spaces.Box) else []
-    sides, size = [space.shape[axis] for axis in axes], math.prod(space.shape)
+    sides = [space.shape[axis] for axis in axes]
+    size = math.prod(space.shape)
     if not axes or not (any_array or _holds_pixels(space, min(sides))):
         return {"kind": "values", "size": size}
     blocks = [-(-side // image_size) for side in sides]
@@ -109,7 +110,8 @@ def flatten(parts: list[Layout], observation: Any) -> np.ndarray:
             piece = np.zeros(part["size"], np.float32)  # the usual case, many times as fast
             piece[int(value) - part["start"][0]] = 1
         elif part["kind"] == "choices":
-            chosen, counts = np.ravel(value) - part["start"], np.array(part["n"])
+            chosen = np.ravel(value) - part["start"]
+            counts = np.array(part["n"])
             if (chosen < 0).any() or (chosen >= counts).any():
                 raise ValueError(f"The observation {value!r} is outside its space.")
             piece = np.zeros(part["size"], np.float32)
@@ -180,7 +182,8 @@ def make_decoders(actions: Layout, output_range: tuple[float, float]) -> np.ndar
         return np.concatenate([make_decoders(part, output_range) for part in actions["parts"]])
     decoders = np.zeros(int(np.prod(actions["shape"])), DECODER)
     decoders["outputs"] = 1
-    middle, reach = np.zeros(len(decoders)), np.ones(len(decoders))
+    middle = np.zeros(len(decoders))
+    reach = np.ones(len(decoders))
     if actions["kind"] == "choices":
         decoders["kind"] = CHOICE
         decoders["outputs"] = actions["n"]
@@ -189,12 +192,15 @@ def make_decoders(actions: Layout, output_range: tuple[float, float]) -> np.ndar
         decoders["kind"] = SWITCH
     else:
         low, high = np.array(actions["low"]), np.array(actions["high"])
-        decoders["kind"], decoders["low"], decoders["high"] = AMOUNT, low, high
+        decoders["kind"] = AMOUNT
+        decoders["low"] = low
+        decoders["high"] = high
         # Without a bound, outputs cover a range of 2 beside the other bound, or around zero.
         has_low, has_high = low > -FLOAT32_MAX, high < FLOAT32_MAX
         low = np.where(has_low, low, np.where(has_high, high - 2, -1))
         high = np.where(has_high, high, low + 2)
-        middle, reach = (low + high) / 2, (high - low) / 2
+        middle = (low + high) / 2
+        reach = (high - low) / 2
     decoders["gain"] = reach * 2 / (output_range[1] - output_range[0])
     decoders["offset"] = middle - decoders["gain"] * sum(output_range) / 2
     return decoders

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from neuroevo.network import activations as functions
+from neuroevo.network import activations
 from neuroevo.network.activations import (
     ACTIVATIONS,
     AGGREGATIONS,
@@ -26,7 +26,8 @@ from neuroevo_envs.jit import copy_into, inline
 @inline
 def reset_state(networks: SparseNetworks, index: int, memory: SparseMemory) -> None:
     start, end = networks.starts[index], networks.starts[index + 1]
-    nodes, links = networks.nodes[start.node : end.node], networks.links[start.link : end.link]
+    nodes = networks.nodes[start.node : end.node]
+    links = networks.links[start.link : end.link]
     for slot in range(len(nodes)):
         memory.values[slot] = 0.0
     memory.plain[0] = len(networks.names) > 0 or _is_plain(nodes, links)  # only our NEAT names
@@ -54,8 +55,11 @@ def forward(
     controls: Controls,
     outputs: np.ndarray,
 ) -> None:
-    start, end, values = networks.starts[index], networks.starts[index + 1], memory.values
-    nodes, links = networks.nodes[start.node : end.node], networks.links[start.link : end.link]
+    start = networks.starts[index]
+    end = networks.starts[index + 1]
+    values = memory.values
+    nodes = networks.nodes[start.node : end.node]
+    links = networks.links[start.link : end.link]
     _read_inputs(
         networks.inputs[start.input : end.input], observation, controls, values[len(nodes) :]
     )
@@ -73,16 +77,20 @@ def forward(
 def _read_inputs(
     cells: np.ndarray, observation: np.ndarray, controls: Controls, values: np.ndarray
 ) -> None:
-    at, count = ZERO, np.uint64(len(cells))
+    at = ZERO
+    count = np.uint64(len(cells))
     while len(controls.shift) and at < count:
         cell = cells[at]
         values[at] = readable((observation[cell] - controls.shift[cell]) * controls.scale[cell])
         at = following(at)
     while at + ONE < count:
-        first, second = observation[cells[at]], observation[cells[at + ONE]]
+        first = observation[cells[at]]
+        second = observation[cells[at + ONE]]
         if not abs(first + second) < np.float32(np.inf):  # one test for both
-            first, second = readable(first), readable(second)
-        values[at], values[at + ONE] = first, second
+            first = readable(first)
+            second = readable(second)
+        values[at] = first
+        values[at + ONE] = second
         at = following(at + ONE)
     if at < count:
         values[at] = readable(observation[cells[at]])
@@ -93,13 +101,15 @@ def _run_any(nodes: np.ndarray, links: np.ndarray, memory: SparseMemory) -> None
     copy_into(memory.values[: len(nodes)], memory.last)
     at = ZERO
     for slot, node in enumerate(nodes):
-        term, total = ZERO, 0.0
+        term = ZERO
+        total = 0.0
         while term < node.link_count:
             link = links[at]
             value = memory.last[link.source] if link.delayed else memory.values[link.source]
             memory.terms[term] = link.weight * value
             total += link.weight * value
-            at, term = at + ONE, following(term)
+            at += ONE
+            term = following(term)
         if node.aggregation != SUM:
             total = aggregate(node.aggregation, memory.terms, node.link_count)
         memory.values[slot] = activate(node.activation, node.bias + node.response * total)
@@ -111,7 +121,8 @@ def _run_plain(nodes: np.ndarray, links: np.ndarray, values: np.ndarray) -> None
     cycle. Their sources come later, and so still hold the last step's values."""
     at = slot = ZERO
     while slot < np.uint64(len(nodes)):
-        node, total = nodes[slot], 0.0
+        node = nodes[slot]
+        total = 0.0
         stop = at + node.link_count
         while at + ONE < stop:  # two at a time, since a turn costs as much as a link
             total += links[at].weight * values[links[at].source]
@@ -121,7 +132,8 @@ def _run_plain(nodes: np.ndarray, links: np.ndarray, values: np.ndarray) -> None
             total += links[at].weight * values[links[at].source]
         x = node.bias + total
         values[slot] = ramp(x) if node.activation == RAMP else squash(x)
-        at, slot = stop, following(slot)
+        at = stop
+        slot = following(slot)
 
 
 @inline
@@ -144,7 +156,8 @@ def save_state(networks: SparseNetworks, member: int, memory: SparseMemory) -> N
 
 @inline
 def load_state(networks: SparseNetworks, sibling: int, member: int, memory: SparseMemory) -> None:
-    theirs, ours = networks.starts[sibling].node, networks.starts[member].node
+    theirs = networks.starts[sibling].node
+    ours = networks.starts[member].node
     for slot in range(networks.starts[sibling + 1].node - theirs):
         if memory.saved[slot] != 0:  # and so a node that the whole family has
             for at in range(networks.starts[member + 1].node - ours):
@@ -162,7 +175,8 @@ def forward_sparse(
         terms = np.array(
             [weight * (last if late else now)[at] for weight, at, late in node["links"]]
         )
-        kind, total = AGGREGATIONS.index(node["aggregation"]), np.float64(0)
+        kind = AGGREGATIONS.index(node["aggregation"])
+        total = np.float64(0)
         for term in terms:
             total += term
         if kind != SUM:
@@ -179,13 +193,14 @@ SPARSE = Kind(
     exported=[
         forward_sparse,
         activate,
-        functions.activate_like_neat_python,
+        activations.activate_like_neat_python,
         aggregate,
-        functions.clip,
+        activations.clip,
         ramp,
         squash,
     ],
-    constants={name: value for name, value in vars(functions).items() if name.isupper()},
+    constants={name: value for name, value in vars(activations).items() if name.isupper()},
+    digests=SparseNetworks.digests,
     cells_read=cells_read,
     prefix_sharing={"fork_of": fork_of, "save_state": save_state, "load_state": load_state},
 )

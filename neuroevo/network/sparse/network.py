@@ -29,7 +29,8 @@ LINK = np.dtype([("weight", "<f8"), ("source", "<u4"), ("delayed", "<u4")])
 # Networks of one family are known to play the run's one episode alike before their fork's decision.
 FORK = np.dtype([("family", "<i8"), ("decision", "<i8")])
 NO_FAMILY = 0
-_NODE_WORDS, _LINK_WORDS = NODE.itemsize // 8, LINK.itemsize // 8
+_NODE_WORDS = NODE.itemsize // 8
+_LINK_WORDS = LINK.itemsize // 8
 
 
 class SparseMemory(NamedTuple):
@@ -81,7 +82,8 @@ class SparseNetworks(NamedTuple):
         inputs, nodes, links, outputs = self._parts(0)
         numbers = np.concatenate([n_in + np.arange(len(nodes)), inputs])
         targets = n_in + np.repeat(np.arange(len(nodes)), nodes["link_count"])
-        sources, delayed = numbers[links["source"]], links["delayed"] > 0
+        sources = numbers[links["source"]]
+        delayed = links["delayed"] > 0
         return Graph(n_in, len(nodes), sources, targets, links["weight"], delayed, numbers[outputs])
 
     def activity(self, memory: SparseMemory) -> np.ndarray:
@@ -90,7 +92,8 @@ class SparseNetworks(NamedTuple):
 
     def digests(self) -> np.ndarray:
         """A hash of each network. Equal networks behave alike, whatever their genomes were."""
-        node_words, link_words = self.nodes.view(np.uint64), self.links.view(np.uint64)
+        node_words = self.nodes.view(np.uint64)
+        link_words = self.links.view(np.uint64)
         return _digests(self.starts, self.inputs, node_words, link_words, self.outputs)
 
     def to_arrays(self) -> dict[str, Any]:

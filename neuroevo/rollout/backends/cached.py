@@ -25,7 +25,8 @@ from neuroevo.search.strategy import TRACED_DECISIONS
 from neuroevo_envs.game import RUNNING
 
 MOST_BYTES, MOMENT_BYTES = 128 * 1024**2, 450  # a tree that has grown so large is dropped
-SAVING_TICKS, MOST_SAVE_POINTS = 8, 512
+SAVING_TICKS = 8
+MOST_SAVE_POINTS = 512
 
 
 class Moment(NamedTuple):
@@ -146,7 +147,8 @@ class RememberingBackEnd(SteppingBackEnd):
     def _go_to(self, job: Play, path: list[Moment]) -> tuple[Any, int]:
         """Returns the instance that is there, and the ticks that it took. Only here are save points
         made: a way that is taken a second time is a parent's, while most new ones lead nowhere."""
-        env, saved = self.env(job.max_ticks, job.shaped), self._saved
+        env = self.env(job.max_ticks, job.shaped)
+        saved = self._saved
         save_points = self._save_points_of(env) if job.save_points else None
         ticks = range((len(path) - 1) // SAVING_TICKS * SAVING_TICKS, 0, -SAVING_TICKS)
         start = next((tick for tick in ticks if path[tick].number in saved), 0)

@@ -85,19 +85,24 @@ def _play(
     outcomes: np.ndarray,
 ) -> None:
     states, rng, observation, outputs, action, snapshot, trace, finals = buffers
-    state, mark = states[0], snapshot.mark[0]
+    state = states[0]
+    mark = snapshot.mark[0]
     mark.family = NO_FAMILY
     steps = 0
     for row, member in enumerate(members):
         for column, seed in enumerate(seeds):
             if cursor[STOP] or steps > limits.enough_steps:
                 return
-            cursor[MEMBER], cursor[SEED] = row, seed
+            cursor[MEMBER] = row
+            cursor[SEED] = seed
             cursor[STARTED] += 1
-            states[0], rng[0] = states[1], seed
+            states[0] = states[1]
+            rng[0] = seed
             reset(state, params, rng)
             reset_state(networks, member, memory)
-            (family, fork), spared, total = fork_of(networks, member), 0, 0.0
+            family, fork = fork_of(networks, member)
+            spared = 0
+            total = 0.0
             reward = 0.0
             quiet_since = 0
             most = min(limits.max_ticks, limits.most_steps - steps)
@@ -105,9 +110,13 @@ def _play(
             if is_sibling and mark.decision * controls.interval < most:
                 states[0], rng[0] = snapshot.state[0], snapshot.rng[0]
                 load_state(networks, mark.member, member, memory)
-                spared, total = mark.decision * controls.interval, mark.reward
-                reward, quiet_since = mark.last_reward, mark.quiet_since
-            ticks, status, held = spared, RUNNING, 0
+                spared = mark.decision * controls.interval
+                total = mark.reward
+                reward = mark.last_reward
+                quiet_since = mark.quiet_since
+            ticks = spared
+            status = RUNNING
+            held = 0
             while status == RUNNING and ticks < most:
                 if held == 0:
                     if ticks - quiet_since > limits.quiet and ticks >= limits.patient_until:
@@ -115,9 +124,12 @@ def _play(
                         total += reward * (limits.max_ticks - ticks)
                         break
                     if ticks == fork * controls.interval:
-                        mark.family, mark.member, mark.decision = family, member, fork
+                        mark.family = family
+                        mark.member = member
+                        mark.decision = fork
                         snapshot.state[0], snapshot.rng[0], mark.reward = states[0], rng[0], total
-                        mark.last_reward, mark.quiet_since = reward, quiet_since
+                        mark.last_reward = reward
+                        mark.quiet_since = quiet_since
                         save_state(networks, member, memory)
                     if len(trace):
                         observe(state, params, observation)
@@ -130,9 +142,13 @@ def _play(
                 last_reward = reward
                 reward, status = step(state, params, action, rng)
                 quiet_since = quiet_since if last_reward == reward <= 0 else ticks
-                total, ticks, held = total + reward, ticks + 1, held - 1
+                total += reward
+                ticks += 1
+                held -= 1
             outcome = outcomes[row, column]
-            outcome.reward, outcome.ticks, outcome.simulated = total, ticks, ticks - spared
+            outcome.reward = total
+            outcome.ticks = ticks
+            outcome.simulated = ticks - spared
             if status == RUNNING:
                 status = TRUNCATED if ticks == limits.max_ticks else CUT
             outcome.status = status
@@ -197,14 +213,17 @@ class CompiledBackEnd:
         return job.controls.inputs(seen), ticks
 
     def _run(self, job: Play, cursor: np.ndarray, traced: int) -> tuple[np.ndarray, Buffers]:
-        game, (networks, members, seeds, controls, max_ticks, drill, *_) = self.game, job
+        game = self.game
+        networks, members, seeds, controls, max_ticks, drill, *_ = job
         quiet = QUIET_FACTOR * job.patience or max_ticks
         ticks = max_ticks, quiet, job.patient_until, job.enough_steps, job.most_steps
         limits = Limits(*map(int, ticks))
         key = networks.kind, controls.decoders.tobytes(), traced
         if key not in self._set_ups:
             self._set_ups[key] = self._kernel(networks), self._buffers(controls, traced)
-        (play, buffers), memory, parts = self._set_ups[key], networks.new_memory(), []
+        play, buffers = self._set_ups[key]
+        memory = networks.new_memory()
+        parts = []
         for batch in seeds[:, None] if len(game.levels) > 1 else [seeds]:  # one call a level
             out = np.zeros((len(members), len(batch)), OUTCOME)
             params = game.params_for(int(batch[0]))

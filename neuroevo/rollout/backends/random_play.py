@@ -33,7 +33,8 @@ class Survey(NamedTuple):
     new_instances: bool
 
     def __call__(self, worker: Any) -> tuple[np.ndarray, int]:
-        rng, layout = np.random.default_rng(self.seed), worker.environment.observations
+        rng = np.random.default_rng(self.seed)
+        layout = worker.environment.observations
         seen: list[np.ndarray] = []
         for episodes in count(1):
             room = min(self.max_ticks + 1, self.ticks - len(seen))
@@ -111,10 +112,12 @@ def random_episode(
     cursor[[SEED, STARTED]] = seed, cursor[STARTED] + 1
     env, observation, info = worker.stepping.start(seed, max_ticks, new_instance, shaped)
     yield observation, 0.0
-    choose, over = random_actions(env, worker.environment, seed, rng, change_chance), False
+    choose = random_actions(env, worker.environment, seed, rng, change_chance)
+    over = False
     while not (over or cursor[STOP]):
         observation, reward, terminated, truncated, info = env.step(choose(info))
-        over, cursor[STARTED] = terminated or truncated, cursor[STARTED] + 1
+        over = terminated or truncated
+        cursor[STARTED] = cursor[STARTED] + 1
         yield observation, reward
 
 
@@ -126,9 +129,11 @@ def random_actions(
     change_chance: float = CHANGE_CHANCE,
 ) -> Callable[[Any], Any]:
     """A player, which takes `info` and gives an action that it allows."""
-    space, rng = env.action_space, rng or np.random.default_rng(seed)
+    space = env.action_space
+    rng = rng or np.random.default_rng(seed)
     space.seed(seed)
-    held, decoders = space.sample(), make_decoders(environment.actions, (-1, 1))
+    held = space.sample()
+    decoders = make_decoders(environment.actions, (-1, 1))
 
     def choose(info: Any) -> Any:
         nonlocal held
@@ -151,7 +156,10 @@ def save_points_are_faithful(save_points: SavePoints, env: Any, environment: Env
 
     info = start_episode(env, 0)[1]
     choose = random_actions(env, environment, 0)
-    saved, actions, results, over = [], list[Any](), [], False
+    saved = []
+    actions = list[Any]()
+    results = []
+    over = False
     while not over and len(actions) < SAVE_POINT_TRIAL_TICKS:
         saved.append(save_points.save() if len(actions).bit_count() == 1 else None)
         actions.append(choose(info))

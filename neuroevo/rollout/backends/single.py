@@ -24,7 +24,9 @@ def status_of(won: Any, terminated: Any, truncated: Any) -> int:
 
 class SteppingBackEnd:
     def __init__(self, environment: Environment, render: bool = False) -> None:
-        self.environment, self.render, self._max_ticks = environment, render, 0
+        self.environment = environment
+        self.render = render
+        self._max_ticks = 0
         self._envs: list[gymnasium.Env] = []  # the environment, and the same one shaped
         self._has_played = False
         self.stepping = self
@@ -61,7 +63,8 @@ class SteppingBackEnd:
         if self.environment.limit and max_ticks != self._max_ticks:
             self.close()
         if not self._envs:
-            self._envs, self._max_ticks = [self.environment.make(self.render, max_ticks)], max_ticks
+            self._envs = [self.environment.make(self.render, max_ticks)]
+            self._max_ticks = max_ticks
             if self.environment.spec.shaping:
                 self._envs.append(self.environment.maker.shape(self._envs[0]))
         return self._envs[shaped]
@@ -87,17 +90,23 @@ class SteppingBackEnd:
         All that is not needed at every step stays out of the loop.
         """
         environment = self.environment
-        layout, actions, win = environment.observations, environment.actions, environment.traits.win
+        layout = environment.observations
+        actions = environment.actions
+        win = environment.traits.win
         _, _, _, controls, seen, outputs, action, samples, stride = policy.arguments
         is_plain = len(layout) == 1 and layout[0]["kind"] == "values" and not layout[0]["path"]
         shape = seen.shape if is_plain else None
         is_number = actions["kind"] == "choices" and not actions["shape"]
-        sums, full = InputSums(controls, len(seen)), SAMPLES * stride
+        sums = InputSums(controls, len(seen))
+        full = SAMPLES * stride
         watch = (
             IdleWatch(job.patience or FIRST_PATIENCE) if job.patience or job.notes_idling else None
         )
         env, observation, info = self.start(seed, job.max_ticks, job.new_instances, job.shaped)
-        act, step, total, first_reward = policy.start(), env.step, 0.0, 0.0
+        act = policy.start()
+        step = env.step
+        total = 0.0
+        first_reward = 0.0
         for tick in range(most):
             if type(observation) is np.ndarray and observation.shape == shape:
                 seen[...] = observation
@@ -132,7 +141,8 @@ class SteppingBackEnd:
         return (*outcome, first_reward, sums.total), observation
 
     def _close_instance(self) -> None:
-        envs, self._envs = self._envs, []
+        envs = self._envs
+        self._envs = []
         self._has_played = False
         if envs:
             envs[-1].close()

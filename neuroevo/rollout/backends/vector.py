@@ -42,7 +42,8 @@ class BatchedBackEnd:
         if (wanted := {"max_ticks": job.max_ticks, "threads": job.threads}) != self._made_with:
             self._vectors.close()
             self._made_with = wanted
-        members, inputs = np.repeat(job.members, len(job.seeds)), self._environment.inputs
+        members = np.repeat(job.members, len(job.seeds))
+        inputs = self._environment.inputs
         outcomes = np.zeros(len(members), detailed_outcome(inputs) if job.detailed else OUTCOME)
         if not len(members):  # only compiles
             nothing = np.zeros((0, inputs), np.float32), np.zeros(0, bool)
@@ -67,7 +68,8 @@ class BatchedBackEnd:
         self, job: Play, members: np.ndarray, seed: int, outcomes: np.ndarray, cursor: np.ndarray
     ) -> int:
         """Each lane's first episode. Returns how many members had a lane."""
-        environment, win = self._environment, self._environment.traits.win
+        environment = self._environment
+        win = self._environment.traits.win
         lanes, observations, info = self._vectors.start(len(members), seed)
         size = lanes.env.num_envs
         count = min(size, len(members))
@@ -79,7 +81,8 @@ class BatchedBackEnd:
         watches: dict[int, IdleWatch] = defaultdict(partial(IdleWatch, job.patience))
         sums = InputSums(job.controls, environment.inputs)
         stride = stride_for(environment.inputs) * (1 + size // SAMPLED_LANES)
-        steps, going = 0, count
+        steps = 0
+        going = count
         for tick in range(job.max_ticks):
             seen = self._flatten(lanes.env, observations)
             if job.detailed and tick % stride == seed % stride:

@@ -79,7 +79,8 @@ def name_wrappers(options: dict[str, Any]) -> Wrappers:
 
 def make_spec(name: str, args: Mapping[str, Any], levels: Sequence[Any], **options: Any) -> EnvSpec:
     """Reads the level files, once and for all. `options` are any of `EnvOptions`."""
-    args, texts = dict(args), []
+    args = dict(args)
+    texts = []
     if name == "platformer":
         from neuroevo_envs.platformer import read_levels
 
@@ -100,7 +101,9 @@ class Environment:
 
     def __init__(self, spec: EnvSpec, maker: Any = None, wrappers: Wrappers | None = None) -> None:
         """`maker` stands in for the name: a class, a function, a game or a Gymnasium spec."""
-        self.spec, self.given_maker, self.given_wrappers = spec, maker, wrappers or {}
+        self.spec = spec
+        self.given_maker = maker
+        self.given_wrappers = wrappers or {}
         with naming_missing_packages(spec.name), keeping_random_state(), hiding_windows():
             self.maker = Maker(spec, maker or find_maker(spec), self.given_wrappers)
             with closing(self.maker.make()) as env:
@@ -160,7 +163,8 @@ class Environment:
 
     def threshold(self, max_ticks: int) -> tuple[float | None, str]:
         """The environment's own reward threshold, or None and why one that it has does not hold."""
-        threshold, declared = self._threshold, self._threshold_ticks
+        threshold = self._threshold
+        declared = self._threshold_ticks
         if threshold is not None and self._reward_changer:
             return None, f"{threshold:g} is for rewards that {self._reward_changer} may change"
         if threshold is not None and declared not in (None, max_ticks):
@@ -190,7 +194,8 @@ class Environment:
         return mask is None or obeys(self.actions, mask, action)
 
     def _describe(self, env: gymnasium.Env) -> None:
-        spec, source = self.spec, self.maker.source
+        spec = self.spec
+        source = self.maker.source
         # A wrapper could change what is played, and a kernel would not know.
         self.game = env.game if isinstance(env, GameEnv) and not spec.shaping else None
         if self.game and (spec.deterministic or spec.place or spec.win):
@@ -204,7 +209,8 @@ class Environment:
             self.traits = self.traits._replace(deterministic=False)
         self._own_slips = own_slips(env)
         self.has_save_points = SavePoints.of(env) is not None
-        space, any_array = env.observation_space, spec.images == "always"
+        space = env.observation_space
+        any_array = spec.images == "always"
         self.observations = describe_observations(space, spec.image_size, any_array)
         self.left_out = unusable_parts(space)
         self.actions = describe_actions(env.action_space)
@@ -230,12 +236,14 @@ class Environment:
             self._threshold_ticks = self.maker.game_limit
             self._reward_changer = reward_changer(env)
         elif inner := env.unwrapped.spec:
-            self._threshold, self._reward_changer = inner.reward_threshold, reward_changer(env)
+            self._threshold = inner.reward_threshold
+            self._reward_changer = reward_changer(env)
             self._threshold_ticks = gymnasium.registry.get(inner.id, inner).max_episode_steps
 
     def _has_vector_form(self, env: gymnasium.Env) -> bool:
         """A registered one counts only if it has the same spaces: ale-py's shows other pictures."""
-        spec, source = self.spec, self.maker.source
+        spec = self.spec
+        source = self.maker.source
         is_wrapped = spec.wrappers or spec.shaping or spec.sticky
         if self.game or self.deterministic or is_wrapped or not spec.vector:
             return False

@@ -67,7 +67,8 @@ def import_source(source: str) -> types.ModuleType:
     sys.path[:0] = [home] * (home not in sys.path)
     sys.path += [one for one in others if one not in sys.path]
     # Cached bytecode hides an edit that keeps a file's size and comes within the same second.
-    wrote_bytecode, sys.dont_write_bytecode = sys.dont_write_bytecode, True
+    wrote_bytecode = sys.dont_write_bytecode
+    sys.dont_write_bytecode = True
     importlib.invalidate_caches()
     try:
         return (

@@ -89,10 +89,12 @@ class _FromGym(gymnasium.Env):
     def __init__(self, env: Any) -> None:
         from shimmy.openai_gym_compatibility import GymV26CompatibilityV0
 
-        self.gym_env, converted = env, GymV26CompatibilityV0(env=env)
+        self.gym_env = env
+        converted = GymV26CompatibilityV0(env=env)
         self.observation_space = converted.observation_space
         self.action_space = converted.action_space
-        self.metadata, self.render_mode = converted.metadata, getattr(env, "render_mode", None)
+        self.metadata = converted.metadata
+        self.render_mode = getattr(env, "render_mode", None)
         for name in ("reset", "step", "render", "close", "seed", "dump_state", "load_state"):
             if hasattr(env, name):
                 setattr(self, name, getattr(env, name))
@@ -115,7 +117,8 @@ def from_gym(env: Any, quirks: set[str]) -> gymnasium.Env:
     quirks.add("it is a `gym.Env`")
     limit = None
     while type(env).__name__ in ("TimeLimit", "OrderEnforcing", "PassiveEnvChecker"):
-        limit, env = limit or vars(env).get("_max_episode_steps"), env.env
+        limit = limit or vars(env).get("_max_episode_steps")
+        env = env.env
     converted = _FromGym(env)
     if env is env.unwrapped and (spec := env.spec):  # a wrapper may have changed its rewards
         converted.spec = Registration(

@@ -35,7 +35,8 @@ Wrappers = Mapping[str, Callable[..., Any]]  # that a caller gave as objects, by
 class Maker:
     def __init__(self, spec: EnvSpec, source: Any, given: Wrappers) -> None:
         """`source` is a built-in game's name, a registration, a class, a function or a game."""
-        self.spec, self.source = spec, source
+        self.spec = spec
+        self.source = source
         names = [*spec.wrappers, *filter(None, [spec.shaping])]
         self.wrappers = {name: given.get(name) or _find_wrapper(name) for name in names}
         self.quirks: set[str] = set()  # the older conventions that it has been seen to follow
@@ -80,7 +81,8 @@ class Maker:
     def make_vector(
         self, lanes: int, seed: int, max_ticks: int | None = None, threads: int = 1
     ) -> VectorEnv:
-        source, args = self.source, dict[str, Any](self.spec.args)
+        source = self.source
+        args = dict[str, Any](self.spec.args)
         if isinstance(source, Registration):
             gymnasium.registry.setdefault(source.id, source)
             if max_ticks and source.max_episode_steps:

@@ -65,7 +65,8 @@ def find_maker(spec: EnvSpec) -> Any:
 @contextmanager
 def _noting_ids() -> Iterator[set[str]]:
     """The set gets the ids that were registered in the block, once it is over."""
-    before, new_ids = dict(gymnasium.registry), set[str]()
+    before = dict(gymnasium.registry)
+    new_ids = set[str]()
     with warnings.catch_warnings():  # a file that registers its id does so at each import
         warnings.filterwarnings("ignore", ".*Overriding environment")
         yield new_ids

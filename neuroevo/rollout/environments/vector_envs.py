@@ -156,7 +156,8 @@ class FirstLane(gymnasium.Env):
         return self._first(observations), self._info(info)
 
     def step(self, action: Any) -> Any:
-        count, masks = self.env.num_envs, self._lanes.masks
+        count = self.env.num_envs
+        masks = self._lanes.masks
         each = [action] * count
         if masks:  # an environment of a fixed size has other lanes, with masks of their own
             each[1:] = [self._nearest_allowed(action, mask) for mask in masks[1:]]

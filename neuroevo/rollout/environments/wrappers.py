@@ -91,7 +91,8 @@ def _declared_limit(env: gymnasium.Env) -> int | None:
     """An Atari game counts frames by itself."""
     if not (spec := env.spec):
         return None
-    frames, skip = spec.kwargs.get("max_num_frames_per_episode"), spec.kwargs.get("frameskip")
+    frames = spec.kwargs.get("max_num_frames_per_episode")
+    skip = spec.kwargs.get("frameskip")
     return spec.max_episode_steps or (-(-frames // skip) if frames and type(skip) is int else None)
 
 

@@ -23,10 +23,12 @@ def open_pool(
         return ClusterPool(scheduler, environment, timeout)
     count = workers or count_cores()
     if DEBUGGING:  # a debugger has one terminal, and a breakpoint is no hang
-        count, timeout = workers or 1, math.inf
+        count = workers or 1
+        timeout = math.inf
     if backend == "threads" and not environment.game:
         raise InputError("backend=threads needs a compiled game. Use backend=processes.")
     if backend == "processes" or not environment.game:
-        recipe, variables = Recipe.of(environment), ONE_THREAD if workers else {}
+        recipe = Recipe.of(environment)
+        variables = ONE_THREAD if workers else {}
         return LocalPool([ProcessWorker(recipe, variables) for _ in range(count)], timeout, 0.005)
     return LocalPool([LocalWorker(environment) for _ in range(count)], timeout, 0.002)

@@ -56,7 +56,8 @@ class ClusterPool:
                 f"No Dask scheduler answers at {address}. Start one with `dask scheduler`, and "
                 "give its address as tcp://HOST:PORT."
             ) from None
-        self._address, self._run = address, uuid.uuid4().hex
+        self._address = address
+        self._run = uuid.uuid4().hex
         self._version = installed_version()
         try:
             for worker, theirs in self._client.run(by_value(installed_version)).items():
@@ -69,12 +70,14 @@ class ClusterPool:
         self._payload = self._client.submit(bytes, payload, pure=False)
         task = by_value(_do_if_same_version, installed_version=by_value(installed_version))
         self._task = task, self._version, self._run
-        self._threads, self._counted = 0, -COUNT_SECONDS
+        self._threads = 0
+        self._counted = -COUNT_SECONDS
 
     @property
     def workers(self) -> int:
         if time.monotonic() - self._counted >= COUNT_SECONDS:
-            self._threads, self._counted = sum(self._client.nthreads().values()), time.monotonic()
+            self._threads = sum(self._client.nthreads().values())
+            self._counted = time.monotonic()
             if not self._threads:
                 log.warning("Waiting for a worker. Start one with `dask worker %s`.", self._address)
         return max(self._threads, 1)
@@ -148,7 +151,8 @@ def _is_built_in(spec: EnvSpec) -> bool:
 
 
 def _pack(environment: Environment, run: str, timeout: float) -> Payload:
-    recipe, files = Recipe.of(environment), {}
+    recipe = Recipe.of(environment)
+    files = {}
     if environment.maker.wrappers:  # found here already, and sent by value if a file holds them
         for wrapper in environment.maker.wrappers.values():
             if (module := getattr(wrapper, "__module__", "")).startswith(USER_MODULE):

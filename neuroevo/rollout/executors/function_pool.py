@@ -19,7 +19,8 @@ class Network:
     recurrent one remembers earlier calls until `reset`."""
 
     def __init__(self, networks: Networks, controls: Controls, inputs: int) -> None:
-        self._policy, self._inputs = Policy(networks, controls), inputs
+        self._policy = Policy(networks, controls)
+        self._inputs = inputs
 
     def __call__(self, inputs: ArrayLike) -> np.ndarray:
         values = np.array(inputs, np.float32)
@@ -38,7 +39,9 @@ class FunctionPool:
     job_seconds = 0.05
 
     def __init__(self, fitness: Callable[[Network], float], inputs: int, workers: int) -> None:
-        self._fitness, self._inputs, self.workers = fitness, inputs, workers
+        self._fitness = fitness
+        self._inputs = inputs
+        self.workers = workers
 
     def run(self, jobs: Sequence[Any], watch: Watch | None = None) -> list[Any]:
         if self.workers == 1:

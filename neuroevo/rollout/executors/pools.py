@@ -34,8 +34,10 @@ class LocalPool:
     hang. Unlike an executor's, these threads do not keep a process alive when a game hangs."""
 
     def __init__(self, workers: Sequence[Worker], timeout: float, job_seconds: float) -> None:
-        self.workers, self.job_seconds = len(workers), job_seconds
-        self._workers, self._timeout = workers, timeout
+        self.workers = len(workers)
+        self.job_seconds = job_seconds
+        self._workers = workers
+        self._timeout = timeout
         self._inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
         self._working: dict[Worker, tuple[Job, int]] = {}  # with its count of episodes by then
         self._threads = [
@@ -48,7 +50,8 @@ class LocalPool:
         replies: queue.SimpleQueue[tuple[int, Any]] = queue.SimpleQueue()
         results: dict[int, np.ndarray] = {}
         last_seen: dict[Worker, tuple[int, float]] = {}
-        abandoned, started_before = threading.Event(), self._started()
+        abandoned = threading.Event()
+        started_before = self._started()
         patrol = time.monotonic() + PATROL_SECONDS
         try:
             for index, job in enumerate(jobs):

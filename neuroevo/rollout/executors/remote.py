@@ -61,7 +61,8 @@ def _rate(stepping: SteppingBackEnd, max_ticks: int, steps: int) -> float:
 
 class RemoteEnv:
     def __init__(self, environment: Environment) -> None:
-        self._worker, self._max_ticks = ProcessWorker(Recipe.of(environment)), 0
+        self._worker = ProcessWorker(Recipe.of(environment))
+        self._max_ticks = 0
 
     def start(self, seed: int, max_ticks: int, new_instance: bool) -> Sight:
         self._max_ticks = max_ticks

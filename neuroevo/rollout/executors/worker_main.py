@@ -43,6 +43,8 @@ class Server:
                 return self._worker.do(message)
             if not self._failure:
                 self._worker = _start(*message)
+        except InputError as error:
+            return error
         except RolloutError as error:
             if self._worker:
                 return error
@@ -83,7 +85,8 @@ def main() -> None:
 def take_pipes() -> tuple[IO[bytes], IO[bytes]]:
     """Moves standard input and output aside, so that what an environment prints cannot spoil
     them."""
-    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    requests = os.fdopen(os.dup(0), "rb")
+    replies = os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     sys.stdout = sys.stderr

@@ -21,6 +21,7 @@ from neuroevo.rollout.environments.headless import NO_WINDOWS
 from neuroevo.rollout.environments.importing import MISSING_PACKAGE, missing_package
 from neuroevo.rollout.jobs import STOP, Job, RolloutError, new_cursor, packed
 from neuroevo.spec import EnvSpec
+from neuroevo_envs.errors import InputError
 
 _THREADED = ("OMP_NUM", "OPENBLAS_NUM", "MKL_NUM", "BLIS_NUM", "VECLIB_MAXIMUM")
 ONE_THREAD = {f"{library}_THREADS": "1" for library in _THREADED}
@@ -45,7 +46,8 @@ class Recipe(NamedTuple):
 
 class LocalWorker:
     def __init__(self, environment: Environment) -> None:
-        self.environment, self.cursor = environment, new_cursor()
+        self.environment = environment
+        self.cursor = new_cursor()
         self.buffers: dict[Any, Any] = {}  # that jobs keep from one to the next
         self.back_end = back_end = open_back_end(environment)
         # For jobs that step the environment themselves. An emulator may allow only one instance.
@@ -56,6 +58,8 @@ class LocalWorker:
             if callable(job):
                 return job(self)
             return self.back_end.rollout(job, self.cursor)
+        except InputError:  # such as a game that does not compile, whatever the episode
+            raise
         except MISSING_PACKAGE as error:
             cause = missing_package(self.environment.spec.name, error)
             raise RolloutError.during(job, self.cursor, cause) from None
@@ -95,6 +99,8 @@ class ProcessWorker:
                 self._exchange(greeting)
                 self._remove_cursor_file()
             return self._exchange(packed(job))
+        except InputError:  # the worker's answer, and no sign that it has died
+            raise
         except (EOFError, OSError, ValueError, pickle.UnpicklingError):
             dismissed = self._process.stdin.closed  # type: ignore[union-attr]
             code = self._process.wait() if dismissed else self._kill()

@@ -22,7 +22,8 @@ from neuroevo_envs.randomness import below
 TAPE_STEPS = 128  # no gradient reaches further back
 SAVE_EVERY, SAVES = 8, 16  # decisions between save points, and how many are kept
 # A retry goes back so many save points, and up to twice as many more.
-BACK_FROM_DEATH, BACK_FROM_STALL = 1, 4
+BACK_FROM_DEATH = 1
+BACK_FROM_STALL = 4
 SAFELY_PAST = 24  # decisions beyond a loss, after which the retries count anew
 
 # `status` and `progress` are those of the first attempt. Its status is RUNNING if it was cut off.
@@ -94,8 +95,12 @@ def _practise(actor: Actor, params: Any, seed: int, most: int, out: np.ndarray) 
     """One episode with its retries, for at most so many decisions. Adds to the PRACTICE in `out`,
     and returns the decisions."""
     network, controls, rules, memory, tape, buffers, _ = actor
-    state, rng, chance, result = buffers.states[0], buffers.rngs[0], buffers.rngs[1], out[0]
-    buffers.states[0], rng[0] = buffers.states[1], seed
+    state = buffers.states[0]
+    rng = buffers.rngs[0]
+    chance = buffers.rngs[1]
+    result = out[0]
+    buffers.states[0] = buffers.states[1]
+    rng[0] = seed
     reset(state, params, rng)
     for unit in range(network.shape.memory):
         memory.units[unit] = 0
@@ -109,17 +114,24 @@ def _practise(actor: Actor, params: Any, seed: int, most: int, out: np.ndarray) 
         outputs = memory.units[
             record(network, memory, buffers.observation, controls, tape, steps) :
         ]
-        likelihood, entropy = tape.deltas[-1, steps], buffers.entropies[steps]
+        likelihood = tape.deltas[-1, steps]
+        entropy = buffers.entropies[steps]
         sample(controls.decoders, outputs, chance, buffers.action, likelihood, entropy)
-        gained, status, held = 0.0, RUNNING, 0
+        gained = 0.0
+        status = RUNNING
+        held = 0
         while status == RUNNING and held < controls.interval:
             reward, status = step(state, params, buffers.action, rng)
-            gained, held = gained + reward, held + 1
+            gained += reward
+            held += 1
         is_lost = status == ENDED or (status == TRUNCATED and rules.must_win)
         if not abs(gained) < np.inf:  # such an episode has failed
-            gained, status, is_lost = 0.0, ENDED, True
+            gained = 0.0
+            status = ENDED
+            is_lost = True
         buffers.rewards[steps] = gained * rules.reward_scale - is_lost * rules.loss_penalty
-        now, steps = now + 1, steps + 1
+        now += 1
+        steps += 1
         result.decisions, result.ticks = result.decisions + 1, result.ticks + held
         result.reward, result.reward_size = result.reward + gained, result.reward_size + abs(gained)
         is_over = status != RUNNING or now * controls.interval >= rules.max_ticks
@@ -136,7 +148,9 @@ def _practise(actor: Actor, params: Any, seed: int, most: int, out: np.ndarray) 
         back = BACK_FROM_DEATH if status == ENDED else BACK_FROM_STALL
         save = max((now - 1) // SAVE_EVERY - back - below(chance, 2 * back + 1), oldest)
         _load(buffers, memory, save % SAVES)
-        worst, now, result.attempts = max(worst, now), save * SAVE_EVERY, result.attempts + 1
+        worst = max(worst, now)
+        now = save * SAVE_EVERY
+        result.attempts += 1
     return result.decisions
 
 
@@ -159,11 +173,13 @@ def _learn(actor: Actor, steps: int, is_final: bool) -> None:
     critic = network.shape.outputs - 1
     values = tape.units[:, tape.units.shape[1] - network.shape.widths[-1] + critic]
     steps -= not is_final
-    next_value, advantage = 0.0 if is_final else values[steps], 0.0
+    next_value = 0.0 if is_final else values[steps]
+    advantage = 0.0
     for at in range(steps - 1, -1, -1):
         error = buffers.rewards[at] + rules.discount * next_value - values[at]
         advantage = error + rules.discount * rules.trace_decay * advantage
-        next_value, deltas = values[at], tape.deltas[-1, at]
+        next_value = values[at]
+        deltas = tape.deltas[-1, at]
         for output in range(critic):
             bonus = rules.entropy * buffers.entropies[at, output]
             deltas[output] = advantage * deltas[output] + bonus

@@ -18,7 +18,8 @@ from neuroevo_envs.game import Game
 BIRTHS = 4  # tried in each generation
 MOST_EDITS = 4  # of one birth
 LOSS = np.dtype([("seed", "<i8"), ("progress", "<f8")])
-_DRAWING, _BREEDING = 1, 2
+_DRAWING = 1
+_BREEDING = 2
 
 
 class Course(NamedTuple):
@@ -40,8 +41,10 @@ class Breed(NamedTuple):
     seed: int
 
     def __call__(self, worker: Any) -> tuple[np.ndarray, Any, int] | None:
-        game, rng = worker.environment.game, np.random.default_rng(self.seed)
-        editing, genome = game.editing, self.birth.parent
+        game = worker.environment.game
+        rng = np.random.default_rng(self.seed)
+        editing = game.editing
+        genome = self.birth.parent
         edits = int(rng.integers(genome is not None, MOST_EDITS + 1))
         if genome is None:
             genome = editing.cut(game.params_for(self.origin[0]), self.origin[1], rng)
@@ -56,12 +59,11 @@ class Curriculum:
 
     def __init__(self, environment: Environment, schedule: Schedule, settings: Settings) -> None:
         assert environment.game
-        self._game, self._schedule = environment.game, schedule
+        self._game = environment.game
+        self._schedule = schedule
         self.evolves = bool(settings.evolved_share and self._game.editing and not schedule.fixed)
-        self._share, self._population = (
-            settings.evolved_share,
-            LevelPopulation(settings.evolved_levels),
-        )
+        self._share = settings.evolved_share
+        self._population = LevelPopulation(settings.evolved_levels)
         self._params: list[Any] = []  # of each level of the population
         self._losses = np.zeros(0, LOSS)  # the latest on given levels
         self._born: list[tuple[Birth, Any]] = []
@@ -77,7 +79,8 @@ class Curriculum:
 
     def evolved(self, generation: int, count: int) -> list[Course]:
         rng = self._schedule.noise(generation, _DRAWING)
-        slots, seeds = self._population.draw(rng, count), rng.integers(*TRAINING_SEEDS, count)
+        slots = self._population.draw(rng, count)
+        seeds = rng.integers(*TRAINING_SEEDS, count)
         pairs = zip(seeds.tolist(), slots, strict=False)
         return [Course(seed, slot, self._params[slot]) for seed, slot in pairs]
 

@@ -4,13 +4,14 @@ from neuroevo.network import Networks
 from neuroevo.rollout.objectives.episodes import Objective, Situation
 from neuroevo.rollout.returns import fitness_on_a_draw
 from neuroevo.search.loop import Scores
+from neuroevo.search.registry import Need
 
 
 class DetailedEpisodes(Objective):
     @staticmethod
     def suits(situation: Situation) -> bool:
         is_cached = situation.schedule.fixed and situation.environment.game
-        return hasattr(situation.strategy, "episodes") and not is_cached
+        return situation.strategy.need is Need.EPISODES and not is_cached
 
     def evaluate(self, networks: Networks, generation: int) -> Scores:
         seeds = self.schedule.training(generation, self.strategy.episodes())

@@ -11,7 +11,8 @@ class Drill(Objective):
 
     @staticmethod
     def suits(situation: Situation) -> bool:
-        game, turns = situation.environment.game, situation.strategy.drill_turns
+        game = situation.environment.game
+        turns = situation.strategy.drill_turns
         return bool(turns and game and game.drill and not situation.schedule.fixed)
 
     def evaluate(self, networks: Networks, generation: int) -> Scores:

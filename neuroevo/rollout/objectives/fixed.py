@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from neuroevo.network import Networks
+from neuroevo.network.kinds import find_kind
 from neuroevo.rollout.backends.cached import Trace
 from neuroevo.rollout.backends.compiled import CompiledBackEnd
 from neuroevo.rollout.backends.shared_prefix import running_order
@@ -93,26 +94,29 @@ class FixedEpisodes(Objective):
         self._uses_save_points &= bool(state.get("save_points", True))
 
     def warm_up(self, networks: Networks) -> Info:
-        if hasattr(networks, "digests"):
-            _find_twins(networks.digests(), 0)
+        if digests_of := find_kind(networks.kind).digests:
+            _find_twins(digests_of(networks), 0)
         return self._info(np.zeros(networks.size, np.int64))
 
     def _info(self, places: np.ndarray) -> Info:
         return {"places": places, "trace": self._trace} if self._has_places else NO_INFO
 
-    def _play(self, networks: Any, generation: int) -> None:
+    def _play(self, networks: Networks, generation: int) -> None:
         """Skips networks that are twins, or that played last time. A budget counts them anyway."""
         seeds = self.schedule.validation
-        if not hasattr(networks, "digests"):
+        if not (digests_of := find_kind(networks.kind).digests):
             self._outcomes = self.play(self.job(networks, seeds), generation)
             return
-        known, digests = len(self._digests), networks.digests()
+        known = len(self._digests)
+        digests = digests_of(networks)
         sources, unknown = _find_twins(np.concatenate([self._digests, digests]), known)
         unknown = running_order(networks, unknown)
         played = self.play(self.job(networks, seeds, unknown), generation)
         outcomes = np.empty((known + len(digests), len(seeds)), OUTCOME)
-        outcomes[:known], outcomes[known + unknown] = self._outcomes, played
-        self._outcomes, self._digests = outcomes.take(sources, axis=0), digests
+        outcomes[:known] = self._outcomes
+        outcomes[known + unknown] = played
+        self._outcomes = outcomes.take(sources, axis=0)
+        self._digests = digests
         spared = int(self._outcomes["ticks"].sum() - played["ticks"].sum())
         self.evaluator.count_steps(spared, simulated=0)
 
@@ -152,13 +156,16 @@ class FixedEpisodes(Objective):
 def _find_twins(digests: np.ndarray, known: int) -> tuple[np.ndarray, np.ndarray]:
     """Of the digests after the known ones: where each first appears, and which do so themselves."""
     table = np.full(2 * len(digests), -1)
-    firsts, unknown, count = np.zeros(len(digests), np.int64), np.zeros(len(digests), np.int64), 0
+    firsts = np.zeros(len(digests), np.int64)
+    unknown = np.zeros(len(digests), np.int64)
+    count = 0
     for at, digest in enumerate(digests):
         bucket = np.int64(digest % np.uint64(len(table)))
         while table[bucket] >= 0 and digests[table[bucket]] != digest:
             bucket = (bucket + 1) % len(table)
         if table[bucket] < 0:
-            table[bucket], unknown[count] = at, at - known
+            table[bucket] = at
+            unknown[count] = at - known
             count += at >= known
         firsts[at] = table[bucket]
     return firsts[known:], unknown[:count]

@@ -1,4 +1,4 @@
-"""Estimates a policy gradient from new play, for a strategy that has a `lesson`."""
+"""Estimates a policy gradient from new play, for a strategy that needs trajectories."""
 
 from collections.abc import Sequence
 from itertools import cycle
@@ -25,6 +25,7 @@ from neuroevo.rollout.objectives.episodes import Situation
 from neuroevo.rollout.objectives.on_curriculum import OnCurriculum
 from neuroevo.search.gradient.a2c import Lesson
 from neuroevo.search.loop import Scores
+from neuroevo.search.registry import Need
 from neuroevo.search.strategy import Info
 from neuroevo_envs.game import RUNNING, WON
 
@@ -43,10 +44,13 @@ class Practise(NamedTuple):
     seed: int
 
     def __call__(self, worker: Any) -> tuple[np.ndarray, np.ndarray, list[Course]]:
-        game, cursor = worker.environment.game, worker.cursor
-        actor, practise = self._actor(worker), practice_kernel(game)
+        game = worker.environment.game
+        cursor = worker.cursor
+        actor = self._actor(worker)
+        practise = practice_kernel(game)
         actor.buffers.rngs[1] = self.seed
-        results, decisions = np.zeros(self.plan[-1][1], PRACTICE), 0
+        results = np.zeros(self.plan[-1][1], PRACTICE)
+        decisions = 0
         played: list[Course] = []
         for courses, until in self.plan:
             for course in cycle(courses):
@@ -54,13 +58,15 @@ class Practise(NamedTuple):
                     break
                 cursor[SEED] = course.seed
                 cursor[STARTED] += 1
-                most, out = until - decisions + OVERTIME, results[len(played) :]
+                most = until - decisions + OVERTIME
+                out = results[len(played) :]
                 decisions += practise(actor, course.params_in(game), course.seed, most, out)
                 played.append(course)
         return actor.gradient, results[: len(played)], played
 
     def _actor(self, worker: Any) -> Actor:
-        (network, own, reward_scale), game = self.lesson, worker.environment.game
+        network, own, reward_scale = self.lesson
+        game = worker.environment.game
         shape = network.shape
         if (key := (Actor, shape.memory, *shape.widths.tolist())) not in worker.buffers:
             memory = DenseNetworks.of(np.zeros((0, shape.size)), shape).new_memory()
@@ -79,22 +85,24 @@ class PolicyGradient(OnCurriculum):
 
     @staticmethod
     def suits(situation: Situation) -> bool:
-        return hasattr(situation.strategy, "lesson")
+        return situation.strategy.need is Need.TRAJECTORIES
 
     def evaluate(self, networks: Networks, generation: int) -> Scores:
-        each = self.settings.a2c.decisions // ACTORS
+        lesson = self.strategy.lesson()
+        each = lesson.settings.decisions // ACTORS
         room = self.evaluator.steps_left // (ACTORS * self.evaluator.controls.interval) - OVERTIME
         if room < each:  # the budget ends within this generation
             if room > 0:
-                self._score(generation, room)
+                self._score(lesson, generation, room)
             self.evaluator.run_out()
-        return self._score(generation, each)
+        return self._score(lesson, generation, each)
 
     def warm_up(self, networks: Networks) -> Info:
-        return self._score(0, 1).info
+        return self._score(self.strategy.lesson(), 0, 1).info
 
-    def _score(self, generation: int, each: int) -> Scores:
-        curriculum, evaluator, lesson = self.curriculum, self.evaluator, self.strategy.lesson()
+    def _score(self, lesson: Lesson, generation: int, each: int) -> Scores:
+        curriculum = self.curriculum
+        evaluator = self.evaluator
         given = curriculum.given(generation, ACTORS * COURSES)
         evolved = curriculum.evolved(generation, ACTORS * COURSES)
         on_given = round(each * (1 - curriculum.share))
@@ -113,7 +121,8 @@ class PolicyGradient(OnCurriculum):
         results = np.concatenate(parts, dtype=PRACTICE)
         courses = [course for some in played for course in some]
         ended = np.flatnonzero(results["status"] != RUNNING)
-        won, progress = results["status"][ended] == WON, results["progress"][ended]
+        won = results["status"][ended] == WON
+        progress = results["progress"][ended]
         curriculum.report([courses[one] for one in ended], won, progress)
         size = float(results["reward_size"].sum() / results["decisions"].sum())
         fitness = results["reward"].sum(keepdims=True) / results["attempts"].sum()

@@ -22,11 +22,12 @@ class Retakes(OnCurriculum, Drill):
 
     @staticmethod
     def suits(situation: Situation) -> bool:
-        game, settings = situation.environment.game, situation.settings
-        return Drill.suits(situation) and bool(game and game.retakes and settings.es.retakes)
+        game = situation.environment.game
+        return Drill.suits(situation) and bool(game and game.retakes and situation.strategy.retakes)
 
     def evaluate(self, networks: Networks, generation: int) -> Scores:
-        curriculum, count = self.curriculum, self.schedule.episodes
+        curriculum = self.curriculum
+        count = self.schedule.episodes
         if not curriculum.evolves:
             given = map(Course, self.schedule.training(generation).tolist())
             return self._score(networks, list(given), generation)
@@ -42,7 +43,8 @@ class Retakes(OnCurriculum, Drill):
         return self._score(networks, [Course(0)], 0).info
 
     def _score(self, networks: Networks, courses: list[Course], generation: int) -> Scores:
-        evaluator, most = self.evaluator, self.settings.es.retakes
+        evaluator = self.evaluator
+        most = self.strategy.retakes
         jobs = [
             Retake(networks, course, evaluator.controls, evaluator.max_ticks, generation, most)
             for course in courses
@@ -50,7 +52,8 @@ class Retakes(OnCurriculum, Drill):
         scores, seen, _, progress = zip(*self._run(jobs, generation), strict=True)
         won = np.array([len(retakes) == 0 for retakes in scores])
         self.curriculum.report(courses, won, np.array(progress))
-        info, trials = {"trials": list(zip(scores, seen, strict=True))}, np.concatenate(scores)
+        info = {"trials": list(zip(scores, seen, strict=True))}
+        trials = np.concatenate(scores)
         fitness = trials.sum(axis=0, dtype=float) / max(len(trials), 1)
         return Scores(fitness, info=info, in_returns=False)
 

@@ -20,7 +20,9 @@ from neuroevo_envs.jit import bind, copy_into, inline
 from neuroevo_envs.randomness import below, fold
 
 # In decisions. A retake begins from half to one and a half approaches before the trouble did.
-APPROACH, LONGEST_RETAKE, REMEMBERED = 12, 150, 64
+APPROACH = 12
+LONGEST_RETAKE = 150
+REMEMBERED = 64
 SAVE_EVERY = 4
 SHORTEST_APPROACH = 4  # a mistake that follows another so closely could not have been helped
 GLIMPSES = 12  # of the scout's observations, which tell the search what weights were in play
@@ -75,8 +77,10 @@ class Retake(NamedTuple):
         return self.max_ticks + (1 + retakes * LONGEST_RETAKE) * self.controls.interval
 
     def __call__(self, worker: Any) -> tuple[np.ndarray, np.ndarray, int, float]:
-        game, cursor = worker.environment.game, worker.cursor
-        networks, controls = self.networks, self.controls
+        game = worker.environment.game
+        cursor = worker.cursor
+        networks = self.networks
+        controls = self.controls
         assert game and game.drill and game.retakes
         rules = {"reset": game.reset, "step": game.step, "observe": game.observe}
         rules |= passes_of(networks) | {"progress": game.progress or nowhere}
@@ -111,7 +115,9 @@ def _scout(
 ) -> tuple[int, int, float]:
     """Notes a fair sample of one candidate's mistakes, and returns (how many, ticks, the progress
     at one of them). The game is deterministic, so `buffers.rng` is free for choosing them."""
-    state, rng, most = buffers.states[0], buffers.rng, len(buffers.starts)
+    state = buffers.states[0]
+    rng = buffers.rng
+    most = len(buffers.starts)
     rng[0] = fold(fold(np.uint64(0), seed), generation)
     scout = below(rng, scene.size)
     buffers.states[0] = buffers.states[1]
@@ -125,7 +131,8 @@ def _scout(
         began = now - trouble_ticks(state, scene.params) // scene.controls.interval
         reward, status, played = _decide(observe, forward, step, scene, scout, buffers)
         copy_into(buffers.observation, buffers.views[now % REMEMBERED])
-        now, ticks = now + 1, ticks + played
+        now += 1
+        ticks += played
         if reward < 0 and now - since >= SHORTEST_APPROACH:
             mistakes += 1
             slot = mistakes - 1 if mistakes <= most else below(rng, mistakes)
@@ -181,7 +188,8 @@ def _decide(
     observe: Any, forward: Any, step: Any, scene: Scene, member: int, buffers: Buffers
 ) -> tuple[float, int, int]:
     """Choose an action, and hold it unless a mistake or the end comes: (reward, status, ticks)."""
-    state, played = buffers.states[0], 0
+    state = buffers.states[0]
+    played = 0
     observe(state, scene.params, buffers.observation)
     forward(
         scene.networks, member, scene.memory, buffers.observation, scene.controls, buffers.outputs

@@ -25,8 +25,10 @@ from neuroevo_envs.errors import InputError
 from neuroevo_envs.game import TRUNCATED, Game
 from neuroevo_envs.jit import bind
 
-EPISODES, MOST_TICKS = 20, 30_000
-SPEED_SECONDS, HANG_SECONDS = 0.5, 120
+EPISODES = 20
+MOST_TICKS = 30_000
+SPEED_SECONDS = 0.5
+HANG_SECONDS = 120
 
 observe_cells: Any = None  # `bind` replaces it
 
@@ -50,7 +52,8 @@ class Check(NamedTuple):
     seed: int
 
     def __call__(self, worker: LocalWorker) -> list[Finding]:
-        environment, findings = worker.environment, list[Finding]()
+        environment = worker.environment
+        findings = list[Finding]()
         try:
             findings += _checks(environment, self.seed, worker.cursor)
         except InputError as error:
@@ -136,7 +139,10 @@ def _most_ticks(environment: Environment) -> int:
 
 
 def _trial(environment: Environment, env: Any, seed: int) -> Trial:
-    (observation, info), ended, seen, stray = start_episode(env, seed), False, [], ""
+    observation, info = start_episode(env, seed)
+    ended = False
+    seen = []
+    stray = ""
     choose = random_actions(env, environment, seed, change_chance=3 * CHANGE_CHANCE)
     rewards: list[float] = []
     while True:
@@ -160,7 +166,8 @@ def _sense(states: np.ndarray, params: Any, cells: np.ndarray, observation: np.n
 def _broken_promise(environment: Environment, game: Game, seed: int) -> str:
     """Plays two episodes in step: the second with a dirty observation, and another seed if the
     game says that seeds do not matter."""
-    episodes, rng = Episodes(game, 2), np.random.default_rng(seed)
+    episodes = Episodes(game, 2)
+    rng = np.random.default_rng(seed)
     episodes.start(seed, 0)
     episodes.start(seed + game.deterministic * max(len(game.levels), 1), 1)
     choose = random_actions(game, environment, seed, change_chance=3 * CHANGE_CHANCE)
@@ -197,7 +204,8 @@ def measure_speed(environment: Environment, seed: int) -> float:
     job = Play(networks, members, np.array([seed]), controls, _most_ticks(environment))
     with closing(LocalWorker(environment)) as worker:
         worker.do(job._replace(members=members[:0]))
-        ticks, started = 0, time.perf_counter()
+        ticks = 0
+        started = time.perf_counter()
         while time.perf_counter() - started < SPEED_SECONDS:
             ticks += worker.do(job)["ticks"].sum()
         return ticks / (time.perf_counter() - started)

@@ -9,8 +9,11 @@ from neuroevo.network import Networks
 from neuroevo.rollout.environments.environment import Environment
 from neuroevo.rollout.evaluator import Evaluator, OutOfSteps
 
-MOST_NETWORKS, MOST_LEVELS = 16, 9
-FEWEST_REPEATS, MOST_REPEATS, REPEATED_TICKS = 2, 20, 20_000
+MOST_NETWORKS = 16
+MOST_LEVELS = 9
+FEWEST_REPEATS = 2
+MOST_REPEATS = 20
+REPEATED_TICKS = 20_000
 REPEATED_SLOW_TICKS = 2000  # where each is a Python call
 
 

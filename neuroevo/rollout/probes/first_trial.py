@@ -60,7 +60,8 @@ class RepeatTrial(NamedTuple):
     max_ticks: int
 
     def __call__(self, worker: Any) -> tuple[int, int]:
-        first, hurried = [], False
+        first = []
+        hurried = False
         for step in self._steps(worker, 0, new_instance=True):
             first.append(step)
             if len(first) == 1:  # making and resetting it may have taken long, but only once
@@ -98,7 +99,8 @@ def reward_fault(reward: Any) -> str:
 
 
 def announce(findings: Findings, environment: Environment) -> None:
-    (quirks, keys, save_points, fault), traits = findings, environment.traits
+    quirks, keys, save_points, fault = findings
+    traits = environment.traits
     if fault:
         raise InputError(fault)
     for key in set(traits.place) - set(keys):

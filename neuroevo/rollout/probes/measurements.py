@@ -33,7 +33,8 @@ SURVEYS, SURVEY_TICKS = 4, 500  # at most, in each
 SURVEY_VALUES = 10_000_000  # fewer ticks where observations are large
 UNSCALED = (np.zeros(0, np.float32), np.zeros(0, np.float32))
 PROBED_TICKS = 30_000  # Atari games end by themselves at 27,000
-SAFETY_TICKS, ENDLESS_TICKS = 10_000, 1000
+SAFETY_TICKS = 10_000
+ENDLESS_TICKS = 1000
 REPEATED_TICKS = 100  # of each episode that is played to see whether it repeats
 STATISTICS_TICKS = 1000
 BUDGET_SHARE = 0.25
@@ -142,7 +143,8 @@ def _scaling_of(raw: np.ndarray, environment: Environment) -> tuple[np.ndarray, 
     shift = np.ma.median(seen, axis=0).filled(0)
     # The typical distance from it, not the deviation: random play tumbles to extremes, which would
     # shrink the range in which a good player lives. An input that is seldom on has none.
-    typical, extent = np.ma.median(abs(seen - shift), axis=0).filled(0), seen.ptp(axis=0).filled(0)
+    typical = np.ma.median(abs(seen - shift), axis=0).filled(0)
+    extent = seen.ptp(axis=0).filled(0)
     spread = np.where(typical > 0, np.maximum(typical, extent / 100), extent / 4)
     # Infinity has to stay further away than any real reading.
     spread = np.where(np.isinf(raw).any(axis=0), np.maximum(spread, 2 * extent / FAR), spread)
@@ -150,7 +152,8 @@ def _scaling_of(raw: np.ndarray, environment: Environment) -> tuple[np.ndarray, 
     for part in environment.observations:
         cells = slice(first, first := first + part["size"])
         if part["kind"] == "choices":
-            shift[cells], spread[cells] = 0, 1
+            shift[cells] = 0
+            spread[cells] = 1
         elif part["kind"] == "image":  # pixels that random play never changed may matter later
             spread[cells] = np.ma.filled(np.ma.ptp(seen[:, cells]), 0) / 2
     if environment.look and environment.look.grid:  # so that an empty cell stays at zero

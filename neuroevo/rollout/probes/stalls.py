@@ -16,24 +16,30 @@ class StallWatch:
     """A callback. It asks the game's solver once, and changes nothing in the search."""
 
     def __init__(self, environment: Environment, progress: Progress) -> None:
-        self._environment, self._progress = environment, progress
-        self._champion, self._since = progress.champion, progress.seconds
+        self._environment = environment
+        self._progress = progress
+        self._champion = progress.champion
+        self._since = progress.seconds
         self._has_asked = not environment.is_fixed
 
     def __call__(self, generation: object) -> None:
         progress = self._progress
         if progress.champion is not self._champion:
-            self._champion, self._since = progress.champion, progress.seconds
+            self._champion = progress.champion
+            self._since = progress.seconds
         if progress.seconds - self._since >= STALLED_SECONDS:
             self.ask_if_stalled()
 
     def ask_if_stalled(self) -> None:
-        game, progress, champion = self._environment.game, self._progress, self._champion
+        game = self._environment.game
+        progress = self._progress
+        champion = self._champion
         if self._has_asked or progress.solved or not (game and game.solver and champion):
             return
         if progress.generation - champion.generation < STALLED_GENERATIONS:
             return
-        self._has_asked, count = True, max(len(game.levels), 1)
+        self._has_asked = True
+        count = max(len(game.levels), 1)
         for seed in range(count):
             solved = game.solver(game.params_for(seed), SOLVER_SECONDS / count)[0]
             name = self._environment.spec.title(seed)

@@ -27,7 +27,9 @@ class Noise(NamedTuple):
 
     def after(self, returns: np.ndarray, steps: int, fewest: int, most: int) -> "Noise":
         """`returns` is (candidates, episodes), and took `steps`."""
-        count, share, total = returns.shape[1], self.signal_share, self.steps + steps
+        count = returns.shape[1]
+        share = self.signal_share
+        total = self.steps + steps
         returns = returns[np.isfinite(returns).all(axis=1)]
         if len(returns) < 2 or not np.ptp(returns, axis=0).any():  # rewards may be rare
             wanted = 1.5 * self.episodes

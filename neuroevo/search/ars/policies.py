@@ -42,7 +42,9 @@ class Statistics(NamedTuple):
 def _substitute(
     vectors: np.ndarray, shape: DenseShape, mean: np.ndarray, deviation: np.ndarray
 ) -> np.ndarray:
-    vectors, rows, width = vectors.copy(), shape.heights[0], shape.widths[0]
+    vectors = vectors.copy()
+    rows = shape.heights[0]
+    width = shape.widths[0]
     first = vectors[:, : rows * width].reshape(len(vectors), rows, width)
     first[:, : shape.inputs] /= deviation[:, None]
     first[:, -1] -= (first[:, : shape.inputs] * mean[:, None]).sum(axis=1)
@@ -66,7 +68,8 @@ def grow(
     vector: np.ndarray, grown: DenseShape, rng: np.random.Generator, sharpness: float
 ) -> np.ndarray:
     """A vector of the grown shape that plays as this linear one does."""
-    wider, outputs = first_vector(grown, rng, sharpness), grown.outputs
+    wider = first_vector(grown, rng, sharpness)
+    outputs = grown.outputs
     first, last = grown.layers(wider)
     first[:, :outputs] = vector.reshape(-1, outputs) / CARRIER_GAIN
     last[:outputs] = CARRIER_GAIN * np.eye(outputs)
@@ -76,13 +79,15 @@ def grow(
 def reaches(vector: np.ndarray, shape: DenseShape, hidden: float) -> np.ndarray:
     """How far a unit of perturbation moves each weight: 1, or `hidden` for those of hidden
     units."""
-    reach, outputs = np.ones(shape.size), shape.outputs
+    reach = np.ones(shape.size)
+    outputs = shape.outputs
     for layer in shape.layers(reach)[:-1]:
         layer[:] = hidden
     last = shape.layers(vector)[-1]
     if len(shape.hidden) == 1 and _is_carrier(last[:outputs]):
         first, last = shape.layers(reach)
-        first[:, :outputs], last[:outputs] = 1 / CARRIER_GAIN, 0
+        first[:, :outputs] = 1 / CARRIER_GAIN
+        last[:outputs] = 0
     return reach
 
 

@@ -19,7 +19,13 @@ from neuroevo.search.ars.stalling import has_stalled
 from neuroevo.search.ars.survival import survival_pay
 from neuroevo.search.layers import shape_for, weights_of
 from neuroevo.search.loop import finite_mean
-from neuroevo.search.registry import Brief, NetworkStrategy
+from neuroevo.search.registry import (
+    LAYER_SETTINGS,
+    POPULATION_SETTINGS,
+    Brief,
+    Need,
+    NetworkStrategy,
+)
 from neuroevo.search.strategy import NO_INFO, Info, best_of, finite, stored_array, stored_count
 from neuroevo_envs.errors import InputError
 
@@ -31,15 +37,20 @@ NARROWING = 0.92  # of sigma each generation, since wide pairs lead by their var
 LEAST_RELATIVE = 0.15
 # Candidates lie on a plateau if their scores deviate by less than this share of all that has been
 # gained. Where actions are amounts, sigma then widens, and may reach a better gait.
-PLATEAU, WIDENING = 0.6, 1.4
+PLATEAU = 0.6
+WIDENING = 1.4
 BOLD = 0.4  # the least sigma in every second attempt, as a share of the widest
 # Where it selects: how many parents there are, and by what factors hidden units' weights are
 # perturbed further and start larger.
-SELECTED, HIDDEN_REACH, SHARP = 2, 3.0, 3.0
+SELECTED = 2
+HIDDEN_REACH = 3.0
+SHARP = 3.0
 SHORT_EPISODE = 32  # steps
 # Hidden units that choose in longer episodes: their least sigma as a share of the widest, their
 # fewest episodes, and how many times as long as others they may gain nothing.
-CAREFUL, CAREFUL_EPISODES, CAREFUL_PATIENCE = 0.25, 4, 3
+CAREFUL = 0.25
+CAREFUL_EPISODES = 4
+CAREFUL_PATIENCE = 3
 AVERAGING = 0.95  # the share of the average that a generation keeps, at most
 NOISY_PATIENCE = 5  # how many times as long it waits where noise may hide a gain
 _DIRECTIONS, _FEATURES, _TIES = range(3)
@@ -49,7 +60,9 @@ class Ars(NetworkStrategy):
     """The first candidate is the centre or, where actions are choices, its moving average, which
     lacks the jitter of single steps. If the population is even, the second is the centre."""
 
+    need = Need.EPISODES
     settings_class = ArsSettings
+    reads = (*POPULATION_SETTINGS, *LAYER_SETTINGS)
     defaults: ClassVar[Mapping[str, Any]] = {"population": 17, "episodes": 1, "es": {"hidden": 0}}
     _shape: DenseShape
     _centre: np.ndarray
@@ -61,15 +74,21 @@ class Ars(NetworkStrategy):
     def __init__(self, brief: Brief, settings: Any) -> None:
         if settings.population < 3:
             raise InputError(f"ars needs a population of 3 or more, not {settings.population}.")
-        self._brief, self._own, self._seed = brief, settings.ars, settings.seed
-        self._population, self._pairs = settings.population, (settings.population - 1) // 2
+        self._brief = brief
+        self._own = settings.ars
+        self._seed = settings.seed
+        self._population = settings.population
+        self._pairs = (settings.population - 1) // 2
         self._episodes = settings.episodes, max(settings.episodes, settings.ars.most_episodes)
         self._first_shape = shape_for(brief, settings.es, 2 * settings.population)
         self._grown = policies.grown_shape(self._first_shape, self._own.growth)
         self._can_grow = bool(self._own.growth and not self._first_shape.hidden)
         self._statistics = Statistics(np.zeros((3, brief.inputs)))
-        self._noise, self._generation, self._attempt = Noise(settings.episodes), 0, 0
-        self._is_short, self._first_score = False, math.nan
+        self._noise = Noise(settings.episodes)
+        self._generation = 0
+        self._attempt = 0
+        self._is_short = False
+        self._first_score = math.nan
         self._start()
         if brief.start:
             self._centre = self._average = weights_of(brief.start, self._shape).astype(float)
@@ -150,7 +169,8 @@ class Ars(NetworkStrategy):
         self._average = stored_array(state, "average", float, self._shape.size)
         self._is_short = bool(state["is_short"])
         self._first_score = float(state.get("first_score", math.nan))
-        self._sigma, self._travelled = float(state["sigma"]), float(state["travelled"])
+        self._sigma = float(state["sigma"])
+        self._travelled = float(state["travelled"])
         self._levels = stored_array(state, "levels", float).tolist()
         sums = stored_array(state, "input_sums", float, 3 * self._brief.inputs)
         self._statistics = Statistics(sums.reshape(3, -1))
@@ -164,8 +184,12 @@ class Ars(NetworkStrategy):
         )
 
     def _set_out(self, shape: DenseShape, centre: np.ndarray) -> None:
-        self._shape, self._centre, self._average = shape, centre, centre
-        self._sigma, self._travelled, self._levels = 0.0, 0.0, []
+        self._shape = shape
+        self._centre = centre
+        self._average = centre
+        self._sigma = 0.0
+        self._travelled = 0.0
+        self._levels = []
 
     def _move_on(self) -> None:
         """A linear policy grows. Any other starts afresh, and at once in its largest shape."""
@@ -214,7 +238,8 @@ class Ars(NetworkStrategy):
             is_flat = scores.std() < PLATEAU * (scores.mean() - self._first_score)
         is_flat = is_flat and self._sigma and not self._brief.chooses
         count = max(1, round(self._own.top * self._pairs))
-        best, deviations = self._best(scores.max(axis=1), count), np.log(self._deviations())
+        best = self._best(scores.max(axis=1), count)
+        deviations = np.log(self._deviations())
         if self._sigma:
             self._move(self._weights(scores, best))
             # Wider pairs stand out better from noise.

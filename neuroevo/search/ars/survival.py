@@ -16,7 +16,8 @@ def survival_pay(info: Info) -> np.ndarray | float:
     bonus."""
     if "first_rewards" not in info or not (sound := np.isfinite(info["returns"])).any():
         return 0.0
-    first, lengths = info["first_rewards"][sound], info["lengths"]
+    first = info["first_rewards"][sound]
+    lengths = info["lengths"]
     rate = np.median(info["returns"][sound] / np.maximum(lengths[sound], 1))
     bonus = min(np.median(first), rate)
     with np.errstate(over="ignore"):

@@ -12,7 +12,7 @@ from pydantic import Field
 
 from neuroevo.network.dense.network import DenseNetworks
 from neuroevo.search.layers import first_weights, shape_for, weights_of
-from neuroevo.search.registry import Brief, NetworkStrategy
+from neuroevo.search.registry import LAYER_SETTINGS, POPULATION_SETTINGS, Brief, NetworkStrategy
 from neuroevo.search.strategy import (
     NO_INFO,
     Info,
@@ -51,6 +51,7 @@ class Cma(NetworkStrategy):
     """The first candidate is the distribution's mean, and the others are samples."""
 
     settings_class = CmaSettings
+    reads = (*POPULATION_SETTINGS, *LAYER_SETTINGS, "es.first_outputs")
     defaults: ClassVar[Mapping[str, Any]] = {"population": 25}
     _record: float  # of this attempt
     _stalled: int

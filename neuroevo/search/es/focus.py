@@ -23,8 +23,11 @@ def focused_gradient(
     total: np.ndarray,
 ) -> np.ndarray:
     """The last `2 * len(offsets)` candidates are mirrored pairs. Returns `total`, added to."""
-    inputs, hidden, glimpses = shape.inputs, shape.widths[0], trial_inputs.shape[1]
-    bias_row, row = inputs + shape.memory, np.zeros(hidden, np.float32)
+    inputs = shape.inputs
+    hidden = shape.widths[0]
+    glimpses = trial_inputs.shape[1]
+    bias_row = inputs + shape.memory
+    row = np.zeros(hidden, np.float32)
     for trial in range(len(trial_scores)):
         scores = trial_scores[trial, -2 * len(offsets) :]
         utilities = scores[0::2] - scores[1::2]

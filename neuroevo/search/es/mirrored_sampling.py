@@ -81,8 +81,10 @@ class EvolutionStrategy(Strategy):
             raise InputError(
                 f"The evolution strategy needs a population of 3 or more, not {population}."
             )
-        self.settings, self.population = settings, population
-        self._exact_fitness, self._seed = exact_fitness, seed
+        self.settings = settings
+        self.population = population
+        self._exact_fitness = exact_fitness
+        self._seed = seed
         self.centre = start.astype(np.float32)
         self.average = self.centre.copy()
         self._moment, self._variance = np.zeros((2, len(start)), np.float32)
@@ -98,8 +100,10 @@ class EvolutionStrategy(Strategy):
         rows = scratch((self.population + spare_rows) * size, np.float32, None).reshape(-1, size)
         candidates = rows[: self.population]
         candidates[1], candidates[0] = self.centre, self.average
-        sigma, offsets = np.float32(self.settings.sigma), self.offsets()
-        pairs, numbers = candidates[-2 * self._pairs :], np.arange(self._pairs)
+        sigma = np.float32(self.settings.sigma)
+        offsets = self.offsets()
+        pairs = candidates[-2 * self._pairs :]
+        numbers = np.arange(self._pairs)
         in_shares(
             lambda share: _perturb(
                 self.centre, self.noise, offsets, sigma, numbers[share].copy(), pairs
@@ -168,7 +172,9 @@ def _perturb(
     out: np.ndarray,
 ) -> None:
     for pair in pairs:
-        direction, plus, minus = noise[offsets[pair] :], out[2 * pair], out[2 * pair + 1]
+        direction = noise[offsets[pair] :]
+        plus = out[2 * pair]
+        minus = out[2 * pair + 1]
         for index in range(len(centre)):
             plus[index] = centre[index] + sigma * direction[index]
             minus[index] = centre[index] - sigma * direction[index]
@@ -180,7 +186,8 @@ def _weighted_noise(
 ) -> np.ndarray:
     """Summed in a fixed order, which a matrix library would not promise."""
     for pair, offset in enumerate(offsets):
-        direction, utility = noise[offset:], utilities[pair]
+        direction = noise[offset:]
+        utility = utilities[pair]
         for index in range(len(total)):
             total[index] += utility * direction[index]
     return total

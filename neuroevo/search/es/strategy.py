@@ -32,13 +32,12 @@ class NetworkEs(NetworkStrategy):
         self._threads = threads
         self._shape = shape_for(brief, settings, population, padded=True)
         self._switches = np.array(brief.switches, np.int64)
-        self._settings, self._brief, self._population, self._seed = (
-            settings,
-            brief,
-            population,
-            seed,
-        )
+        self._settings = settings
+        self._brief = brief
+        self._population = population
+        self._seed = seed
         self.drill_turns = len(brief.switches) + 1
+        self.retakes = settings.retakes
         self._start(0)
 
     @classmethod
@@ -56,7 +55,8 @@ class NetworkEs(NetworkStrategy):
         return cls(settings.es, brief._replace(switches=()), 8, 0)
 
     def ask(self) -> DenseNetworks:
-        active, count = self._searches[self._turn], len(self._searches)
+        active = self._searches[self._turn]
+        count = len(self._searches)
         weights = active.ask(count, self._threads)
         weights[active.population :] = [search.average for search in self._searches]
         experts = np.tile(active.population + np.arange(count), (active.population, 1))
@@ -106,7 +106,8 @@ class NetworkEs(NetworkStrategy):
         self._turn = stored_count(state, "turn") % len(self._searches)
 
     def _start(self, attempt: int) -> None:
-        settings, rng = self._settings, np.random.default_rng([self._seed, attempt])
+        settings = self._settings
+        rng = np.random.default_rng([self._seed, attempt])
         start = None if attempt else self._brief.start
         self._searches = [
             EvolutionStrategy(
@@ -120,7 +121,8 @@ class NetworkEs(NetworkStrategy):
             )
             for switch in (None, *self._brief.switches)
         ]
-        self._attempt, self._turn = attempt, 0
+        self._attempt = attempt
+        self._turn = 0
         self._recent = []
 
     def _has_stalled(self, fitness: np.ndarray) -> bool:

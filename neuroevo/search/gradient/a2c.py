@@ -15,7 +15,7 @@ from neuroevo.network.dense.network import DenseNetworks, DenseShape
 from neuroevo.network.scratch import scratch
 from neuroevo.runtime.threads import SHARES, count_cores, in_shares
 from neuroevo.search.layers import shape_for, weights_of
-from neuroevo.search.registry import Brief, NetworkStrategy
+from neuroevo.search.registry import LAYER_SETTINGS, Brief, Need, NetworkStrategy
 from neuroevo.search.strategy import NO_INFO, Info, StrictSettings, stored_array, stored_count
 from neuroevo_envs.errors import InputError
 from neuroevo_envs.jit import kernel
@@ -73,7 +73,9 @@ class Lesson(NamedTuple):
 class A2c(NetworkStrategy):
     """Its one candidate is the moving average of the weights, without the critic."""
 
+    need = Need.TRAJECTORIES
     settings_class = A2cSettings
+    reads = (*LAYER_SETTINGS, "es.first_outputs")
     defaults: ClassVar[Mapping[str, Any]] = {"es": {"hidden": [64, 64]}}
 
     def __init__(self, brief: Brief, settings: Any) -> None:
@@ -82,7 +84,8 @@ class A2c(NetworkStrategy):
                 "--algorithm a2c needs a compiled game with discrete actions, and no wrappers. "
                 "Use ars, es, cma or neat."
             )
-        self._settings, self._threads = settings.a2c, settings.workers or count_cores()
+        self._settings = settings.a2c
+        self._threads = settings.workers or count_cores()
         with_critic = brief._replace(outputs=brief.outputs + 1)
         self._shape = shape = shape_for(with_critic, settings.es, COPIES, padded=True)
         self._actor = shape._replace(outputs=brief.outputs)
@@ -94,7 +97,8 @@ class A2c(NetworkStrategy):
             scratch(shape.size, np.float32) for _ in range(4)
         )
         self._weights[:] = self._average[:] = start
-        self._steps, self._reward_size = 0, 0.0
+        self._steps = 0
+        self._reward_size = 0.0
 
     @classmethod
     def for_task(cls, brief: Brief, settings: Any) -> "A2c":
@@ -114,7 +118,8 @@ class A2c(NetworkStrategy):
         return Lesson(Differentiable.of(self._shape, self._weights), self._settings, scale)
 
     def tell(self, fitness: np.ndarray, info: Info = NO_INFO) -> None:
-        own, size = self._settings, self._shape.size
+        own = self._settings
+        size = self._shape.size
         self._steps = steps = self._steps + 1
         self._reward_size += (info["reward_size"] - self._reward_size) / min(steps, REWARD_MEMORY)
         rate = own.learning_rate * min(steps / WARM_UP_STEPS, 1)
@@ -151,13 +156,15 @@ class A2c(NetworkStrategy):
             stored_array(state, name, np.float32, size)
             for name in ("weights", "average", "moment", "variance")
         )
-        self._steps, self._reward_size = stored_count(state, "steps"), float(state["reward_size"])
+        self._steps = stored_count(state, "steps")
+        self._reward_size = float(state["reward_size"])
 
 
 def _first_weights(shape: DenseShape, biases: list[float], seed: int) -> np.ndarray:
     """Each layer keeps the spread of its inputs, each memory unit its own value, and all actions
     start about as likely."""
-    weights, rng = np.zeros(shape.size), np.random.default_rng(seed)
+    weights = np.zeros(shape.size)
+    rng = np.random.default_rng(seed)
     *hidden, last = shape.layers(weights)
     for number, layer in enumerate(hidden):
         count = len(layer) - 1 if number else shape.inputs
@@ -180,7 +187,10 @@ def _adam(
     average: np.ndarray,
 ) -> None:
     """Along the sum of `gradients`, for which `average` serves as room until it is written."""
-    scale, step, decay, following = rates[0], rates[1], rates[2], rates[3]
+    scale = rates[0]
+    step = rates[1]
+    decay = rates[2]
+    following = rates[3]
     one = np.float32(1)
     for index in range(len(average)):
         average[index] = FLOOR

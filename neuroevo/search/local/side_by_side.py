@@ -12,7 +12,8 @@ class SideBySide(Strategy):
     """A search drops out once one of its candidates is fitter than `goal`."""
 
     def __init__(self, searches: Sequence[Strategy], goal: float = np.inf) -> None:
-        self._searches, self._goal = searches, goal
+        self._searches = searches
+        self._goal = goal
         self.running = list(range(len(searches)))
         self.best: list[Any] = [None] * len(searches)  # the fittest candidate of each
         self.best_fitness = np.full(len(searches), -np.inf)

@@ -30,7 +30,8 @@ class RandomSearch(Strategy):
     """Every candidate is a fresh draw. The others start like this, and then breed from parents."""
 
     def __init__(self, space: Any, population: int, seed: Any) -> None:
-        self.space, self.population = space, population
+        self.space = space
+        self.population = population
         self.rng = np.random.default_rng(seed)
         self.generation = 0
         self.parents: list[Any] = []
@@ -56,7 +57,8 @@ class RandomSearch(Strategy):
 
     def restore(self, state: Mapping[str, Any]) -> None:
         self.rng.bit_generator.state, self.generation = state["rng"], int(state["generation"])
-        self.parents, self.parents_fitness = list(state["parents"]), list(state["fitness"])
+        self.parents = list(state["parents"])
+        self.parents_fitness = list(state["fitness"])
         self._candidates = list(state["candidates"])
 
     def _choose_parents(self, candidates: list[Any], fitness: np.ndarray) -> None:
@@ -72,7 +74,8 @@ class HillClimbing(RandomSearch):
     def _choose_parents(self, candidates: list[Any], fitness: np.ndarray) -> None:
         best = best_of(fitness)
         if not self.parents or self._accepts(float(fitness[best]), self.parents_fitness[0]):
-            self.parents, self.parents_fitness = [candidates[best]], [float(fitness[best])]
+            self.parents = [candidates[best]]
+            self.parents_fitness = [float(fitness[best])]
 
     def _accepts(self, new: float, old: float) -> bool:
         return new >= old
@@ -99,9 +102,11 @@ class Genetic(RandomSearch):
     space: MatingSpace
 
     def _choose_parents(self, candidates: list[Any], fitness: np.ndarray) -> None:
-        pool, scores = candidates + self.parents, np.concatenate([fitness, self.parents_fitness])
+        pool = candidates + self.parents
+        scores = np.concatenate([fitness, self.parents_fitness])
         kept = np.argsort(-scores, kind="stable")[: self.population]
-        self.parents, self.parents_fitness = [pool[one] for one in kept], scores[kept].tolist()
+        self.parents = [pool[one] for one in kept]
+        self.parents_fitness = scores[kept].tolist()
 
     def _child(self) -> Any:
         winners = self.rng.integers(len(self.parents), size=(2, 3)).min(axis=1)

@@ -53,7 +53,8 @@ def _breed(
     children: Genomes,
 ) -> None:
     for child in range(len(mothers)):
-        mother, father = mothers[child], fathers[child]
+        mother = mothers[child]
+        father = fathers[child]
         genes = children.genes[children.starts[child] :]
         count = copy_into(parents.genes[parents.starts[mother] : parents.starts[mother + 1]], genes)
         if father >= 0:
@@ -71,7 +72,8 @@ def _breed(
 @inline
 def _cross(genes: np.ndarray, count: int, father: np.ndarray, rng: np.ndarray) -> None:
     """Genes that both parents have take either one's weight, or in some children their mean."""
-    blend, at = random(rng) < 0.4, 0
+    blend = random(rng) < 0.4
+    at = 0
     for index in range(count):
         while at < len(father) and father[at].innovation < genes[index].innovation:
             at += 1

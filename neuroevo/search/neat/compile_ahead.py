@@ -18,9 +18,13 @@ from neuroevo_envs.randomness import new_rng
 
 
 def main() -> None:
-    settings, ports, rng = NeatSettings(), Ports(1, 1), new_rng(0)
-    genomes, fitness = first_genomes(1, ports, np.random.default_rng(0)), np.zeros(1)
-    speciation, frontier = Speciation(1), Frontier()
+    settings = NeatSettings()
+    ports = Ports(1, 1)
+    rng = new_rng(0)
+    genomes = first_genomes(1, ports, np.random.default_rng(0))
+    fitness = np.zeros(1)
+    speciation = Speciation(1)
+    frontier = Frontier()
     speciation.rows, speciation.table = np.zeros(1, np.int64), np.zeros(1, SPECIES)
     plan = plan_matings(fitness, genomes.lengths(), speciation, 1, settings, rng)
     breed(genomes, plan.mothers, plan.fathers, ports, Rates.of(settings), rng)

@@ -81,12 +81,14 @@ def _admit(
     lengths: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Returns the new entries, their genomes' lengths, and the members that got in."""
-    entries, sizes = np.zeros(MAX_PLACES + 1, ENTRY), np.zeros(MAX_PLACES + 1, np.int64)
+    entries = np.zeros(MAX_PLACES + 1, ENTRY)
+    sizes = np.zeros(MAX_PLACES + 1, np.int64)
     holders = np.full(MAX_PLACES + 1, -1)
     count = copy_into(old, entries)
     copy_into(old_lengths, sizes)
     for member, place in enumerate(places):
-        at, merit = 0, (fitness[member], -lengths[member])
+        at = 0
+        merit = (fitness[member], -lengths[member])
         while at < count and entries[at].place != place:
             at += 1
         if at < count and not merit > (entries[at].fitness, -sizes[at]):
@@ -97,7 +99,8 @@ def _admit(
             entries[at], sizes[at], holders[at] = entries[at - 1], sizes[at - 1], holders[at - 1]
             at -= 1
         entries[at].place, entries[at].fitness, entries[at].tries = place, fitness[member], tries
-        sizes[at], holders[at] = lengths[member], member
+        sizes[at] = lengths[member]
+        holders[at] = member
     newcomers = 0
     for holder in holders[:count]:
         holders[newcomers] = holder
@@ -107,12 +110,15 @@ def _admit(
 
 @kernel
 def _choose(entries: np.ndarray, count: int, rng: np.ndarray) -> np.ndarray:
-    bounds, chosen, total = np.zeros(len(entries)), np.zeros(count, np.int64), 0.0
+    bounds = np.zeros(len(entries))
+    chosen = np.zeros(count, np.int64)
+    total = 0.0
     for at, entry in enumerate(entries):
         total += 1 / ((1.0 + at) ** 3 * (1.0 + entry.tries) ** 2)
         bounds[at] = total
     for pick in range(count):
-        at, draw = 0, random(rng) * total
+        at = 0
+        draw = random(rng) * total
         while at < len(entries) - 1 and bounds[at] < draw:
             at += 1
         entries[at].tries += 1

@@ -53,7 +53,8 @@ class Genomes(NamedTuple):
     @classmethod
     def from_stored(cls, state: Mapping[str, Any], ports: Ports) -> "Genomes":
         """Checks all that compiled code relies on."""
-        starts, genes = stored_array(state, "starts", np.int64), stored_array(state, "genes", GENE)
+        starts = stored_array(state, "starts", np.int64)
+        genes = stored_array(state, "genes", GENE)
         if (
             len(starts) == 0
             or starts[0]
@@ -62,7 +63,8 @@ class Genomes(NamedTuple):
         ):
             raise ValueError("the genomes' lengths do not add up")
         innovations = genes["innovation"]
-        sources, targets = innovations & 0xFFFFFFFF, innovations >> 32
+        sources = innovations & 0xFFFFFFFF
+        targets = innovations >> 32
         nodes = np.concatenate([sources, targets])
         unknown = (nodes > ports.inputs + ports.outputs) & (nodes < FIRST_HIDDEN)
         if (unknown | (nodes >= NODE_LIMIT)).any() or (targets <= ports.inputs).any():
@@ -144,7 +146,8 @@ def insert(genes: np.ndarray, count: int, source: int, target: int, weight: floa
         for index in range(count, at, -1):
             genes[index] = genes[index - 1]
         count += 1
-    genes[at].innovation, genes[at].weight = innovation, weight
+    genes[at].innovation = innovation
+    genes[at].weight = weight
     return count
 
 

@@ -71,7 +71,8 @@ def _how_often(mean: float, rng: np.ndarray) -> int:
 @inline
 def _shake_weights(genes: np.ndarray, count: int, power: float, rng: np.ndarray) -> None:
     """Each child draws its own step and reach: no one setting suits every stage of a search."""
-    step, share = power * 2.0 / (1 << below(rng, 5)), 1.0 / (1 << below(rng, 4))
+    step = power * 2.0 / (1 << below(rng, 5))
+    share = 1.0 / (1 << below(rng, 4))
     certain = below(rng, count)
     for index in range(count):
         if index == certain or random(rng) < share:
@@ -84,7 +85,8 @@ def _shake_weights(genes: np.ndarray, count: int, power: float, rng: np.ndarray)
 @inline
 def _split_link(genes: np.ndarray, count: int, ports: Ports, rng: np.ndarray) -> int:
     at = below(rng, count)
-    innovation, weight = genes[at].innovation, genes[at].weight
+    innovation = genes[at].innovation
+    weight = genes[at].weight
     if source_of(innovation) == ports.inputs:
         return count  # a node fed by the bias alone is only another bias
     node = new_node(genes, count, innovation, False)
@@ -110,7 +112,8 @@ def new_node(genes: np.ndarray, count: int, origin: int, reflex: bool) -> int:
 @inline
 def _add_link(genes: np.ndarray, count: int, ports: Ports, cycles: bool, rng: np.ndarray) -> int:
     for _ in range(LINK_TRIES):
-        draw, target = random(rng), _any_node(genes, count, ports, rng)
+        draw = random(rng)
+        target = _any_node(genes, count, ports, rng)
         if draw < FROM_BIAS:
             source = ports.inputs
         elif draw < FROM_BIAS + FROM_NODE:
@@ -137,8 +140,10 @@ def _any_node(genes: np.ndarray, count: int, ports: Ports, rng: np.ndarray) -> i
 @helper
 def _depends_on(genes: np.ndarray, count: int, node: int, other: int) -> bool:
     """Whether `node` is `other` or takes input from it by any path."""
-    pending, seen = np.empty(count + 1, np.int64), np.zeros(count, np.bool_)
-    pending[0], size = node, 1
+    pending = np.empty(count + 1, np.int64)
+    seen = np.zeros(count, np.bool_)
+    pending[0] = node
+    size = 1
     while size:
         size -= 1
         node = pending[size]
@@ -147,7 +152,8 @@ def _depends_on(genes: np.ndarray, count: int, node: int, other: int) -> bool:
         at = first_link_to(genes, count, node)
         while 0 <= at < count and target_of(genes[at].innovation) == node and not seen[at]:
             seen[at], pending[size] = True, source_of(genes[at].innovation)
-            at, size = at + 1, size + 1
+            at += 1
+            size += 1
     return False
 
 
@@ -158,18 +164,22 @@ def drop_loose_ends(genes: np.ndarray, count: int, ports: Ports) -> int:
     index = np.empty(INDEX_SIZE, np.uint32)
     while True:
         # Both by the position of a node's first link, with a spare last entry for -1.
-        fed, read = np.zeros(count + 1, np.bool_), np.zeros(count + 1, np.bool_)
+        fed = np.zeros(count + 1, np.bool_)
+        read = np.zeros(count + 1, np.bool_)
         links = genes[:count]
         index_nodes(links, index)
         for at in range(count):
-            source, target = source_of(links[at].innovation), target_of(links[at].innovation)
+            source = source_of(links[at].innovation)
+            target = target_of(links[at].innovation)
             if source != target and source != ports.inputs:
                 fed[look_up(links, index, target)] = True
                 if source >= FIRST_HIDDEN:
                     read[look_up(links, index, source)] = True
-        keep, kept = np.empty(count, np.bool_), 0
+        keep = np.empty(count, np.bool_)
+        kept = 0
         for at in range(count):
-            source, target = source_of(links[at].innovation), target_of(links[at].innovation)
+            source = source_of(links[at].innovation)
+            target = target_of(links[at].innovation)
             owner = look_up(links, index, target)
             keep[at] = (target < FIRST_HIDDEN or (fed[owner] and read[owner])) and (
                 source < FIRST_HIDDEN or fed[look_up(links, index, source)]

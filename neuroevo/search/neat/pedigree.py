@@ -10,8 +10,12 @@ from neuroevo.search.neat.genomes import Genomes
 from neuroevo.search.neat.selection import Matings
 from neuroevo.search.neat.settings import NeatSettings
 
-CROSSOVER, MUTATION, REFLEX, COPY = "crossover", "mutation", "reflex", "copy"
-FOUNDER, UNKNOWN = "founder", "unknown"
+CROSSOVER = "crossover"
+MUTATION = "mutation"
+REFLEX = "reflex"
+COPY = "copy"
+FOUNDER = "founder"
+UNKNOWN = "unknown"
 
 
 class Scouts(NamedTuple):
@@ -63,16 +67,19 @@ class Standing(NamedTuple):
 class Pedigree:
     def __init__(self, breedings: Mapping[int, Breeding]) -> None:
         """They are of consecutive generations."""
-        self._breedings, self.generation = breedings, max(breedings)
+        self._breedings = breedings
+        self.generation = max(breedings)
         self.latest = breedings[self.generation]
 
     def standings(self) -> list[Standing]:
         """Of the latest generation, best first."""
-        latest, found = self.latest, []
+        latest = self.latest
+        found = []
         matings = latest.matings
         families = matings.kept[matings.homes] if matings else np.zeros(0, np.int64)
         for row, (number, _, stale) in enumerate(latest.species.tolist()):
-            fitness, children = latest.fitness[latest.rows == row], int((families == row).sum())
+            fitness = latest.fitness[latest.rows == row]
+            children = int((families == row).sum())
             breeders = int(np.ceil(len(fitness) * latest.settings.survival)) if children else 0
             found.append(Standing(number, fitness.max(), len(fitness), breeders, children, stale))
         return sorted(found, key=lambda one: (-one.best, not one.children))
@@ -88,14 +95,16 @@ class Pedigree:
     def birth(self, child: Individual) -> Birth:
         if child.generation is None or (before := child.generation - 1) not in self._breedings:
             return Birth(child, FOUNDER if child.generation == 1 else UNKNOWN)
-        matings, scouts = self._breedings[before].matings, self._breedings[before].scouts
+        matings = self._breedings[before].matings
+        scouts = self._breedings[before].scouts
         if matings is None:
             return Birth(child, FOUNDER)
         if scouts and (scout := child.member - len(matings.mothers)) >= 0:
             how = REFLEX if scout >= len(scouts.mothers) - scouts.reflexes else MUTATION
             parent = self._find(scouts.parents.genes_of(scouts.mothers[scout]), before)
             return Birth(child, how, (parent,))
-        mother, father = int(matings.mothers[child.member]), int(matings.fathers[child.member])
+        mother = int(matings.mothers[child.member])
+        father = int(matings.fathers[child.member])
         how = {UNCHANGED: COPY, NO_FATHER: MUTATION, mother: MUTATION}.get(father, CROSSOVER)
         parents = (mother, father) if how == CROSSOVER else (mother,)
         return Birth(child, how, tuple(self.individual(before, one) for one in parents))

@@ -17,13 +17,15 @@ from neuroevo.search.neat.genomes import (
 from neuroevo_envs.intrinsics import ONE, ZERO, following
 from neuroevo_envs.jit import inline, kernel
 
-UNSEEN, OPEN = -1, -2
+UNSEEN = -1
+OPEN = -2
 # By a gene's position. `slot` and `cursor` count only where a node's first link is.
 WORK = np.dtype([("slot", "i4"), ("feeder", "i4"), ("cursor", "u4"), ("order", "u4")])
 
 
 def to_networks(genomes: Genomes, ports: Ports) -> SparseNetworks:
-    genes, count = len(genomes.genes), genomes.size
+    genes = len(genomes.genes)
+    count = genomes.size
     networks = SparseNetworks(
         starts=np.zeros(count + 1, START),
         inputs=np.empty(genes, np.uint32),
@@ -41,14 +43,16 @@ def to_networks(genomes: Genomes, ports: Ports) -> SparseNetworks:
 
 @kernel
 def _compile(genomes: Genomes, ports: Ports, networks: SparseNetworks, work: np.ndarray) -> None:
-    input_slots, index = np.zeros(ports.inputs, np.uint32), np.zeros(INDEX_SIZE, np.uint32)
+    input_slots = np.zeros(ports.inputs, np.uint32)
+    index = np.zeros(INDEX_SIZE, np.uint32)
     stack = np.zeros(len(work), np.uint32)
     for member in range(len(genomes.starts) - 1):
         genes = genomes.genes[genomes.starts[member] : genomes.starts[member + 1]]
         start, end = networks.starts[member], networks.starts[member + 1]
         index_nodes(genes, index)
         linked = node_count = _order_nodes(genes, ports, index, work, stack)
-        nodes, names = networks.nodes[start.node :], networks.names[start.node :]
+        nodes = networks.nodes[start.node :]
+        names = networks.names[start.node :]
         for output in range(ports.outputs):
             first = look_up(genes, index, ports.inputs + 1 + output)
             networks.outputs[member, output] = work[first].slot if first >= 0 else node_count
@@ -57,7 +61,8 @@ def _compile(genomes: Genomes, ports: Ports, networks: SparseNetworks, work: np.
                 node_count += 1
         for slot in range(linked):
             _begin_node(nodes, names, slot, target_of(genes[work[slot].order].innovation))
-        inputs, links = networks.inputs[start.input :], networks.links[start.link :]
+        inputs = networks.inputs[start.input :]
+        links = networks.links[start.link :]
         input_count, link_count = _emit_links(
             genes, ports, work, linked, nodes[:node_count], inputs, links, input_slots
         )
@@ -73,22 +78,28 @@ def _order_nodes(
 ) -> int:
     """Search depth first from the outputs, so each node gets a slot after those that feed it."""
     for at in range(len(genes)):
-        work[at].slot, work[at].cursor = UNSEEN, at
+        work[at].slot = UNSEEN
+        work[at].cursor = at
     count = 0
     for output in range(ports.outputs):
         root = look_up(genes, index, ports.inputs + 1 + output)
         if root < 0 or work[root].slot != UNSEEN:
             continue
-        work[root].slot, stack[0], depth = OPEN, root, 1
+        work[root].slot = OPEN
+        stack[0] = root
+        depth = 1
         while depth:
             first = stack[np.uint64(depth - 1)]
             unseen = _next_feeder(genes, ports, index, work, first)
             if unseen >= 0:
-                work[unseen].slot, stack[np.uint64(depth)] = OPEN, unseen
+                work[unseen].slot = OPEN
+                stack[np.uint64(depth)] = unseen
                 depth += 1
             else:
-                work[first].slot, work[np.uint64(count)].order = count, first
-                count, depth = count + 1, depth - 1
+                work[first].slot = count
+                work[np.uint64(count)].order = first
+                count += 1
+                depth -= 1
     return count
 
 
@@ -97,7 +108,9 @@ def _next_feeder(
     genes: np.ndarray, ports: Ports, index: np.ndarray, work: np.ndarray, first: int
 ) -> int:
     """Move a node's cursor past its next link from an unseen node, and return that node, or -1."""
-    at, node, unseen = np.uint64(work[first].cursor), target_of(genes[first].innovation), -1
+    at = np.uint64(work[first].cursor)
+    node = target_of(genes[first].innovation)
+    unseen = -1
     while unseen < 0 and at < np.uint64(len(genes)) and target_of(genes[at].innovation) == node:
         source = source_of(genes[at].innovation)
         if source > ports.inputs:
@@ -111,9 +124,13 @@ def _next_feeder(
 
 @inline
 def _begin_node(nodes: np.ndarray, names: np.ndarray, slot: int, name: int) -> None:
-    node, names[slot] = nodes[slot], name
-    node.bias, node.response, node.link_count = 0.0, 1.0, 0
-    node.activation, node.aggregation = RAMP if is_reflex(name) else SQUASH, SUM
+    node = nodes[slot]
+    names[slot] = name
+    node.bias = 0.0
+    node.response = 1.0
+    node.link_count = 0
+    node.activation = RAMP if is_reflex(name) else SQUASH
+    node.aggregation = SUM
 
 
 @inline
@@ -130,16 +147,21 @@ def _emit_links(
     """Returns the counts of inputs and links. An input that has no slot yet has 0."""
     input_count = link_count = ZERO
     for slot in range(linked):
-        at, before = np.uint64(work[slot].order), link_count
+        at = np.uint64(work[slot].order)
+        before = link_count
         stop = work[at].cursor
         while at < stop:
-            source, link = np.uint64(source_of(genes[at].innovation)), links[link_count]
+            source = np.uint64(source_of(genes[at].innovation))
+            link = links[link_count]
             link.weight = genes[at].weight
             if source < np.uint64(ports.inputs):
-                is_new, inputs[input_count] = input_slots[source] == 0, source
+                is_new = input_slots[source] == 0
+                inputs[input_count] = source
                 input_slots[source] += np.uint64(is_new) * (np.uint64(len(nodes)) + input_count)
-                link.source, link.delayed = input_slots[source], 0
-                input_count, link_count = input_count + np.uint64(is_new), link_count + ONE
+                link.source = input_slots[source]
+                link.delayed = 0
+                input_count = input_count + np.uint64(is_new)
+                link_count += ONE
             elif source == np.uint64(ports.inputs):
                 nodes[slot].bias = genes[at].weight
             elif work[at].feeder >= 0:

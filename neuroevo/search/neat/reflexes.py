@@ -29,7 +29,8 @@ from neuroevo_envs.jit import copy_into, inline, kernel
 from neuroevo_envs.randomness import below, random, uniform
 
 MAX_CUES = 16
-MAX_PHASES, MAX_PUSHES = 6, 4
+MAX_PHASES = 6
+MAX_PUSHES = 4
 MOST_NEW_GENES = MAX_CUES + 1 + MAX_PHASES * (3 + MAX_PUSHES)
 NOTICEABLE = 0.2  # the least difference in a scaled input that may serve as a cue
 SHARPNESS = 8.0
@@ -61,8 +62,10 @@ def _add_reflexes(
     children: Genomes,
     alike: np.ndarray,
 ) -> None:
-    cues, signs = np.zeros(MAX_CUES, np.int64), np.zeros(MAX_CUES)
-    inherited, sure = len(parent), len(seen) < TRACED_DECISIONS
+    cues = np.zeros(MAX_CUES, np.int64)
+    signs = np.zeros(MAX_CUES)
+    inherited = len(parent)
+    sure = len(seen) < TRACED_DECISIONS
     if sure:  # or a reflex may have fired before the trace begins
         inherited = _drop_silent_triggers(parent, seen, ports)
         restless = _count_restless(parent, inherited, ports)
@@ -90,12 +93,14 @@ def _add_reflexes(
 @inline
 def _last_news(seen: np.ndarray) -> int:
     """The decision after which a stuck player only sees the same few things again."""
-    last, gap = len(seen) - 1, 1
+    last = len(seen) - 1
+    gap = 1
     while gap <= min(LONGEST_CYCLE, last):
         if _differ(seen[last], seen[last - gap]):
             gap += 1
         else:
-            last, gap = last - 1, 1
+            last -= 1
+            gap = 1
     return last
 
 
@@ -125,9 +130,11 @@ def _node_end(genes: np.ndarray, count: int, first: int) -> int:
 def _first_firing(links: np.ndarray, seen: np.ndarray) -> int:
     """Of a trigger, or `len(seen)`. It adds up in a network's order, and so gets the same bits."""
     biased = source_of(links[-1].innovation) == seen.shape[1]
-    bias, count = links[-1].weight if biased else 0.0, np.uint64(len(links) - biased)
+    bias = links[-1].weight if biased else 0.0
+    count = np.uint64(len(links) - biased)
     for moment, inputs in enumerate(seen):
-        at, total = np.uint64(0), 0.0
+        at = np.uint64(0)
+        total = 0.0
         while at < count:
             total += links[at].weight * inputs[np.uint64(source_of(links[at].innovation))]
             at = following(at)
@@ -163,7 +170,8 @@ def _find_cues(
             cell = start + step if start + step < seen.shape[1] else start + step - seen.shape[1]
             change = seen[moment, cell] - seen[earlier, cell]
             if abs(change) >= NOTICEABLE:
-                cues[found], signs[found] = cell, 1.0 if change > 0 else -1.0
+                cues[found] = cell
+                signs[found] = 1.0 if change > 0 else -1.0
                 found += 1
                 break
         if found == MAX_CUES:

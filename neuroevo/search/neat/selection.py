@@ -39,7 +39,8 @@ def plan_matings(
     """Also notes in `speciation` which species have gained."""
     order = np.lexsort((lengths, -fitness))  # of equals the smaller wins, which holds back bloat
     rules = Rules(*(getattr(settings, name) for name in Rules._fields))
-    rows, table = speciation.rows, speciation.table
+    rows = speciation.rows
+    table = speciation.table
     # Squaring the ranks favours the top.
     merit = ranks(fitness) ** 2 if settings.sharing == "rank" else _above_the_worst(fitness)
     return Matings(*_plan(fitness, merit, order, rows, table, children, rules, rng))
@@ -65,21 +66,27 @@ def _plan(
 ) -> tuple[np.ndarray, ...]:
     starts, grouped = _group(order, rows, len(table))
     kept = _cull(fitness, order, rows, table, rules, rng)[:children]
-    shares, total = np.zeros(len(kept)), 0.0
-    mothers, homes = np.zeros(children, np.int64), np.zeros(children, np.int64)
+    shares = np.zeros(len(kept))
+    total = 0.0
+    mothers = np.zeros(children, np.int64)
+    homes = np.zeros(children, np.int64)
     fathers = np.full(children, UNCHANGED)
     for home, row in enumerate(kept):
         mothers[home] = order[grouped[starts[row]]]
         # Sharing: a species earns its members' mean, so growing large gains it nothing.
         for standing in grouped[starts[row] : starts[row + 1]]:
             total += merit[order[standing]] / (starts[row + 1] - starts[row])
-        homes[home], shares[home] = home, total
-    home, bred = 0, children - len(kept)
+        homes[home] = home
+        shares[home] = total
+    home = 0
+    bred = children - len(kept)
     for child in range(len(kept), children):
         while home < len(kept) - 1 and child - len(kept) + 0.5 > shares[home] / total * bred:
             home += 1
         mother = _breeder(starts, grouped, kept[home], rules, rng)
-        mothers[child], fathers[child], homes[child] = order[mother], NO_FATHER, home
+        mothers[child] = order[mother]
+        fathers[child] = NO_FATHER
+        homes[child] = home
         if random(rng) < rules.crossover:
             row = kept[below(rng, len(kept)) if random(rng) < rules.interspecies else home]
             father = _breeder(starts, grouped, row, rules, rng)
@@ -90,7 +97,8 @@ def _plan(
 @helper
 def _group(order: np.ndarray, rows: np.ndarray, species: int) -> tuple[np.ndarray, np.ndarray]:
     """(where each species starts, the standings of its members from the best down)"""
-    starts, grouped = np.zeros(species + 2, np.int64), np.zeros(len(order), np.int64)
+    starts = np.zeros(species + 2, np.int64)
+    grouped = np.zeros(len(order), np.int64)
     for row in rows:
         starts[row + 2] += 1
     for row in range(species):
@@ -111,15 +119,18 @@ def _cull(
     rng: np.ndarray,
 ) -> np.ndarray:
     """The rows that live on, best first. The very best always does."""
-    kept, met = np.zeros(len(table), np.int64), np.zeros(len(table), np.int64)
+    kept = np.zeros(len(table), np.int64)
+    met = np.zeros(len(table), np.int64)
     spared = len(table) - int(rules.species_cull * len(table) + random(rng))
     count = place = 0
     for member in order:
-        row, species = rows[member], table[rows[member]]
+        row = rows[member]
+        species = table[rows[member]]
         if not met[row]:
             species.stale = 0 if fitness[member] > species.best else species.stale + 1
             species.best = max(species.best, fitness[member])
-            kept[count], met[row] = row, True
+            kept[count] = row
+            met[row] = True
             count += place == 0 or (place < spared and species.stale < rules.stale_generations)
             place += 1
     return kept[:count]

@@ -42,10 +42,8 @@ class Speciation:
         return dict(vars(self))
 
     def restore(self, state: Mapping[str, Any], population: int) -> None:
-        self.threshold, self.next_number = (
-            float(state["threshold"]),
-            stored_count(state, "next_number"),
-        )
+        self.threshold = float(state["threshold"])
+        self.next_number = stored_count(state, "next_number")
         self.table = stored_array(state, "table", SPECIES)
         self.rows = stored_array(state, "rows", np.int64, population)
         if not np.array_equal(np.unique(self.rows), np.arange(len(self.table))):
@@ -58,7 +56,8 @@ def distance(genes: np.ndarray, others: np.ndarray, weight_distance: float) -> f
     at = other_at = matching = 0
     difference = 0.0
     while at < len(genes) and other_at < len(others):
-        gene, other = genes[np.uint64(at)], others[np.uint64(other_at)]
+        gene = genes[np.uint64(at)]
+        other = others[np.uint64(other_at)]
         same = gene.innovation == other.innovation
         matching += same
         difference += same * abs(gene.weight - other.weight)
@@ -77,21 +76,25 @@ def _assign(
     weight_distance: float,
     limit: int,
 ) -> tuple[np.ndarray, int]:
-    rows, founders = np.zeros(len(genomes.starts) - 1, np.int64), np.arange(limit)
+    rows = np.zeros(len(genomes.starts) - 1, np.int64)
+    founders = np.arange(limit)
     for member in range(len(rows)):
         genes = genomes.genes[genomes.starts[member] : genomes.starts[member + 1]]
-        nearest, hint = np.inf, hints[member] if member < len(hints) else 0
+        nearest = np.inf
+        hint = hints[member] if member < len(hints) else 0
         for step in range(count):
             row = (hint + step) % count
             founder = founders[row]
             others = genomes.genes[genomes.starts[founder] : genomes.starts[founder + 1]]
             apart = distance(genes, others, weight_distance)
             if apart < nearest:
-                nearest, rows[member] = apart, row
+                nearest = apart
+                rows[member] = row
             if apart < threshold:
                 break
         if nearest >= threshold and count < limit:
-            rows[member], founders[count] = count, member
+            rows[member] = count
+            founders[count] = member
             count += 1
     return rows, count
 

@@ -44,7 +44,8 @@ class Neat(NetworkStrategy):
         seed: int,
         exact_fitness: bool = True,
     ) -> None:
-        self.settings, self.population = settings, population
+        self.settings = settings
+        self.population = population
         self._exact_fitness = exact_fitness  # a noisy record says nothing about stalling
         self.ports = Ports(inputs, outputs)
         self._rates = Rates.of(settings)
@@ -76,7 +77,8 @@ class Neat(NetworkStrategy):
         self._stalled += 1
         best = float(fitness.max())
         if best > self._best and not math.isclose(best, self._best, rel_tol=REAL_GAIN):
-            self._best, self._stalled = best, 0
+            self._best = best
+            self._stalled = 0
         parents = self.genomes, fitness, self._speciation.rows, self._speciation.table
         if self._exact_fitness and 0 < self.settings.restart_generations <= self._stalled:
             self._start_afresh()
@@ -84,12 +86,15 @@ class Neat(NetworkStrategy):
             return
         rng = new_rng(int(self._rng.integers(2**63)))
         explorers: list[Genomes] = []
-        scouts, count, self._forks = None, 0, np.zeros(self.population, FORK)
+        scouts = None
+        count = 0
+        self._forks = np.zeros(self.population, FORK)
         if "places" in info and (count := int(self.settings.explore * self.population)):
             if self._frontier.update(self.genomes, fitness, info["places"]):
                 self._stalled = 0
             explorers, scouts = self._explore(count, info["trace"], rng)
-        lengths, children = self.genomes.lengths(), self.population - count
+        lengths = self.genomes.lengths()
+        children = self.population - count
         plan = plan_matings(fitness, lengths, self._speciation, children, self.settings, rng)
         bred = breed(self.genomes, plan.mothers, plan.fathers, self.ports, self._rates, rng)
         self.genomes = Genomes.join(bred, *explorers)
@@ -97,8 +102,11 @@ class Neat(NetworkStrategy):
         self._speciation.regroup(self.genomes, plan.kept, plan.homes, self.settings)
 
     def forget_fitness(self) -> None:
-        self._frontier, self._best, self._stalled = Frontier(), -np.inf, 0
-        self._speciation.table["best"], self._speciation.table["stale"] = -np.inf, 0
+        self._frontier = Frontier()
+        self._best = -np.inf
+        self._stalled = 0
+        self._speciation.table["best"] = -np.inf
+        self._speciation.table["stale"] = 0
 
     def state(self) -> dict[str, Any]:
         return {
@@ -118,19 +126,23 @@ class Neat(NetworkStrategy):
         self._forks = np.zeros(0, FORK)
         self._speciation.restore(state["speciation"], self.population)
         self._frontier.restore(state["frontier"], self.ports)
-        self._best, self._stalled = float(state["best"]), stored_count(state, "stalled")
+        self._best = float(state["best"])
+        self._stalled = stored_count(state, "stalled")
 
     def _start_afresh(self) -> None:
         self.genomes = first_genomes(self.population, self.ports, self._rng)
-        self._frontier, self._forks = Frontier(), np.zeros(0, FORK)
-        self._best, self._stalled = -np.inf, 0
+        self._frontier = Frontier()
+        self._forks = np.zeros(0, FORK)
+        self._best = -np.inf
+        self._stalled = 0
         nobody = np.zeros(0, np.int64)
         self._speciation.regroup(self.genomes, nobody, nobody, self.settings)
 
     def _start_from(self, genes: np.ndarray) -> None:
         """The first generation is this genome, and mutants of it."""
         fathers = np.array([UNCHANGED] + [NO_FATHER] * (self.population - 1))
-        rng, nobody = new_rng(int(self._rng.integers(2**63))), np.zeros(0, np.int64)
+        rng = new_rng(int(self._rng.integers(2**63)))
+        nobody = np.zeros(0, np.int64)
         parent = Genomes.of([genes])
         self.genomes = breed(parent, 0 * fathers, fathers, self.ports, self._rates, rng)
         self._speciation = Speciation(self.settings.threshold)
@@ -146,18 +158,21 @@ class Neat(NetworkStrategy):
         places = {place: at for at, place in enumerate(dict.fromkeys(chosen))}
         parents = self._frontier.genomes_at(places)
         picks = np.array([places[place] for place in chosen] * CHILDREN_PER_PICK)
-        mothers, fathers = picks[aimed:count], np.full(count - aimed, NO_FATHER)
+        mothers = picks[aimed:count]
+        fathers = np.full(count - aimed, NO_FATHER)
         children = [breed(parents, mothers, fathers, self.ports, self._rates, rng)]
         networks = to_networks(parents, self.ports)
         forks = self._forks[self.population - aimed :]  # these children come last
         for (place, index), size in zip(
             places.items(), np.bincount(picks[:aimed]).tolist(), strict=False
         ):
-            seen, tries = trace(networks, index), self._frontier.tries_at(place)
+            seen = trace(networks, index)
+            tries = self._frontier.tries_at(place)
             family, alike = add_reflexes(
                 parents.genes_of(index), seen, size, tries, self.ports, rng
             )
-            forks["family"][:size], forks["decision"][:size] = 1 + index, alike
+            forks["family"][:size] = 1 + index
+            forks["decision"][:size] = alike
             children.append(family)
             forks = forks[size:]
         return children, Scouts(parents, np.append(mothers, np.sort(picks[:aimed])), aimed)

@@ -41,7 +41,8 @@ def genes_of(network: Any, ports: Ports) -> np.ndarray:
         raise InputError("The --init agent was grown by neat-python, whose nodes NEAT cannot take.")
     numbers |= {slot: ports.inputs + 1 + at for at, slot in enumerate(outputs)}
     numbers |= {len(nodes) + at: cell for at, cell in enumerate(network.inputs.tolist())}
-    weights, read = {}, set(network.links["source"].tolist())
+    weights = {}
+    read = set(network.links["source"].tolist())
     for slot, (node, links) in enumerate(zip(nodes, feeders, strict=True)):
         if node["bias"] or (slot in read and not len(links)):
             weights[numbers[slot] << 32 | ports.inputs] = node["bias"]

@@ -4,13 +4,17 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from neuroevo.search.registry import Brief, NetworkStrategy
+from neuroevo.search.registry import POPULATION_SETTINGS, Brief, NetworkStrategy
 from neuroevo_envs.errors import InputError, read_text
 
 MAX_CONFIG_BYTES = 1_000_000
 
 
 class NeatPythonAlgorithm(NetworkStrategy):
+    """Reads a config, and makes the strategy that runs neat-python's own reproduction."""
+
+    reads = (*POPULATION_SETTINGS, "neat_python")
+
     @classmethod
     def prepare(cls, settings: Any, chosen: Mapping[str, Any], brief: Brief) -> dict[str, Any]:
         """Reads the config, whose population holds unless the user chose one."""
@@ -18,7 +22,8 @@ class NeatPythonAlgorithm(NetworkStrategy):
 
         if brief.start:
             raise InputError("neat-python cannot start from an agent. Leave out --init.")
-        sizes, name = brief[:2], settings.neat_config
+        sizes = brief[:2]
+        name = settings.neat_config
         text = read_text(Path(name), MAX_CONFIG_BYTES) if name else config.default_text(*sizes)
         name = name or config.DEFAULT_FILE.name
         sections = config.read_sections(text, name, settings.neat_python)

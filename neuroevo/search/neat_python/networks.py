@@ -40,7 +40,8 @@ def _compile(genome: Any, config: Any) -> tuple[np.ndarray, ...]:
         genome, config
     )
     steps = {step[0]: step for step in network.node_evals}
-    needed, pending = set(), list(network.output_nodes)
+    needed = set()
+    pending = list(network.output_nodes)
     while pending:
         if (key := pending.pop()) not in needed:
             needed.add(key)
@@ -49,7 +50,8 @@ def _compile(genome: Any, config: Any) -> tuple[np.ndarray, ...]:
     silent = sorted(key for key in needed if key >= 0 and key not in steps)  # these stay at zero
     inputs = sorted(key for key in needed if key < 0)
     slots = {key: slot for slot, key in enumerate(silent + evaluated + inputs)}
-    nodes, links = [(0.0, 0.0, 0, IDENTITY, SUM)] * len(silent), []
+    nodes = [(0.0, 0.0, 0, IDENTITY, SUM)] * len(silent)
+    links = []
     for key in evaluated:
         _, activation, aggregation, bias, response, sources = steps[key]
         for kind, function, known in (

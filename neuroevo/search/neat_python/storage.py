@@ -57,14 +57,16 @@ def pack(genomes: Sequence[Any]) -> dict[str, np.ndarray]:
 
 
 def unpack(stored: Mapping[str, Any], genome_config: Any) -> list[Any]:
-    all_nodes, all_links = stored_array(stored, "nodes", NODE), stored_array(stored, "links", LINK)
+    all_nodes = stored_array(stored, "nodes", NODE)
+    all_links = stored_array(stored, "links", LINK)
     numbers = [
         all_links["weight"],
         *(all_nodes[name] for name in ("bias", "response", "time_constant")),
     ]
     if not (np.abs(np.concatenate(numbers)) < LARGEST_VALUE).all():
         raise ValueError("a gene's value is not a number, or is too large")
-    nodes, links = iter(all_nodes.tolist()), iter(all_links.tolist())
+    nodes = iter(all_nodes.tolist())
+    links = iter(all_links.tolist())
     genomes = []
     for key, node_count, link_count in stored_array(stored, "sizes", GENOME).tolist():
         genome = neat.DefaultGenome(key)
@@ -72,7 +74,9 @@ def unpack(stored: Mapping[str, Any], genome_config: Any) -> list[Any]:
             nodes, node_count
         ):
             node = genome.nodes[number] = DefaultNodeGene(number)
-            node.bias, node.response, node.time_constant = bias, response, time_constant
+            node.bias = bias
+            node.response = response
+            node.time_constant = time_constant
             node.activation = ACTIVATIONS[:SQUASH][activation]
             node.aggregation = AGGREGATIONS[aggregation]
         for source, target, innovation, weight, enabled in islice(links, link_count):
@@ -83,7 +87,8 @@ def unpack(stored: Mapping[str, Any], genome_config: Any) -> list[Any]:
             link = genome.connections[source, target] = DefaultConnectionGene(
                 (source, target), innovation
             )
-            link.weight, link.enabled = weight, enabled
+            link.weight = weight
+            link.enabled = enabled
         if not genome.nodes.keys() >= set(genome_config.output_keys):
             raise ValueError("a genome lacks an output")
         genomes.append(genome)

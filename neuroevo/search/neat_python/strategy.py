@@ -57,12 +57,14 @@ class GrowingReproduction(neat.DefaultReproduction):
 
 class NeatPython(NetworkStrategy):
     def __init__(self, config: Any, seed: int) -> None:
-        self.config, reporters = config, ReporterSet()
+        self.config = config
+        reporters = ReporterSet()
         stagnation = neat.DefaultStagnation(config.stagnation_config, reporters)
         self._reproduction = GrowingReproduction(config.reproduction_config, reporters, stagnation)
         self._species = neat.DefaultSpeciesSet(config.species_set_config, reporters)
         self._random = random.Random(seed)
-        self._generation, self.output_range = 0, output_range(config)
+        self._generation = 0
+        self.output_range = output_range(config)
         with drawing_from(self._random):
             self._adopt({})
 
@@ -120,7 +122,8 @@ class NeatPython(NetworkStrategy):
     def restore(self, state: Mapping[str, Any]) -> None:
         genome_config = self.config.genome_config
         self.population = {one.key: one for one in storage.unpack(state["genomes"], genome_config)}
-        self._species.species, self._species.genome_to_species = {}, {}
+        self._species.species = {}
+        self._species.genome_to_species = {}
         for stored in state["species"]:
             one = Species(stored_count(stored, "key"), stored_count(stored, "created"))
             one.last_improved = stored_count(stored, "last_improved")

@@ -34,7 +34,9 @@ from neuroevo_envs.platformer.library import ENDLESS_COUNT
 log = logging.getLogger(__name__)
 
 ZOOM = 3
-HEADER, FOOTER, MARGIN = 84, 48, 16
+HEADER = 84
+FOOTER = 48
+MARGIN = 16
 
 
 class Button(NamedTuple):
@@ -96,7 +98,8 @@ class BestScores:
     """One number for each level, or for each choice of the runner's options."""
 
     def __init__(self, spec: EnvSpec) -> None:
-        self._folder, self._spec = platformdirs.user_data_path("neuroevo") / "best-scores", spec
+        self._folder = platformdirs.user_data_path("neuroevo") / "best-scores"
+        self._spec = spec
 
     def read(self, seed: int) -> float | None:
         with suppress(OSError, ValueError):
@@ -128,12 +131,15 @@ def size_for(environment: Environment) -> tuple[int, int]:
 class Match(window.Scene):
     def __init__(self, environment: Environment, rival: Agent | None, seed: int | None) -> None:
         assert environment.game and environment.game.look
-        self.spec, self.game, self.look = environment.spec, environment.game, environment.game.look
+        self.spec = environment.spec
+        self.game = environment.game
+        self.look = environment.game.look
         self.frames_per_second = self.look.ticks_per_second
         self.size = size_for(environment)
         self._area = FRect((MARGIN, HEADER), Vector2(self.look.size) * ZOOM)
         self.episodes = Episodes(self.game)
-        self._rival, self._scores = rival, BestScores(self.spec)
+        self._rival = rival
+        self._scores = BestScores(self.spec)
         self._buttons = BUTTONS[self.spec.name]
         self._held: list[int] = []  # oldest first
         self._tapped: list[int] = []  # since the last tick, so that no quick tap is missed
@@ -147,8 +153,12 @@ class Match(window.Scene):
         return bool(self.episodes.slots["status"][0] != RUNNING)
 
     def start(self, seed: int) -> None:
-        self.seed, self.score, self.best = seed, 0.0, self._scores.read(seed)
-        self.waiting, self.paused, self._after = True, False, 0.0
+        self.seed = seed
+        self.score = 0.0
+        self.best = self._scores.read(seed)
+        self.waiting = True
+        self.paused = False
+        self._after = 0.0
         self.episodes.start(seed)
         self.ghost = GameReplay(self.game, self._rival, seed) if self._rival else None
 
@@ -174,7 +184,8 @@ class Match(window.Scene):
             self._tapped.append(event.key)
 
     def update(self) -> None:
-        keys, self._tapped = self._held + self._tapped, []
+        keys = self._held + self._tapped
+        self._tapped = []
         self._after += self.over / self.frames_per_second
         if self.waiting or self.paused or self.over:
             return
@@ -192,8 +203,10 @@ class Match(window.Scene):
             self.close()
 
     def draw(self, pen: Pen) -> None:
-        picture, area = pygame.Surface(self.look.size), self._area
-        state, params = self.episodes.state(), self.episodes.params[0]
+        picture = pygame.Surface(self.look.size)
+        area = self._area
+        state = self.episodes.state()
+        params = self.episodes.params[0]
         self.look.draw(picture, state, params)
         if self.ghost and self.look.draw_ghost:
             self.look.draw_ghost(picture, state, params, self.ghost.state, style.POSITIVE)
@@ -218,7 +231,8 @@ class Match(window.Scene):
         """Of a race that is over."""
         if not (self.over and (ghost := self.ghost)):
             return ""
-        ticks, has_won = self.episodes.slots["ticks"][0], self.episodes.slots["status"][0] == WON
+        ticks = self.episodes.slots["ticks"][0]
+        has_won = self.episodes.slots["status"][0] == WON
         if has_won and ghost.status == WON:
             lead = ghost.length - ticks
             by = f"{abs(lead) / self.look.ticks_per_second:.2f} s"
@@ -232,7 +246,9 @@ class Match(window.Scene):
         )
 
     def _draw_marks(self, pen: Pen) -> None:
-        area, state, params = self._area, self.episodes.state(), self.episodes.params[0]
+        area = self._area
+        state = self.episodes.state()
+        params = self.episodes.params[0]
         if not (on_screen := self.look.on_screen):
             return
         if self.episodes.slots["status"][0] == WON:
@@ -243,19 +259,22 @@ class Match(window.Scene):
         if self.ghost:
             x, y = Vector2(on_screen(state, params, self.ghost.state)) * ZOOM + area.topleft
             if not area.left <= x <= area.right:
-                side, y = 1 if x > area.right else -1, min(max(y, area.top + 60), area.bottom - 30)
+                side = 1 if x > area.right else -1
+                y = min(max(y, area.top + 60), area.bottom - 30)
                 tip = Vector2(area.centerx + side * (area.width / 2 - 8), y)
                 effects.draw_pointer(pen, tip, style.POSITIVE, 16, -90 * side)
                 pen.badge("ghost", 13, style.POSITIVE, center=tip - (62 * side, 0))
 
     def _draw_progress(self, pen: Pen) -> None:
         """Toward the goal or, where there is none, the score to beat."""
-        ghost, bar = self.ghost, FRect(MARGIN, HEADER - 14, self._area.width, 6)
+        ghost = self.ghost
+        bar = FRect(MARGIN, HEADER - 14, self._area.width, 6)
         own = progress_of(self.game, self.episodes.state(), self.episodes.params[0])
         other = ghost.progress if ghost else None
         if own is None:
             most = max(self.score, self.best or 0, ghost.final_total if ghost else 0, 1)
-            own, other = self.score / most, ghost.total / most if ghost else None
+            own = self.score / most
+            other = ghost.total / most if ghost else None
         pen.circle(style.ACCENT, draw_bar(pen, bar, own), 6)
         if other is not None:
             effects.draw_pointer(pen, (bar.left + other * bar.width, bar.top), style.POSITIVE)

@@ -22,7 +22,10 @@ from neuroevo_envs.errors import InputError
 
 TIMELINE = FRect(MARGIN, 678, SIZE[0] - 2 * MARGIN, 6)
 FOOTER_Y = 703
-CHAMPION, CROWD, BREEDING, STORY = "champion", "crowd", "breeding", "story"
+CHAMPION = "champion"
+CROWD = "crowd"
+BREEDING = "breeding"
+STORY = "story"
 
 SPEEDS = (0.125, 0.25, 0.5, 1, 2, 4, 8, 16)
 LINGER_SECONDS, STORY_LINGER_SECONDS = 1.5, 0.8  # on the last frame
@@ -48,17 +51,21 @@ class Viewer(Scene):
         generation: int | None = None,
     ) -> None:
         """A story needs no `agent`. A crowd or a breeding is of its generation by default."""
-        self.shots, self.seed, self._agent = shots, seed, agent
+        self.shots = shots
+        self.seed = seed
+        self._agent = agent
         if look := shots.environment.look:
             self.frames_per_second = min(look.ticks_per_second, 60)
         self.stage: Stage | None = None
         self.breeding: BreedingView | None = None
         self.story: Story | None = None
-        self.mode, self.generation = mode, generation or (agent.generation if agent else 1)
+        self.mode = mode
+        self.generation = generation or (agent.generation if agent else 1)
         self.paused = self._dragging = False
         self.speed: float = 1
         self.notice = ""
-        self._background, self._mouse = Background(), Vector2(-1, -1)
+        self._background = Background()
+        self._mouse = Vector2(-1, -1)
         self._coming: Future[Any] | None = None
         self._seconds = self._shown = 0.0  # of the shot's own time, and of the window's
         self._pace = Pace((0, 1), (0, 1))
@@ -158,13 +165,16 @@ class Viewer(Scene):
 
     def _open(self, mode: str, generation: int) -> None:
         self._before = self.mode, self.generation
-        self.mode, self.generation = mode, generation
-        self.story, self._is_untold = Story(self.shots, self.seed) if mode == STORY else None, True
+        self.mode = mode
+        self.generation = generation
+        self.story = Story(self.shots, self.seed) if mode == STORY else None
+        self._is_untold = True
         make = partial(self._make, mode, generation, self.seed)
         self._ask(self.story.next_scene if self.story else make)
 
     def _make(self, mode: str, generation: int, seed: int) -> Any:
-        shots, agent = self.shots, self._agent
+        shots = self.shots
+        agent = self._agent
         if mode == BREEDING:
             return BreedingView(shots.recall.pedigree(generation), shots.environment)
         if mode == CROWD:
@@ -182,13 +192,15 @@ class Viewer(Scene):
     def _take_what_came(self) -> None:
         if not (self._coming and self._coming.done()):
             return
-        coming, self._coming = self._coming, None
+        coming = self._coming
+        self._coming = None
         try:
             made = coming.result()
         except InputError as error:  # such as a file that a live run has just pruned
             if not (self.stage or self.breeding):
                 raise
-            self.notice, made = str(error), None
+            self.notice = str(error)
+            made = None
             if self.mode != STORY or self._is_untold:
                 self.mode, self.generation = self._before
         if made:
@@ -209,7 +221,8 @@ class Viewer(Scene):
             self.shot.close()
         self.stage = self.breeding = None
         if isinstance(made, BreedingView):
-            self.breeding, self.generation = made, made.pedigree.generation
+            self.breeding = made
+            self.generation = made.pedigree.generation
             return
         self.stage = Stage(self.shots.environment, made[0], TIMELINE.top - 8)
         self.generation, self._pace = self.shot.agent.generation, made[1] or self._even_pace()
@@ -223,7 +236,8 @@ class Viewer(Scene):
     def _draw_footer(self, pen: Pen) -> None:
         keys = BREEDING_KEYS if self.breeding else {}
         if self.stage:
-            replay, keys = self.shot.replay, KEYS | (RUN_KEYS if self.shots.run else {})
+            replay = self.shot.replay
+            keys = KEYS | (RUN_KEYS if self.shots.run else {})
             pen.circle(style.TEXT, draw_bar(pen, TIMELINE, replay.tick / max(replay.length, 1)), 6)
             words = f"{'paused' if self.paused else f'{self.speed:g}×'}  tick {replay.tick:,}"
             if not self.notice:

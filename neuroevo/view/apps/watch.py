@@ -48,7 +48,8 @@ def watch(
         flag = "follow" if mode == STORY else mode
         raise InputError(f"--{flag} needs a run folder, not a single agent.")
     if run and mode == STORY and not record:
-        player, spec = None, run.task[0]
+        player = None
+        spec = run.task[0]
         if run.is_training and hasattr(os, "nice"):
             os.nice(10)  # training comes first
     else:

@@ -18,7 +18,8 @@ from neuroevo.view.charts.pages import new_chart
 from neuroevo.view.gui import style
 
 SIGNED = LinearSegmentedColormap.from_list("", [style.NEGATIVE, style.BACKGROUND, style.POSITIVE])
-MOST_NAMED, SHOWN_PAIRS = 30, 10
+MOST_NAMED = 30
+SHOWN_PAIRS = 10
 
 
 def confusion_chart(counts: np.ndarray, classes: Sequence[str]) -> Any:
@@ -63,7 +64,8 @@ def confidence_chart(groups: Sequence[Strangers]) -> Any:
 
 
 def weights_chart(units: np.ndarray, names: Sequence[str], columns: Sequence[str]) -> Any:
-    axes, limit = new_chart("Weights", "", "", (9, 4.5)), np.abs(units).max() or 1
+    axes = new_chart("Weights", "", "", (9, 4.5))
+    limit = np.abs(units).max() or 1
     axes.imshow(units.T, cmap=SIGNED, vmin=-limit, vmax=limit, aspect="auto")
     _name_cells(axes, names, columns)
     return axes

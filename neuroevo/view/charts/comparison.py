@@ -13,7 +13,8 @@ from neuroevo.training.sweep.inputs import Inputs
 from neuroevo.view.charts.history import champion_curve
 from neuroevo.view.charts.pages import new_chart
 
-POINTS, MOST_CURVES = 200, 12
+POINTS = 200
+MOST_CURVES = 12
 # The column of the history that each chart runs along.
 AXES = {"evaluations": "evaluations", "seconds": "seconds", "steps": "frames"}
 _NO_DIFFERENCE = ("seed", "workers", "backend", "checkpoint_seconds", "tensorboard")
@@ -76,13 +77,15 @@ def comparison_chart(groups: Sequence[Group], across: str) -> Any:
         x = np.linspace(max(one[0][0] for one in curves), max(one[0][-1] for one in curves), POINTS)
         scores = [fitness[spent.searchsorted(x, "right") - 1] for spent, fitness in curves]
         low, median, high = np.quantile(scores, [0.25, 0.5, 0.75], axis=0)
-        marker, style = "o" * bool(x[0] == x[-1]), "--" if index >= MOST_CURVES // 2 else "-"
+        marker = "o" * bool(x[0] == x[-1])
+        style = "--" if index >= MOST_CURVES // 2 else "-"
         (line,) = axes.plot(x, median, style, gid=group.name[-48:], linewidth=1.6, marker=marker)
         axes.fill_between(x, low, high, color=line.get_color(), alpha=0.2, linewidth=0)
     return axes
 
 
 def _curve(run: Run, column: str) -> tuple[np.ndarray, np.ndarray]:
-    (spent,), fitness = run.history.numbers(column), champion_curve(run)
+    (spent,) = run.history.numbers(column)
+    fitness = champion_curve(run)
     both = min(len(spent), len(fitness))  # a live run writes one table before the other
     return (spent[:both], fitness[:both]) if both else (np.zeros(1), np.full(1, np.nan))

@@ -20,7 +20,8 @@ class Curves(NamedTuple):
 
 
 def learning_curves(run: Run) -> Curves:
-    champion, (mean,) = champion_curve(run), run.history.numbers("mean")
+    champion = champion_curve(run)
+    (mean,) = run.history.numbers("mean")
     training, validation = run.details.numbers("training", "validation")
     settings = run.read_settings()
     is_drilled = settings.es.retakes and settings.algorithm == "es"
@@ -31,7 +32,8 @@ def learning_curves(run: Run) -> Curves:
 
 
 def fitness_chart(run: Run) -> Any:
-    axes, curves = new_chart("Fitness", "generation", "score"), learning_curves(run)
+    axes = new_chart("Fitness", "generation", "score")
+    curves = learning_curves(run)
     generations = 1 + np.arange(len(curves.champion))
     _plot(axes, generations, curves.champion, "champion")
     for line in axes.get_lines():  # it has to show where "best" lies on it

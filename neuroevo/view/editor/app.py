@@ -13,7 +13,7 @@ import pygame
 from neuroevo.rollout.environments.environment import Environment, make_spec
 from neuroevo.runs.archive import PathLike
 from neuroevo.runs.folder import Run
-from neuroevo.training import train as training
+from neuroevo.training.train import train
 from neuroevo.view.apps.play import Match
 from neuroevo.view.apps.viewer import STORY, Viewer
 from neuroevo.view.editor.document import Draft
@@ -31,7 +31,8 @@ from neuroevo_envs.platformer.reader import build_level
 
 log = logging.getLogger(__name__)
 
-SOLVER_SECONDS, TRAINING_SECONDS = 10.0, 120.0
+SOLVER_SECONDS = 10.0
+TRAINING_SECONDS = 120.0
 ADDED_COLUMNS = 8
 KEYS = {"P": "play", "V": "ask the solver", "E": "evolve a player", "S": "save"}
 KEYS |= {"Z": "undo", "Y": "redo", "← →": "scroll", "+ −": "length"}
@@ -73,7 +74,7 @@ class Training:
         try:
             with tempfile.TemporaryDirectory() as folder:
                 (file := Path(folder, f"{Path(level.name).stem}.txt")).write_text(level.text)
-                result = training.train(levels=[file], time=TRAINING_SECONDS, callbacks=[self])
+                result = train(levels=[file], time=TRAINING_SECONDS, callbacks=[self])
             log.info("The champion %s. Its run is %s", result.achievement, result.run)
         except Exception as error:
             if self.run.done():
@@ -83,7 +84,8 @@ class Training:
 
 class Editor(window.Scene):
     def __init__(self, draft: Draft) -> None:
-        self.draft, self.easel = draft, Easel(draft)
+        self.draft = draft
+        self.easel = Easel(draft)
         self.guest: Match | Viewer | None = None  # takes the window over until Esc
         self.message = draft.notice
         self._background = Background()
@@ -117,7 +119,8 @@ class Editor(window.Scene):
         elif not self._coming:
             try:
                 if event.type in (pygame.KEYDOWN, pygame.MOUSEBUTTONDOWN):
-                    self.message, self._is_leaving = "", False
+                    self.message = ""
+                    self._is_leaving = False
                 self.easel.handle(event)
                 if event.type == pygame.KEYDOWN:
                     self._press(event.key, getattr(event, "mod", 0))
@@ -127,7 +130,8 @@ class Editor(window.Scene):
     def update(self) -> None:
         try:
             if self._coming and self._coming[0].done():
-                (future, _), self._coming = self._coming, None
+                future, _ = self._coming
+                self._coming = None
                 self._take(future.result())
             (self.guest or self.easel).update()
         except (InputError, OSError) as error:
@@ -147,7 +151,8 @@ class Editor(window.Scene):
         pen.write(about, 12, style.DIM, topleft=(MARGIN, 33))
         pen.figures({"columns": f"{draft.grid.shape[1]:,}"}, SIZE[0] - MARGIN, 9)
         self.easel.draw(pen)
-        words, room = self.message or self.easel.problem, SIZE[0] - 2 * MARGIN
+        words = self.message or self.easel.problem
+        room = SIZE[0] - 2 * MARGIN
         pen.write(words, 14, style.ACCENT, room=room, midleft=(MARGIN, 672))
         pen.keys(KEYS | self.window_keys, MARGIN, 703)
         if self._coming:
@@ -190,7 +195,8 @@ class Editor(window.Scene):
         if isinstance(made, Run):
             made = Viewer(Shots(Environment(made.task[0]), made), mode=STORY)
         if isinstance(made, Match | Viewer):
-            self.guest, made.window_keys = made, self.window_keys | {"Esc": "back"}
+            self.guest = made
+            made.window_keys = self.window_keys | {"Esc": "back"}
         else:
             self.message, self.easel.route = made
 
@@ -218,7 +224,8 @@ def _route(level: LevelText) -> tuple[str, list[tuple[float, float]]]:
         return undecided if solved is None else "The solver finds no way through.", []
     game = _environment(level).game
     assert game and game.look
-    episodes, route = Episodes(game), []
+    episodes = Episodes(game)
+    route = []
     episodes.start(0)
     for pressed in buttons:
         episodes.actions[0] = pressed

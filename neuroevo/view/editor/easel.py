@@ -27,17 +27,21 @@ CANVAS = FRect(MARGIN, PALETTE.bottom + 10, PALETTE.width, 480)
 SCROLL_BAR = FRect(MARGIN, CANVAS.bottom + 12, PALETTE.width, 14)
 FEWEST_ROWS = 15  # that the canvas has room for
 SCROLL_KEYS = {pygame.K_LEFT: -1, pygame.K_RIGHT: 1}
-LEFT_BUTTON, RIGHT_BUTTON = 1, 3
+LEFT_BUTTON = 1
+RIGHT_BUTTON = 3
 
 
 class Easel:
     def __init__(self, draft: Draft) -> None:
-        self._draft, self.brush = draft, "X"
+        self._draft = draft
+        self.brush = "X"
         self.first = 0  # the leftmost column that shows
         self.problem = ""  # why it cannot be played as it is
         self.route: list[tuple[float, float]] = []
         self._side = CANVAS.height / max(len(draft.grid), FEWEST_ROWS)
-        self._mouse, self._stroke, self._scrolling = Vector2(-1, -1), "", 0
+        self._mouse = Vector2(-1, -1)
+        self._stroke = ""
+        self._scrolling = 0
         self._is_dragging_bar = False
         self._drawn = np.zeros(0)
         self._picture: tuple[int, pygame.Surface] | None = None
@@ -55,7 +59,8 @@ class Easel:
         self.first = int(max(min(first, self._draft.grid.shape[1] - self.columns), 0))
 
     def handle(self, event: pygame.event.Event) -> None:
-        before, self._mouse = self._mouse, Vector2(getattr(event, "pos", self._mouse))
+        before = self._mouse
+        self._mouse = Vector2(getattr(event, "pos", self._mouse))
         if event.type in (pygame.KEYDOWN, pygame.KEYUP) and event.key in SCROLL_KEYS:
             self._scrolling = SCROLL_KEYS[event.key] * (event.type == pygame.KEYDOWN)
             self.scroll_to(self.first + self._scrolling)
@@ -65,7 +70,9 @@ class Easel:
             self._press(event.button)
             before = self._mouse
         elif event.type in (pygame.MOUSEBUTTONUP, pygame.WINDOWFOCUSLOST):
-            self._stroke, self._is_dragging_bar, self._scrolling = "", False, 0
+            self._stroke = ""
+            self._is_dragging_bar = False
+            self._scrolling = 0
             self._draft.commit()
         if self._is_dragging_bar:
             share = (self._mouse.x - SCROLL_BAR.left) / SCROLL_BAR.width
@@ -80,7 +87,9 @@ class Easel:
     def update(self) -> None:
         self.scroll_to(self.first + self._scrolling)
         if not np.array_equal(self._drawn, self._draft.grid):
-            self._drawn, self._picture, self.route = self._draft.grid.copy(), None, []
+            self._drawn = self._draft.grid.copy()
+            self._picture = None
+            self.route = []
             self._level, self.problem = _drawable(self._draft.grid)
 
     def draw(self, pen: Pen) -> None:
@@ -88,7 +97,8 @@ class Easel:
         pen.panel(CANVAS)
         if not self._picture or self._picture[0] != self.first:
             self._picture = self.first, draw_map(self._level, self.first, self.columns)
-        picture, corner = self._picture[1], self.cell(0, self.first).topleft
+        picture = self._picture[1]
+        corner = self.cell(0, self.first).topleft
         area = pen.picture(picture, FRect(corner, Vector2(picture.get_size()) * self._side / TILE))
         shown = self._draft.grid[:, self.first : self.first + self.columns]
         for row, column in np.argwhere(legend.table(legend.HIDDEN + legend.GOAL)[shown]).tolist():
@@ -133,7 +143,8 @@ class Easel:
 
     def _draw_palette(self, pen: Pen) -> None:
         for brush, name in BRUSHES.items():
-            area, is_chosen = swatch(brush), brush == self.brush
+            area = swatch(brush)
+            is_chosen = brush == self.brush
             pen.rect(style.LINE if is_chosen else style.PANEL, area, 6)
             if is_chosen:
                 pen.rect(style.ACCENT, area, 6, 2)

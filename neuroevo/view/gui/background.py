@@ -28,7 +28,9 @@ class Background(logging.Handler, compiler_events.Listener):
     def __init__(self) -> None:
         super().__init__()
         self._inbox: queue.SimpleQueue[tuple[Future, Callable[[], Any]] | None]
-        self._inbox, self._compiling, self._news = queue.SimpleQueue(), 0, ("", 0.0)
+        self._inbox = queue.SimpleQueue()
+        self._compiling = 0
+        self._news = ("", 0.0)
         compiler_events.register("numba:compile", self)
         activity.log.addHandler(self)
         threading.Thread(target=self._serve, daemon=True).start()
@@ -40,7 +42,7 @@ class Background(logging.Handler, compiler_events.Listener):
 
     def draw_waiting(self, pen: Pen, area: FRect, words: str) -> None:
         if self._compiling:
-            words = "Compiling. This happens once and can take a minute"
+            words = "Compiling the game and the network. Later starts reuse them"
         elif time.monotonic() < self._news[1] + NEWS_SECONDS:
             words = self._news[0]
         plate = pen.badge(words, 17, TEXT, center=area.center)
@@ -77,7 +79,8 @@ class Loading(Scene):
     """Stands in for a scene while that is being made."""
 
     def __init__(self, make: Callable[[], Any], size: tuple[int, int]) -> None:
-        self.size, self._background = size, Background()
+        self.size = size
+        self._background = Background()
         self.scene: Any = None
         self._coming = self._background.submit(make)
 

@@ -15,7 +15,9 @@ LETTER_WIDTH = 0.56  # of the font's size, for ordinary words
 
 class Pen:
     def __init__(self, surface: pygame.Surface, zoom: float = 1, origin: Any = (0, 0)) -> None:
-        self.surface, self.zoom, self._origin = surface, zoom, Vector2(origin)
+        self.surface = surface
+        self.zoom = zoom
+        self._origin = Vector2(origin)
 
     @classmethod
     def fitting(cls, surface: pygame.Surface, size: tuple[int, int]) -> "Pen":
@@ -33,7 +35,8 @@ class Pen:
         return (pixel - self._origin) / self.zoom
 
     def rect(self, colour: Any, area: Any, radius: float = 0, width: float = 0) -> None:
-        edge, corner = self._thickness(width) if width else 0, round(radius * self.zoom)
+        edge = self._thickness(width) if width else 0
+        corner = round(radius * self.zoom)
         pygame.draw.rect(self.surface, colour, self._pixels(area), edge, corner)
 
     def panel(self, area: FRect, title: str = "") -> None:

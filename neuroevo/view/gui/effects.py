@@ -9,8 +9,10 @@ from pygame import FRect, Vector2
 from neuroevo.view.gui.canvas import Pen
 from neuroevo.view.gui.style import ACCENT, NEGATIVE, SPECIES_COLOURS, TEXT
 
-BURST_SECONDS, CONFETTI_SECONDS = 0.6, 1.5
-PIECES, CONFETTI = 10, 90
+BURST_SECONDS = 0.6
+CONFETTI_SECONDS = 1.5
+PIECES = 10
+CONFETTI = 90
 
 
 def draw_burst(
@@ -19,7 +21,8 @@ def draw_burst(
     """For a death, `age` seconds ago. One below the picture shows at its edge."""
     if not 0 <= age < BURST_SECONDS:
         return
-    share, centre = age / BURST_SECONDS, Vector2(centre.x, min(centre.y, area.bottom - 12))
+    share = age / BURST_SECONDS
+    centre = Vector2(centre.x, min(centre.y, area.bottom - 12))
     for piece in range(PIECES):
         place = centre + Vector2(size * (8 + 50 * share**0.6), 0).rotate(360 * piece / PIECES)
         if area.inflate(-14, -14).collidepoint(place):
@@ -30,7 +33,8 @@ def draw_confetti(pen: Pen, area: FRect, age: float) -> None:
     """For a win: it is thrown up from both lower corners."""
     random = Random(0)
     for piece in range(CONFETTI * (0 <= age < CONFETTI_SECONDS)):
-        side, angle = piece % 2, math.radians(random.uniform(45, 85))
+        side = piece % 2
+        angle = math.radians(random.uniform(45, 85))
         flown = random.uniform(0.5, 1.25) * area.height * (1 - math.exp(-4 * age))
         x = area.right - flown * math.cos(angle) if side else area.left + flown * math.cos(angle)
         y = area.bottom - flown * math.sin(angle) + 110 * age**2

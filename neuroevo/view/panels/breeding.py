@@ -34,7 +34,8 @@ class Ancestor(NamedTuple):
 def family_tree(pedigree: Pedigree) -> list[Ancestor]:
     """Mothers stay in their child's row. Fathers get a new one, the nearest first."""
     best = pedigree.individual(pedigree.generation, best_of(pedigree.latest.fitness))
-    tree, rows = [Ancestor(pedigree.origin(best), 0, 0, None)], 1
+    tree = [Ancestor(pedigree.origin(best), 0, 0, None)]
+    rows = 1
     for index, (birth, column, row, _) in enumerate(tree):  # which grows meanwhile
         for is_father, parent in enumerate(birth.parents * (column < TREE_COLUMNS - 1)):
             if rows + is_father <= TREE_ROWS:
@@ -47,8 +48,10 @@ def family_tree(pedigree: Pedigree) -> list[Ancestor]:
 
 class BreedingView:
     def __init__(self, pedigree: Pedigree, environment: Environment) -> None:
-        self.pedigree, self._environment = pedigree, environment
-        self.standings, self.tree = pedigree.standings(), family_tree(pedigree)
+        self.pedigree = pedigree
+        self._environment = environment
+        self.standings = pedigree.standings()
+        self.tree = family_tree(pedigree)
         self._colours = style.species_colours(one.number for one in self.standings)
         self._mouse = Vector2(-1, -1)
         children = range(min(pedigree.latest.children.size, CANDIDATES))
@@ -86,7 +89,8 @@ class BreedingView:
 
     def _draw_species(self, pen: Pen) -> None:
         pen.panel(SPECIES, "1. Species, best first")
-        inner, latest = SPECIES.inflate(-28, -70), self.pedigree.latest
+        inner = SPECIES.inflate(-28, -70)
+        latest = self.pedigree.latest
         words = "Similar networks form a species. Its best members breed (●), "
         words += "and the rest are culled (○)."
         if latest.matings is None:
@@ -110,11 +114,13 @@ class BreedingView:
             )
 
     def _draw_standing(self, pen: Pen, standing: Standing, row: FRect) -> None:
-        colour, latest = self._colours[standing.number], self.pedigree.latest
+        colour = self._colours[standing.number]
+        latest = self.pedigree.latest
         pen.line(style.LINE, row.topleft, row.topright)
         pen.write(f"#{standing.number}", 12, style.TEXT, True, 44, midleft=row.midleft)
         count = min(standing.size, MOST_MEMBERS)
-        breeders, lines = np.ceil(standing.breeders * count / standing.size), 1 + (count > 20)
+        breeders = np.ceil(standing.breeders * count / standing.size)
+        lines = 1 + (count > 20)
         for member in range(count):
             centre = (
                 row.left + 50 + 8.5 * (member % 20),
@@ -145,7 +151,8 @@ class BreedingView:
             start, end = box_of(ancestor).midright, box_of(self.tree[ancestor.child or 0]).midleft
             pen.line(style.DIM, start, (start[0] + 5, start[1]), (start[0] + 5, end[1]), end)
         for ancestor in self.tree:
-            (child, how, parents), box = ancestor.birth, box_of(ancestor)
+            child, how, parents = ancestor.birth
+            box = box_of(ancestor)
             pen.rect(style.LINE, box, 6)
             if ancestor.birth is self.inheritance.birth or box.collidepoint(self._mouse):
                 pen.rect(style.TEXT, box, 6, 1.5)
@@ -173,5 +180,6 @@ def _interest(birth: Birth) -> tuple[bool, int]:
         return False, len(birth.parents) and len(birth.child.genes) - len(birth.parents[0].genes)
     child, mother, father = (dict(one.genes.tolist()) for one in (birth.child, *birth.parents))
     fathers = sum(weight == father.get(link) != mother.get(link) for link, weight in child.items())
-    new, unshared = child.keys() - mother.keys(), father.keys() ^ mother.keys()
+    new = child.keys() - mother.keys()
+    unshared = father.keys() ^ mother.keys()
     return True, (1 + min(len(new), 2)) * (1 + min(fathers, 4)) * (1 + min(len(unshared), 3))

@@ -10,8 +10,10 @@ from neuroevo.network.policy.spaces import Layout
 from neuroevo_envs.game import Grid, Look
 
 LISTED_INPUTS = 24  # more than this are packed into a square, without names
-LABEL_WIDTH, BUTTON_WIDTH = 72, 74
-TITLE_HEIGHT, ROW_HEIGHT = 16, 17
+LABEL_WIDTH = 72
+BUTTON_WIDTH = 74
+TITLE_HEIGHT = 16
+ROW_HEIGHT = 17
 HIDDEN_COLUMNS = 5
 
 
@@ -43,7 +45,9 @@ def lay_out(graph: Graph, look: Look | None, actions: Layout, width: int, height
     cells = min(grid.size, shown) if grid else 0
     listed = shown - cells
     titles: list[tuple[str, float, float]] = []
-    size, right, bottom = 0, float(LABEL_WIDTH + 10), 0.0
+    size = 0
+    right = float(LABEL_WIDTH + 10)
+    bottom = 0.0
     if grid:
         room = height - min(listed * ROW_HEIGHT, height // 2) - 10
         size, titles, right, bottom = _place_grid(grid, places[:cells], width * 0.46, room)
@@ -109,7 +113,8 @@ def _place_hidden(
     inner = np.isin(graph.sources, hidden) & np.isin(graph.targets, hidden) & ~graph.delayed
     for source, target in zip(graph.sources[inner], graph.targets[inner], strict=True):
         depth[target] = min(max(depth[target], depth[source] + 1), HIDDEN_COLUMNS - 1)
-    columns, tallest = depth[hidden].max(initial=0) + 1, 1
+    columns = depth[hidden].max(initial=0) + 1
+    tallest = 1
     for column in reversed(range(columns)):
         members = hidden[depth[hidden] == column]
         pull = np.abs(graph.weights) * ~graph.delayed + 1e-9

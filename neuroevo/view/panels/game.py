@@ -25,7 +25,8 @@ class Arena:
 
     def draw(self, pen: Pen, area: FRect, after: float) -> None:
         """`after` is the seconds since the episode ended."""
-        shot, replay = self._shot, self._shot.replay
+        shot = self._shot
+        replay = self._shot.replay
         if shot.others:
             self._draw_side_by_side(pen, area)
         elif (picture := replay.picture()) is None:
@@ -41,7 +42,9 @@ class Arena:
             pen.badge(replay.ending.upper(), 22, center=(area.centerx, area.top + 64))
 
     def draw_legend(self, pen: Pen, area: FRect) -> None:
-        shot, x, y = self._shot, area.left + 14, area.centery
+        shot = self._shot
+        x = area.left + 14
+        y = area.centery
         if not shot.crowd or shot.others or not isinstance(shot.replay, GameReplay):
             return
         effects.draw_pointer(pen, (x + 5, y + 4), size=5.5)
@@ -57,7 +60,8 @@ class Arena:
             x = pen.write(str(number), 10, style.DIM, midleft=(x + 10, y)).right + 5
 
     def _add_ghosts(self, picture: pygame.Surface, replay: GameReplay) -> None:
-        look, states = replay.game.look, replay.episodes.states
+        look = replay.game.look
+        states = replay.episodes.states
         if not (look and look.draw_ghost and len(states) > 1):
             return
         # Many relatives play alike, and one ghost does for them all.
@@ -69,7 +73,8 @@ class Arena:
                 look.draw_ghost(picture, replay.state, replay.params, other, self.colours[index])
 
     def _draw_marks(self, pen: Pen, area: FRect, replay: GameReplay, after: float) -> None:
-        look, shot = replay.game.look, self._shot
+        look = replay.game.look
+        shot = self._shot
         if not (look and (on_screen := look.on_screen)):
             return
 

@@ -20,7 +20,9 @@ class Track:
     """The level's map with the players on it or, for a game that has none, a bar of the score."""
 
     def __init__(self, shot: Shot, colours: list[str]) -> None:
-        self._shot, self._colours, replay = shot, colours, shot.replay
+        self._shot = shot
+        self._colours = colours
+        replay = shot.replay
         look = replay.game.look if isinstance(replay, GameReplay) else None
         self._locate = look.locate if look else None
         self._map: pygame.Surface | None = None
@@ -30,7 +32,8 @@ class Track:
         self._furthest = 0.0
 
     def draw(self, pen: Pen, area: FRect) -> None:
-        replay, record = self._shot.replay, self._shot.record
+        replay = self._shot.replay
+        record = self._shot.record
         if self._map and isinstance(replay, GameReplay):
             self._draw_map(pen, area, self._map, replay)
         elif (most := max(replay.final_total, record.total if record else 0)) > 0:
@@ -96,7 +99,9 @@ def draw_curves(pen: Pen, area: FRect, curves: Curves, reached: float, with_futu
     values = np.concatenate([one for one, _ in lines.values()])
     if not len(values := values[np.isfinite(values)]):
         return
-    low, high, count = values.min(), values.max(), len(curves.champion)
+    low = values.min()
+    high = values.max()
+    count = len(curves.champion)
     plot = FRect(area.left + 52, area.top + 22, area.width - 58, area.height - 38)
     pen.line(style.LINE, plot.topleft, plot.bottomleft, plot.bottomright)
     for value, y in ((low, plot.bottom - 3), (high, plot.top + 3)):

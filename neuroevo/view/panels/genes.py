@@ -44,7 +44,8 @@ ROW_HEIGHT, LABEL_WIDTH = 22, 58
 
 class Inheritance:
     def __init__(self, birth: Birth, environment: Environment) -> None:
-        self.birth, self._environment = birth, environment
+        self.birth = birth
+        self._environment = environment
         family = dict(zip(("mother", "father"), birth.parents, strict=False)) | {
             "child": birth.child
         }
@@ -155,7 +156,8 @@ class Inheritance:
     def _place_nodes(self) -> dict[int, Vector2]:
         """In the unit square, and the same for the whole family."""
         nodes = np.unique([end for link in self.innovations for end in _ends(link)])
-        inputs, hidden = nodes <= self._environment.inputs, nodes >= FIRST_HIDDEN
+        inputs = nodes <= self._environment.inputs
+        hidden = nodes >= FIRST_HIDDEN
         places = {}
         for x, group in (
             (0.0, nodes[inputs]),
@@ -177,7 +179,8 @@ class Inheritance:
         return f"The link from {source} to {target}: {', '.join(weights)}"
 
     def _name(self, node: int) -> str:
-        environment, look = self._environment, self._environment.look
+        environment = self._environment
+        look = self._environment.look
         if node >= FIRST_HIDDEN:
             return "a hidden node"
         if node > environment.inputs:

@@ -25,7 +25,9 @@ GROWING_SECONDS = 1.0  # in which a story's curve reaches a new generation
 
 class Stage:
     def __init__(self, environment: Environment, shot: Shot, bottom: float = SIZE[1] - 12) -> None:
-        self.shot, self._environment, self._bottom = shot, environment, bottom
+        self.shot = shot
+        self._environment = environment
+        self._bottom = bottom
         self._arena = Arena(shot)
         self._track = Track(shot, self._arena.colours)
         self._brains: dict[int, BrainView] = {}
@@ -52,7 +54,8 @@ class Stage:
     @property
     def brain(self) -> BrainView:
         """Of the expert that is acting."""
-        agent, replay = self.shot.agent, self.shot.replay
+        agent = self.shot.agent
+        replay = self.shot.replay
         if (expert := replay.policy.networks.expert_for(replay.observation)) not in self._brains:
             graph = replay.policy.networks.graph(agent.inputs, expert)
             diagram = lay_out(graph, self._environment.look, agent.actions, *map(int, BRAIN.size))
@@ -60,7 +63,9 @@ class Stage:
         return self._brains[expert]
 
     def _draw_header(self, pen: Pen) -> None:
-        shot, agent, replay = self.shot, self.shot.agent, self.shot.replay
+        shot = self.shot
+        agent = self.shot.agent
+        replay = self.shot.replay
         figures = {"generation": f"{agent.generation:,}"}
         if shot.crowd and shot.crowd.species_count:
             figures["species"] = str(shot.crowd.species_count)
@@ -84,16 +89,19 @@ class Stage:
         pen.write("Its network", 13, bold=True, midtop=(BRAIN.left + 0.64 * BRAIN.width, y))
         pen.write("What it does", 13, bold=True, topright=(BRAIN.right, y))
         inputs = self.shot.agent.controls.inputs(replay.observation)
-        nodes, inner = replay.policy.networks.activity(replay.policy.memory), pen.at(BRAIN.topleft)
+        nodes = replay.policy.networks.activity(replay.policy.memory)
+        inner = pen.at(BRAIN.topleft)
         point = mouse - BRAIN.topleft if mouse else None
         self.brain.draw(inner, inputs, nodes, replay.policy.action, point)
         self.brain.draw_legend(inner, 0, LEGEND.centery - BRAIN.top - 2, mouse is not None)
 
     def _draw_row(self, pen: Pen, grown: float) -> None:
-        shot, height = self.shot, self._bottom - ROW_TOP
+        shot = self.shot
+        height = self._bottom - ROW_TOP
         left = FRect(MARGIN, ROW_TOP, GAME.width if shot.curves else PANEL.right - MARGIN, height)
         pen.panel(left)
-        inner, large = left.inflate(-28, -14), height > 120
+        inner = left.inflate(-28, -14)
+        large = height > 120
         size = 15 + 2 * (large and len(shot.headline) < 60)
         colour = style.TEXT if shot.since is None else style.ACCENT
         line = pen.write(shot.headline, size, colour, True, inner.width, topleft=inner.topleft)
@@ -103,6 +111,7 @@ class Stage:
         if shot.curves:
             right = FRect(PANEL.left, ROW_TOP, PANEL.width, height)
             pen.panel(right)
-            generation, since = shot.agent.generation, shot.since
+            generation = shot.agent.generation
+            since = shot.since
             reached = since + grown * (generation - since) if since else generation
             draw_curves(pen, right.inflate(-28, -14), shot.curves, max(reached, 1), since is None)

@@ -20,7 +20,8 @@ from neuroevo.view.gui.style import (
 from neuroevo.view.panels.diagram import BUTTON_WIDTH, LABEL_WIDTH, Diagram, strongest
 
 # However large the network is, only its strongest links show, and only the busiest light up.
-RESTING_LINKS, BUSY_LINKS = 120, 36
+RESTING_LINKS = 120
+BUSY_LINKS = 36
 QUIET = 0.01
 MOST_WATCHED = 0.5  # of the cells; where it reads more, only those of the links shown are marked
 SEEN = "#c9d3f0"
@@ -28,7 +29,9 @@ SEEN = "#c9d3f0"
 
 class BrainView:
     def __init__(self, diagram: Diagram, decoders: np.ndarray, size: tuple[float, float]) -> None:
-        self._diagram, self._decoders, self._size = diagram, decoders, size
+        self._diagram = diagram
+        self._decoders = decoders
+        self._size = size
         graph = diagram.graph
         self._into_outputs = np.isin(graph.targets, graph.outputs)
         # Copies of the inputs are drawn on top of each other.
@@ -48,7 +51,8 @@ class BrainView:
         action: np.ndarray,
         mouse: Vector2 | None = None,
     ) -> None:
-        diagram, graph = self._diagram, self._diagram.graph
+        diagram = self._diagram
+        graph = self._diagram.graph
         values = np.nan_to_num(np.concatenate([inputs, nodes])).clip(-1, 1)
         lit = values.copy()
         lit[: diagram.shown_inputs] = (
@@ -116,8 +120,10 @@ class BrainView:
         return np.concatenate([strongest(others, count - len(last) - len(inner)), inner, last])
 
     def _draw_inputs(self, pen: Pen, lit: np.ndarray) -> None:
-        diagram, side = self._diagram, self._diagram.cell_size
-        corners, gap = diagram.places[: diagram.cells] - side / 2, side > 3
+        diagram = self._diagram
+        side = self._diagram.cell_size
+        corners = diagram.places[: diagram.cells] - side / 2
+        gap = side > 3
         for channel in np.array_split(corners, len(diagram.titles)) if diagram.cells else ():
             pen.rect(BACKGROUND, (*channel.min(axis=0), *(np.ptp(channel, axis=0) + side)))
         for cell in np.flatnonzero(lit[: diagram.cells]):
@@ -138,7 +144,8 @@ class BrainView:
             pen.write(name, 11, colour, False, LABEL_WIDTH + 8, **anchor)
 
     def _draw_link(self, pen: Pen, link: int, strength: float, width: float = 1) -> None:
-        graph, places = self._diagram.graph, self._diagram.places
+        graph = self._diagram.graph
+        places = self._diagram.places
         colour = pygame.Color(PANEL).lerp(
             POSITIVE if graph.weights[link] > 0 else NEGATIVE, strength
         )
@@ -169,7 +176,8 @@ class BrainView:
                 pen.write(words, 12, ink, True, BUTTON_WIDTH - 4, center=area.center)
 
     def _draw_label(self, pen: Pen, node: int) -> None:
-        graph, (x, y) = self._diagram.graph, self._diagram.places[node].tolist()
+        graph = self._diagram.graph
+        x, y = self._diagram.places[node].tolist()
         counts = int((graph.targets == node).sum()), int((self._sources == node).sum())
         words = "links: {} in, {} out".format(*counts)
         pen.circle(TEXT, (x, y), 10, 2)

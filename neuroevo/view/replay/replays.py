@@ -111,7 +111,8 @@ class GameReplay:
         pass
 
     def _decide(self) -> None:
-        episodes, statuses = self.episodes, self.episodes.slots["status"]
+        episodes = self.episodes
+        statuses = self.episodes.slots["status"]
         if self._others:
             episodes.actions[:] = self._others.act(episodes.observations, statuses == RUNNING)
         if statuses[self.leader] == RUNNING:
@@ -131,7 +132,8 @@ class GameReplay:
     def _rewind(
         self, tick: int, total: float, arrays: list[np.ndarray], memories: list[Any]
     ) -> None:
-        self.tick, self.total = tick, total
+        self.tick = tick
+        self.total = total
         for array, saved in zip(self._arrays(), arrays, strict=True):
             array[:] = saved
         for policy, memory in zip(self._policies(), memories, strict=True):
@@ -148,15 +150,19 @@ class EnvReplay:
 
     def __init__(self, spare: list[RemoteEnv], agent: Agent, seed: int) -> None:
         """It borrows one of the `spare` environments until it is closed."""
-        self._spare, self._env = spare, spare.pop()
-        self._seed, self._max_ticks = seed, agent.max_ticks
+        self._spare = spare
+        self._env = spare.pop()
+        self._seed = seed
+        self._max_ticks = agent.max_ticks
         self._new_instance = agent.new_instances
         self.policy = Policy(agent.network, agent.controls)
-        self.length, self.status = agent.max_ticks, RUNNING
+        self.length = agent.max_ticks
+        self.status = RUNNING
         self._restart()
         self.seek(self.length)  # finds the real length
         self.ticks_per_second = self._env.rate(self.length)
-        self.final_total, self.ending = self.total, ending_of(self.status)
+        self.final_total = self.total
+        self.ending = ending_of(self.status)
         self._restart()
 
     def seek(self, tick: int) -> None:
@@ -167,7 +173,8 @@ class EnvReplay:
             self.tick, self.total = self.tick + 1, self.total + sight.reward
             self._see(sight)
             if sight.status:
-                self.length, self.status = self.tick, sight.status
+                self.length = self.tick
+                self.status = sight.status
 
     def picture(self) -> pygame.Surface | None:
         if self._picture is None and (frame := self._env.render()) is not None:
@@ -179,7 +186,8 @@ class EnvReplay:
         self._spare.append(self._env)
 
     def _restart(self) -> None:
-        self.tick, self.total = 0, 0.0
+        self.tick = 0
+        self.total = 0.0
         self.policy.reset()
         self._see(self._env.start(self._seed, self._max_ticks, self._new_instance))
 

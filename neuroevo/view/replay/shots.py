@@ -58,7 +58,8 @@ class Shots:
         self, environment: Environment, run: Run | None = None, own: Environment | None = None
     ) -> None:
         """`own` is the run's environment, if `environment` is another."""
-        self.environment, self.run = environment, run
+        self.environment = environment
+        self.run = run
         self._recall = Recall(run, own or environment) if run else None
         self._remotes: list[RemoteEnv] = []
         self._spare: list[RemoteEnv] = []
@@ -83,7 +84,9 @@ class Shots:
 
     def crowd(self, population: Population, seed: int) -> Shot:
         assert self.run
-        networks, species, game = population.networks, population.species, self.environment.game
+        networks = population.networks
+        species = population.species
+        game = self.environment.game
         blueprint = fitted_to(self.run.agent(), self.environment)
         members = sample(population, MOST_GHOSTS if self.has_ghosts else SIDE_BY_SIDE)
         replays: list[Replay]

@@ -17,7 +17,8 @@ from neuroevo_envs.game import TRUNCATED, WON
 
 RECALLING_SECONDS = 4.0  # a record whose crowd would take longer to compute plays alone
 # In so many scenes a story catches up with a run that is over, and with one that goes on.
-SCENES, LIVE_SCENES = 40, 12
+SCENES = 40
+LIVE_SCENES = 12
 FIRST_SECONDS, RECORD_SECONDS, LAST_SECONDS = 6.0, 4.0, 20.0  # of play, at most
 FASTEST, HURRIED_SHARE = 6.0, 0.4  # a record's known beginning is played so fast, for this share
 AFTER_LAST_GAIN = 0.5  # seconds of standing still that are worth watching
@@ -60,7 +61,9 @@ class Story:
     def __init__(self, shots: Shots, seed: int) -> None:
         if shots.run is None:
             raise InputError("A story needs a run folder, not a single agent.")
-        self._shots, self._run, self._seed = shots, shots.run, seed
+        self._shots = shots
+        self._run = shots.run
+        self._seed = seed
         self.told: list[int] = []  # generations
         self._last: Agent | None = None
 
@@ -84,7 +87,9 @@ class Story:
         return shot, pace(shot, seconds)
 
     def scene(self, generation: int, is_last: bool, patience: float = RECALLING_SECONDS) -> Shot:
-        champion, shots, shot = self._run.agent(generation), self._shots, None
+        champion = self._run.agent(generation)
+        shots = self._shots
+        shot = None
         if self._has_crowds and (
             generation == 1 or (shots.has_ghosts and shots.recall.seconds_to(generation) < patience)
         ):

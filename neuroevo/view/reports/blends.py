@@ -53,7 +53,8 @@ def draw_blend(blend: Blend, path: PathLike, seed: int = 0) -> None:
 
 def _draw_graph(axes: Any, graph: Graph) -> None:
     """Parts of one kind share a node, whose size is their count. A link's width is its chance."""
-    counts, chances = Counter[str](), Counter[tuple[str, str]]()
+    counts = Counter[str]()
+    chances = Counter[tuple[str, str]]()
     for part in graph.parts.values():
         counts[part.kind] += np.maximum(part.attributes[WIDTHS], 0).sum()
     for (source, target, _), weight in graph.links.items():
@@ -74,7 +75,8 @@ def _draw_graph(axes: Any, graph: Graph) -> None:
             )
             axes.add_patch(arrow)
     for kind, count in counts.items():
-        (x, y), on_floor = PLACES[kind], kind in FLOOR_KINDS
+        x, y = PLACES[kind]
+        on_floor = kind in FLOOR_KINDS
         axes.scatter(
             x,
             y,

@@ -24,7 +24,8 @@ def death_picture(game: Game, agent: Agent, crowd: Networks, seed: int) -> bytes
     replay = GameReplay(game, agent, seed, crowd)
     replay.length = min(int(replay.outcomes["ticks"].max()), MOST_TICKS)  # not just the leader's
     replay.seek(replay.length)
-    params, outcomes = game.params_for(seed), replay.outcomes
+    params = game.params_for(seed)
+    outcomes = replay.outcomes
     lost = np.flatnonzero((outcomes["status"] != WON) & (outcomes["ticks"] <= replay.length))
     places = [game.look.locate(replay.episodes.state(int(index)), params) for index in lost]
     if game.look.draw_map:
@@ -47,7 +48,8 @@ def death_picture(game: Game, agent: Agent, crowd: Networks, seed: int) -> bytes
 
 def _marked_map(level: pygame.Surface, places: list[tuple[float, float]]) -> bytes:
     for (column, row), count in Counter((int(x) // 16, int(y) // 16) for x, y in places).items():
-        centre, radius = (16 * column + 8, 16 * row + 8), min(4 + 2.5 * count**0.5, 28)
+        centre = (16 * column + 8, 16 * row + 8)
+        radius = min(4 + 2.5 * count**0.5, 28)
         pygame.draw.aacircle(level, "white", centre, radius + 1.5)
         pygame.draw.aacircle(level, "#e5173f", centre, radius)
         if count > 2:

@@ -20,7 +20,11 @@ from neuroevo_envs.platformer.drawing import draw_map
 from neuroevo_envs.platformer.world import TILE, Level
 
 SHEET = "evolution.png"
-SHEET_ROWS, ACROSS, GAP, TITLE, CAPTION = 4, 2, 10, 34, 22
+SHEET_ROWS = 4
+ACROSS = 2
+GAP = 10
+TITLE = 34
+CAPTION = 22
 SHOWN_COLUMNS = edits.GOAL + 3
 
 
@@ -60,7 +64,8 @@ def _read(file: Path, run: Run, count: int) -> list[Evolved]:
     with archive.reading(file, "a checkpoint"):
         if "genomes" in (state := archive.load(file, "checkpoint").get("objective", {})):
             population.restore(state)
-        records, rates = population.records, population.win_rates
+        records = population.records
+        rates = population.win_rates
         order = np.lexsort((-population.fitness, records["plays"] < 4))[:count]
         return [
             Evolved(

@@ -23,7 +23,9 @@ from neuroevo_envs.errors import require_number
 
 log = logging.getLogger(__name__)
 
-MISTAKES, UNITS, LISTED_VALUES = 20, 40, 8
+MISTAKES = 20
+UNITS = 40
+LISTED_VALUES = 8
 
 
 def explain(
@@ -39,7 +41,8 @@ def explain(
     """Writes the page, and returns its main figures. Small models that have not been trained after
     `time` seconds are left out."""
     output = Output(out, "explain", ".html", ".htm", force=force)
-    name, model = "The model" if isinstance(model, Model) else Path(model).name, load(model)
+    name = "The model" if isinstance(model, Model) else Path(model).name
+    model = load(model)
     for option, value in (("time", time), ("workers", workers)):
         if value is not None:
             require_number(option, value, 0.001, 10**9)
@@ -56,11 +59,10 @@ def explain(
 def _page(
     name: str, model: Model, split: Split, stand_ins: probes.StandIns, seed: int
 ) -> tuple[str, dict[str, Any]]:
-    rng, unit = (
-        np.random.default_rng(seed),
-        "generation" if model.settings.method == "neat" else "step",
-    )
-    counts, shuffled = confusion(model, split.test), probes.shuffled(model, split.test, rng)
+    rng = np.random.default_rng(seed)
+    unit = "generation" if model.settings.method == "neat" else "step"
+    counts = confusion(model, split.test)
+    shuffled = probes.shuffled(model, split.test, rng)
     strangers = probes.strangers(model, split, rng)
     strangers += [] if len(split.unknown.y) else probes.left_out_class(model, split, stand_ins)
     grows, sizes = probes.growth(model, split, stand_ins)
@@ -118,7 +120,8 @@ def _worst_mistakes(model: Model, test: Examples) -> list[dict[str, Any]]:
 
 def _cells(model: Model, inputs: np.ndarray) -> list[str]:
     """An example as a table had it, with its gaps filled."""
-    cells, at = [], 0
+    cells = []
+    at = 0
     for one in model.intake.encodings:
         own = inputs[at : (at := at + (len(one.categories) or 1))]
         if one.categories:
@@ -130,7 +133,8 @@ def _cells(model: Model, inputs: np.ndarray) -> list[str]:
 
 def _weights(model: Model, test: Examples) -> dict[str, Any]:
     """A caption, and (name, picture) for each unit or a chart of a table's columns."""
-    network, shape = model.network, model.intake.shape
+    network = model.network
+    shape = model.intake.shape
     if isinstance(network, Cuts):
         cuts = ", ".join(f"{one:.4g}" for one in network.thresholds) or "nothing"
         return {"caption": f"It has no weights. It parts the mean of {network.name} at {cuts}."}
@@ -139,7 +143,8 @@ def _weights(model: Model, test: Examples) -> dict[str, Any]:
         names = ["all trees"]
         units = network.attention(shape)[None]
     else:
-        caption, units = "What each unit of the first layer looks for.", network.first_weights()
+        caption = "What each unit of the first layer looks for."
+        units = network.first_weights()
         if not model.intake.is_image:  # or a column in small units would look the most important
             units = units * test.x.std(axis=0)
         names = [f"unit {number + 1}" for number in range(len(units))]

@@ -8,8 +8,7 @@ from typing import Any
 
 from neuroevo.network import controls
 from neuroevo.network.kinds import find_kind
-from neuroevo.network.policy import masks, normalisers
-from neuroevo.network.policy import spaces as layouts
+from neuroevo.network.policy import masks, normalisers, spaces
 from neuroevo.runs.agent import Agent
 from neuroevo.runs.archive import PathLike
 from neuroevo.runs.folder import load
@@ -25,7 +24,8 @@ JSON_FORMAT = 1
 
 def export(agent: Agent | PathLike, out: PathLike, *, force: bool = False) -> None:
     """The ending of `out` chooses the form: `.py`, `.json` or `.svg`."""
-    path, writers = Path(out), {".py": _python, ".json": _json, ".svg": _svg}
+    path = Path(out)
+    writers = {".py": _python, ".json": _json, ".svg": _svg}
     output = Output(path, "export", *writers, force=force)
     text = writers[path.suffix.lower()](agent if isinstance(agent, Agent) else load(agent))
     with output.open() as file:
@@ -61,7 +61,7 @@ def _python(agent: Agent) -> str:
     """It carries the source of the very functions that the agent was trained with."""
     kind = find_kind(agent.network.kind)
     carried: list[Any] = [
-        *layouts.EXPORTED,
+        *spaces.EXPORTED,
         *masks.EXPORTED,
         *normalisers.EXPORTED,
         controls.decode,

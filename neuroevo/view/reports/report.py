@@ -16,15 +16,15 @@ from neuroevo.runtime.global_state import keeping_random_state
 from neuroevo.search.registry import ALGORITHMS
 from neuroevo.settings import dotted
 from neuroevo.training.reopen import reopen
-from neuroevo.view.charts import comparison as comparing
-from neuroevo.view.charts import history as charts
+from neuroevo.view.charts import comparison, history
 from neuroevo.view.charts.pages import chart_url, data_url, render
 from neuroevo.view.replay.shots import Shots, sample
 from neuroevo.view.reports.deaths import death_picture
 from neuroevo.view.reports.svg import network_svg
 from neuroevo.view.video.recording import episode, write_gif
 
-RECORDED_SECONDS, SHORT_SECONDS = 15, 4
+RECORDED_SECONDS = 15
+SHORT_SECONDS = 4
 MOST_SECTIONS = 3
 EXPLANATIONS = {
     "Fitness": "The champion is the best player so far. Where they are drawn, best and mean are "
@@ -61,7 +61,7 @@ def report(
     paths = [runs] if isinstance(runs, str | os.PathLike) else runs
     folders = [run for path in paths for run in Run.all_below(path)]
     names = _distinct_names(folders)
-    groups = comparing.group_runs(folders, names)
+    groups = comparison.group_runs(folders, names)
     summaries = [_summary(run, name) for run, name in zip(folders, names, strict=True)]
     # A section has a recording, so that of many runs only the best has one, and a short one.
     best = groups[0].runs[int(np.nan_to_num(groups[0].scores, nan=-np.inf).argmax())]
@@ -81,14 +81,14 @@ def report(
         title=names[0] if len(names) == 1 else f"{len(names)} runs",
         runs=sections,
         summaries=summaries,
-        scores=comparing.final_scores(groups),
+        scores=comparison.final_scores(groups),
         comparison={
-            across: chart_url(comparing.comparison_chart(groups, across))
-            for across in comparing.AXES
+            across: chart_url(comparison.comparison_chart(groups, across))
+            for across in comparison.AXES
             if len(folders) > 1
         },
         explanations=EXPLANATIONS,
-        most_curves=comparing.MOST_CURVES,
+        most_curves=comparison.MOST_CURVES,
         groups=[group.name.replace(",", ", ") for group in groups],
         differences=[[key, *(one.get(key, "") for one in settings)] for key in differing],
     )
@@ -106,7 +106,8 @@ def _distinct_names(runs: Sequence[Run]) -> list[str]:
 
 
 def _summary(run: Run, name: str) -> dict[str, str]:
-    agent, spec = run.agent(), run.task[0]
+    agent = run.agent()
+    spec = run.task[0]
     for table in (run.history, run.details) if not run.unsaved_mark.exists() else ():
         table.rows(max(agent.generation, 1))  # refuses one that has lost rows
     ends = run.history.totals("generation", "evaluations", "frames", "seconds")
@@ -141,10 +142,10 @@ def _section(
     run: Run, name: str, code: _Code, generation: int | None, seconds: float
 ) -> dict[str, Any]:
     drawn = {
-        "Fitness": charts.fitness_chart(run),
-        "Training against validation": charts.validation_chart(run),
-        "Species": charts.species_chart(run),
-        "Network size": charts.size_chart(run),
+        "Fitness": history.fitness_chart(run),
+        "Training against validation": history.validation_chart(run),
+        "Species": history.species_chart(run),
+        "Network size": history.size_chart(run),
     }
     return {
         "name": name,
@@ -157,12 +158,15 @@ def _section(
 def _pictures(
     run: Run, agent: Agent, code: _Code, generation: int | None, seconds: float
 ) -> dict[str, Any]:
-    pictures, look = dict.fromkeys(("recording", "map", "map_caption")), None
+    pictures = dict.fromkeys(("recording", "map", "map_caption"))
+    look = None
     spec = agent.spec
-    env, wrappers = code.env if spec.is_custom else None, code.wrappers if spec.wrappers else ()
+    env = code.env if spec.is_custom else None
+    wrappers = code.wrappers if spec.wrappers else ()
     if (env is not None or not spec.is_custom) and (wrappers or not spec.wrappers):
         environment = reopen(spec, env, wrappers=wrappers)
-        look, movie = environment.look, io.BytesIO()
+        look = environment.look
+        movie = io.BytesIO()
         with keeping_random_state(), closing(Shots(environment, run)) as shots:
             shot = shots.champion(agent, 0)
             write_gif(episode(environment, shot, seconds), movie)

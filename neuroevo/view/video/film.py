@@ -23,13 +23,18 @@ from neuroevo.view.video import recording
 from neuroevo.view.video.recording import Clip
 from neuroevo_envs.errors import InputError, require_number
 
-FULL_HD, SMALL = (1920, 1080), (800, 450)
+FULL_HD = (1920, 1080)
+SMALL = (800, 450)
 SIDES = (80, 4096)
 # Shares of the film, and the most seconds that each of its two cards gets.
-CARD_SHARE, CARD_SECONDS = 0.06, 3.5
-FIRST_SHARE, LAST_SHARE, RECALLING_SHARE = 0.12, 0.27, 0.4
+CARD_SHARE = 0.06
+CARD_SECONDS = 3.5
+FIRST_SHARE = 0.12
+LAST_SHARE = 0.27
+RECALLING_SHARE = 0.4
 SHORTEST_RECORD = 3.0  # seconds
-LINGER_SHARE, LINGER_SECONDS = 0.25, 1.4
+LINGER_SHARE = 0.25
+LINGER_SECONDS = 1.4
 SLOWEST = 0.5  # a short episode is slowed down so far, and beyond that the film gets shorter
 
 
@@ -47,7 +52,8 @@ def film(
     """Writes an MP4 or a GIF of at most `seconds`, and returns its length."""
     require_number("seconds", seconds, 1, 3600)
     require_number("seed", seed, 0, 2**62)
-    output, folder = Output(out, "film", ".mp4", ".gif", force=force), Run.open(run)
+    output = Output(out, "film", ".mp4", ".gif", force=force)
+    folder = Run.open(run)
     sides = _sides(size) if size else SMALL if Path(out).suffix.lower() == ".gif" else FULL_HD
     environment = reopen(folder.task[0], env, wrappers=wrappers)
     check_fit(folder.agent(), environment)
@@ -68,7 +74,8 @@ def _sides(size: str | Sequence[int]) -> tuple[int, int]:
 
 
 def _clips(shots: Shots, run: Run, seed: int, seconds: float) -> Iterator[Clip]:
-    story, card = Story(shots, seed), min(CARD_SHARE * seconds, CARD_SECONDS)
+    story = Story(shots, seed)
+    card = min(CARD_SHARE * seconds, CARD_SECONDS)
     left = seconds - 2 * card
     generations, shares = _choose(story.records(), left, seconds)
     patience = RECALLING_SHARE * seconds / len(generations)
@@ -113,7 +120,8 @@ def _card(seconds: float, behind: Clip, moment: float, title: str, *lines: str) 
     def draw(pen: Pen, second: float) -> None:
         behind.draw(pen, moment)
         pen.veil(FRect((0, 0), SIZE), 242)
-        middle, room = SIZE[0] / 2, SIZE[0] - 80
+        middle = SIZE[0] / 2
+        room = SIZE[0] - 80
         pen.write(
             title, 44 if len(title) < 44 else 32, style.ACCENT, True, room, center=(middle, 280)
         )

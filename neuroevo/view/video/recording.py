@@ -56,7 +56,8 @@ def write_still(draw: Callable[[Pen], None], output: Output) -> None:
 def write_gif(clips: Iterable[Clip], file: IO[bytes], size: tuple[int, int] = GIF_SIZE) -> float:
     """Pillow's own writer holds every frame until the end, so only its encoder is used. A frame has
     the pixels that changed, in a palette of its own."""
-    previous, count = np.full(size[::-1], -1), 0
+    previous = np.full(size[::-1], -1)
+    count = 0
     for count, surface in enumerate(_frames(clips, size, GIF_RATE), 1):
         pixels = pygame.surfarray.array2d(surface).T
         frame = Image.frombytes("RGB", size, pygame.image.tobytes(surface, "RGB"))
@@ -83,7 +84,9 @@ def _write_mp4(clips: Iterable[Clip], file: IO[bytes], size: tuple[int, int]) ->
 
 
 def _frames(clips: Iterable[Clip], size: tuple[int, int], rate: float) -> Iterator[pygame.Surface]:
-    surface, count, start = pygame.Surface(size, depth=32), 0, 0.0
+    surface = pygame.Surface(size, depth=32)
+    count = 0
+    start = 0.0
     for clip in clips:
         while (second := count / rate - start) < clip.seconds - 1e-9:
             clip.draw(_cleared(surface), second)

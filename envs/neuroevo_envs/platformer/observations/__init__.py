@@ -1,1 +1,1 @@
-"""What the platformer's player sees. Each module is one value of the argument `view`."""
+"""What the platformer's player sees. The argument `view` chooses among these modules."""

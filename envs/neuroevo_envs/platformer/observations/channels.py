@@ -18,12 +18,16 @@ from neuroevo_envs.platformer.observations.senses import BODY, BODY_MIDDLE, writ
 from neuroevo_envs.platformer.terrain import floor_rows, solid_rows, tile_of
 from neuroevo_envs.platformer.world import BOTTOM_ROW, BULLET, PLANT, SPIKY, TILE, Level
 
-BEHIND, AHEAD, ABOVE, BELOW = 2, 9, 5, 5
+BEHIND = 2
+AHEAD = 9
+ABOVE = 5
+BELOW = 5
 ROWS, COLUMNS = ABOVE + 1 + BELOW, BEHIND + 1 + AHEAD
 AREA = ROWS * COLUMNS
 CHANNELS = ("floors", "walls", "enemies", "spikes")
 GRID = Grid(ROWS, COLUMNS, CHANNELS, ABOVE * COLUMNS + BEHIND)
-ENEMIES, SPIKES = 2 * AREA, 3 * AREA
+ENEMIES = 2 * AREA
+SPIKES = 3 * AREA
 CELLS = GRID.size
 NAMES = (*BODY, "drop")
 DEEP = 6.0 * TILE
@@ -66,14 +70,18 @@ def mark_terrain(
 ) -> None:
     """Around (x, y). Floors are tiles to land on, and a column with none below the player has −1 in
     its last row. Walls are solid tiles that can be run or jumped into."""
-    (behind, above, rows, columns, cells), across = window, x * (1 / TILE) - 0.5
-    first, top = math.floor(across) - behind, max(0, tile_of(y - BODY_MIDDLE) - above)
-    passed, in_view = np.float32(across - math.floor(across)), (1 << rows) - 1
+    behind, above, rows, columns, cells = window
+    across = x * (1 / TILE) - 0.5
+    first = math.floor(across) - behind
+    top = max(0, tile_of(y - BODY_MIDDLE) - above)
+    passed = np.float32(across - math.floor(across))
+    in_view = (1 << rows) - 1
     before = solid_rows(world, level, first - 1)
     for column in range(columns + 1):
         solid = solid_rows(world, level, first + column)
         floors = floor_rows(world, level, first + column)
-        tops, walls = floors & ~(solid << 1), solid & ~(before & (solid >> 1 | LOWEST_ROW))
+        tops = floors & ~(solid << 1)
+        walls = solid & ~(before & (solid >> 1 | LOWEST_ROW))
         _share(tops >> top & in_view, 1.0, 0, column, columns, passed, observation)
         _share(walls >> top & in_view, 1.0, rows * columns, column, columns, passed, observation)
         if floors >> top + above == 0:

@@ -17,7 +17,8 @@ LEAD_TICKS = 5.0
 GRID = channels.GRID._replace(own_cell=channels.ABOVE * channels.COLUMNS + BEHIND)
 NAMES = channels.NAMES
 STANDING, RISING, FALLING = range(3)
-SETS, SET_SIZE = 3, channels.CELLS + len(NAMES)
+SETS = 3
+SET_SIZE = channels.CELLS + len(NAMES)
 
 
 @inline

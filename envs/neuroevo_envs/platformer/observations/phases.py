@@ -10,13 +10,16 @@ from neuroevo_envs.platformer.world import Level
 GRID = motion.GRID._replace(channels=wide.CHANNELS)
 NAMES = wide.NAMES
 CELLS = GRID.size
-SETS, SET_SIZE = motion.SETS, CELLS + len(NAMES)
+SETS = motion.SETS
+SET_SIZE = CELLS + len(NAMES)
 
 
 @inline
 def observe(world: Record, level: Level, observation: np.ndarray) -> None:
     for cell in range(SETS * SET_SIZE):
         observation[cell] = 0
-    player, window = world.player, Window(motion.BEHIND, ABOVE, ROWS, COLUMNS, CELLS)
-    x, own_set = player.x + motion.LEAD_TICKS * player.vx, motion.phase_of(player) * SET_SIZE
+    player = world.player
+    window = Window(motion.BEHIND, ABOVE, ROWS, COLUMNS, CELLS)
+    x = player.x + motion.LEAD_TICKS * player.vx
+    own_set = motion.phase_of(player) * SET_SIZE
     wide.write_view(world, level, x, player.y, window, observation[own_set:])

@@ -21,7 +21,10 @@ CHANNELS = (*channels.CHANNELS, "heading")
 ENEMIES, SPIKES, HEADING = range(2, 5)
 NAMES = (*channels.NAMES, "thrust", "holds jump", "safe", "tall", "across", "down")
 THRUST, HOLDS_JUMP, SAFE, TALL, ACROSS, DOWN = range(len(channels.NAMES), len(NAMES))
-BEHIND, ABOVE, ROWS, COLUMNS = 4, 6, 14, 16
+BEHIND = 4
+ABOVE = 6
+ROWS = 14
+COLUMNS = 16
 GRID = Grid(ROWS, COLUMNS, CHANNELS, ABOVE * COLUMNS + BEHIND)
 CELLS = GRID.size
 # In ticks of the body's own speed, sideways and vertically.
@@ -33,7 +36,8 @@ HEADING_X, HEADING_Y = 6.0, 3.0
 def observe(world: Record, level: Level, observation: np.ndarray) -> None:
     for cell in range(CELLS):
         observation[cell] = 0
-    player, window = world.player, Window(BEHIND, ABOVE, ROWS, COLUMNS, CELLS)
+    player = world.player
+    window = Window(BEHIND, ABOVE, ROWS, COLUMNS, CELLS)
     x, y = player.x + LEAD_X * player.vx, player.y + LEAD_Y * player.vy
     write_view(world, level, x, y, window, observation)
 
@@ -45,7 +49,8 @@ def write_view(
     """Around (x, y), into zeroed cells."""
     mark_terrain(world, level, x, y, window, observation)
     _mark_enemies(world, x, y, window, observation)
-    player, body = world.player, observation[window.cells :]
+    player = world.player
+    body = observation[window.cells :]
     write_body(player, body, 0)
     body[THRUST] = player.jump_ticks * (1 / BOUNCE_TICKS)
     body[HOLDS_JUMP] = player.holding_jump
@@ -81,5 +86,6 @@ def _mark_enemies(
 @inline
 def _mark(x: float, y: float, channel: int, window: Window, observation: np.ndarray) -> None:
     behind, above, rows, columns, _ = window
-    across, down = x * (1 / TILE) + behind, y * (1 / TILE) + above
+    across = x * (1 / TILE) + behind
+    down = y * (1 / TILE) + above
     mark_point(across, down, channel * rows * columns, rows, columns, observation)

@@ -18,8 +18,8 @@ from neuroevo.search.neat.transcription import genes_of
 from neuroevo.search.registry import Brief
 from neuroevo.settings import Settings
 from tests.helpers import cli, cli_json, history, play_episode
-from tests.research import strategies
 from tests.search.test_neat import grown
+from tests.training import strategies
 
 FILE = strategies.__file__
 SMALL = {"population": 12, "keep_going": True, "validation_episodes": 10}
@@ -50,7 +50,7 @@ def test_any_fixed_network_plays_alike_everywhere_and_is_drawn(algorithm, shape)
 
 
 def test_a_presets_memory_gives_way_to_a_linear_policy():
-    run = neuroevo.train("runner", es={"hidden": 0}, generations=1, **SMALL).run
+    run = neuroevo.train("runner", algorithm="es", es={"hidden": 0}, generations=1, **SMALL).run
     assert neuroevo.load(run).network.shape.memory == 0
     with pytest.raises(InputError, match="memory cannot exceed"):
         neuroevo.train("cartpole", algorithm="es", es={"hidden": 0, "memory": 1})

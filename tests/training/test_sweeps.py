@@ -17,7 +17,7 @@ from neuroevo.training.sweep import sweep as sweeping
 from neuroevo.training.sweep.sources import definition_digest, file_digests
 from neuroevo.view.charts.comparison import group_runs
 from tests.helpers import ROOT, history
-from tests.research.strategies import Climber
+from tests.training.strategies import Climber
 
 FLAT = "--------\nM------F\nXXXXXXXX\n"
 QUICK = {"population": 6, "keep_going": True, "validation_episodes": 2, "workers": 1}

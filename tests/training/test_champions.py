@@ -24,7 +24,12 @@ from tests.helpers import CASES, cli, history, play_episode, start, wait_for
 
 GATED, MENDABLE = f"{CASES}/edited.py:Gated", f"{CASES}/edited.py:Mendable"
 # Cheap generations, so that most go without validation, and small steps, so that each gains.
-SLOW = {"population": 6, "workers": 1, "es": {"learning_rate": 0.02, "sigma": 0.5}}
+SLOW = {
+    "algorithm": "es",
+    "population": 6,
+    "workers": 1,
+    "es": {"learning_rate": 0.02, "sigma": 0.5},
+}
 
 
 def same_run(one, other):
@@ -193,7 +198,7 @@ def test_training_levels_never_pass_for_unseen_ones(caplog):
     for number in range(20):
         Path(f"levels/{number}.txt").write_text(generate(number, 0.2))
         Path(f"levels/copy-{number}.txt").write_text(generate(number, 0.2), newline="\r\n")
-    run = neuroevo.train(levels="levels", generations=1, episodes=2).run
+    run = neuroevo.train(levels="levels", generations=1).run
     assert len(Run(run).task[0].levels) == 20
     assert neuroevo.evaluate(run).episodes == 20
     assert "18 of these 20 levels were used in training" in caplog.text

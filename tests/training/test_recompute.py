@@ -15,7 +15,7 @@ from neuroevo.training.recompute import Recall
 from neuroevo.training.reopen import reopen
 from neuroevo.view.panels.breeding import family_tree
 from tests.helpers import ROOT
-from tests.research import strategies
+from tests.training import strategies
 from tests.view.driving import shots_of
 
 
@@ -37,7 +37,7 @@ def test_a_crowds_returns_are_those_of_its_generations_history(won_run, generati
     ("env", "options", "changes"),
     [
         ("platformer", {}, {"neat": {"add_link": 3}}),
-        ("runner", {}, {"es": {"sigma": 0.5}}),
+        ("runner", {"algorithm": "es"}, {"es": {"sigma": 0.5}}),
         ("cartpole", {"algorithm": "neat-python"}, {"episodes": 2}),
         ("double-pole", {"algorithm": "cma"}, {}),
         ("Pendulum-v1", {"workers": 1}, {"ars": {"step": 1.0}}),

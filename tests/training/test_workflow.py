@@ -13,7 +13,7 @@ from neuroevo import InputError
 from neuroevo.runs.folder import Run
 from neuroevo.view.charts.comparison import comparison_chart, group_runs
 from tests.helpers import CASES, ROOT, cli, cli_json, history, start, wait_for
-from tests.research.strategies import Climber
+from tests.training.strategies import Climber
 
 
 @pytest.mark.parametrize(
