@@ -22,6 +22,7 @@ from neuroevo.rollout.scoring import USUAL_EPISODES, Score, announce_idling, wit
 from neuroevo.runs.agent import Agent
 from neuroevo.runtime.clock import Deadline, OutOfTime
 from neuroevo.search.progress import Validation
+from neuroevo.training.allowances import Allowance
 from neuroevo.training.setup import evaluator_for, open_workers
 from neuroevo.training.task import Task
 from neuroevo_envs.game import WON
@@ -30,23 +31,18 @@ log = logging.getLogger(__name__)
 
 FEWEST_EPISODES = 3
 BEYOND_CHANCE = 3.0  # standard errors
-
-
-class Allowance(NamedTuple):
-    """What a final test may take."""
-
-    seconds: float | None
-    steps: float  # of a Python environment, unless the user has chosen the number of episodes
-    workers: int | None
+ROUNDING = 1e-9  # of a score
 
 
 class Verdict(NamedTuple):
+    """What a final test has found."""
+
     agent: Agent  # with its score, unless the time ran out first
     solves: bool
 
 
 def take_final_test(
-    task: Task, file: Path, threshold: float | None, allowance: Allowance
+    task: Task, file: Path, threshold: float | None, allowance: Allowance, workers: int | None
 ) -> Verdict:
     """Tests the agent in `file`. The caller saves the result."""
     environment = task.environment
@@ -55,7 +51,7 @@ def take_final_test(
     agent = Agent.read(file)
     seeds = schedule.test(settings.test_episodes or USUAL_EPISODES)
     is_whole = environment.game or settings.test_episodes
-    pool = open_workers(task, count=allowance.workers)
+    pool = open_workers(task, count=workers)
     with closing(pool):
         evaluator = evaluator_for(agent, pool)
         evaluator.notes_idling = True
@@ -119,18 +115,21 @@ def announce_contradiction(
     errors = agent.standard_error, Score.of(chosen_by.returns).standard_error
     chance = 0.0 if is_exact else BEYOND_CHANCE * math.hypot(*errors)
     gap = abs(agent.fitness - chosen_by.fitness)
-    if gap > chance + 1e-9 * abs(chosen_by.fitness) or (
-        is_exact and chosen_by.solves > verdict.solves
-    ):
+    is_false_win = is_exact and chosen_by.solves and not verdict.solves
+    if gap > chance + ROUNDING * abs(chosen_by.fitness) or is_false_win:
         log.warning(
-            "The final test contradicts training: the saved champion %s (%s), but in training it "
-            "seemed that it %s (%s). %s",
-            *(agent.achievement, figure(agent.fitness)),
-            *(chosen_by.achievement, figure(chosen_by.fitness)),
+            "The final test contradicts training. The saved champion %s, but in validation it "
+            "seemed that it %s. %s",
+            _in_words(agent.achievement, agent.fitness),
+            _in_words(chosen_by.achievement, chosen_by.fitness),
             _likely_cause(agent, chosen_by, task, training),
         )
     elif chosen_by.solves and not verdict.solves:
         log.warning("It reached the threshold in validation, but not in the final test.")
+
+
+def _in_words(achieved: str, fitness: float) -> str:
+    return achieved if "scores" in achieved else f"{achieved}, and scores {figure(fitness)}"
 
 
 def _likely_cause(agent: Agent, chosen_by: Validation, task: Task, training: Tally) -> str:

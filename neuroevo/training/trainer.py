@@ -30,8 +30,8 @@ from neuroevo.search.checkpointing import Checkpointer
 from neuroevo.search.loop import Budget, Callback, Scores, search
 from neuroevo.search.progress import BestCandidate, Champion, Progress, Validation
 from neuroevo.search.registry import NetworkStrategy
+from neuroevo.training.allowances import Allowances
 from neuroevo.training.final_test import (
-    Allowance,
     Verdict,
     announce_contradiction,
     take_final_test,
@@ -44,16 +44,6 @@ from neuroevo_envs.errors import InputError
 
 log = logging.getLogger(__name__)
 
-# What each stage may take beyond a budget of time.
-GRACE_SECONDS = 1.0  # a generation, which is abandoned after that
-# The last validation, and then the final test: each the larger of the two.
-CONCLUDING_SECONDS = 5.0
-CONCLUDING_SHARE = 0.2
-MEASURING_SECONDS = 10.0  # the inputs: this, or as long as the budget
-# Shares of a budget of steps. The last validation gets what the search leaves.
-SEARCH_SHARE = 0.95
-TEST_SHARE = 0.1
-TEST_STEPS = 200_000  # that the final test may take in any case, if steps have no budget
 LONE_TEST_SECONDS = 2.0  # a shorter test is not worth starting more than one process
 
 
@@ -88,7 +78,7 @@ class Trainer:
             settings.generations, settings.time, settings.keep_going, settings.steps
         )
         self._threshold = settings.threshold
-        self._last_deadline = Deadline()
+        self._allowances = Allowances(self._budget)
         self._progress = self._final = Progress()
         self._verdict: Verdict | None = None
         self._best_of_unfinished: BestCandidate | None = None
@@ -166,8 +156,7 @@ class Trainer:
     def _measure(self, stored: Agent | None) -> None:
         """Tries the environment, and makes the evaluator. Only a new run's budget pays for it."""
         strategy = self._strategy
-        seconds = self._budget.time_limit
-        deadline = Deadline(seconds and max(seconds, MEASURING_SECONDS))
+        deadline = self._allowances.for_measuring()
         ready = set_up(
             self._task, self._pool, strategy.ask(), strategy.output_range, stored, deadline
         )
@@ -244,13 +233,9 @@ class Trainer:
 
     def _search(self, callbacks: Sequence[Callback]) -> None:
         progress = self._progress
-        seconds = self._budget.time_limit
         evaluator = self._evaluator
         evaluator.tally = Tally(steps=progress.steps, simulated=progress.frames)
-        self._allow_share(SEARCH_SHARE)
-        if seconds:
-            evaluator.deadline = Deadline(seconds + GRACE_SECONDS)
-            self._last_deadline = Deadline(seconds + GRACE_SECONDS + self._concluding_seconds)
+        self._allowances.start_search(evaluator)
         try:
             self._make_up_validation()
             search(
@@ -271,15 +256,6 @@ class Trainer:
                 self._best_of_unfinished = BestCandidate(self._strategy.ask(), index, 1, 0)
         except OutOfTime:
             pass
-
-    def _allow_share(self, share: float) -> None:
-        """Lets the run's steps reach this share of their budget."""
-        if budget := self._budget.steps:
-            self._evaluator.allow_steps(math.ceil(share * budget) - self._evaluator.tally.steps)
-
-    @property
-    def _concluding_seconds(self) -> float:
-        return max(CONCLUDING_SECONDS, CONCLUDING_SHARE * (self._budget.time_limit or 0))
 
     def _validate_if_due(
         self, best: BestCandidate, scores: Scores, so_far: Progress
@@ -311,8 +287,10 @@ class Trainer:
             return
         self._pool.close()  # a simulator may not allow more instances at once
         file = self._run.champion_file
+        allowance = self._allowances.for_final_test(final.steps, hurried)
+        workers = self._workers_for_test()
         with self._interrupts.skippable():
-            verdict = take_final_test(self._task, file, self._threshold, self._allowance(hurried))
+            verdict = take_final_test(self._task, file, self._threshold, allowance, workers)
         announce_contradiction(
             verdict, final.champion.validation, self._task, self._evaluator.tally
         )
@@ -323,8 +301,7 @@ class Trainer:
     def _choose_champion(self) -> Progress:
         evaluator = self._evaluator
         environment = self._environment
-        evaluator.deadline = self._last_deadline
-        self._allow_share(1)
+        self._allowances.start_last_validation(evaluator)
         newest = self._progress.unvalidated or self._best_of_unfinished
         final = self._validator.conclude(replace(self._progress, unvalidated=newest))
         final.steps = max(final.steps, evaluator.tally.steps)
@@ -341,20 +318,11 @@ class Trainer:
                 self._validator.rescore(final)
         return final
 
-    def _allowance(self, hurried: bool) -> Allowance:
-        """The final test gets any time that the search has left, and its own share."""
-        seconds = self._budget.time_limit and self._last_deadline.left + self._concluding_seconds
-        steps = max(TEST_STEPS, TEST_SHARE * self._final.steps)
-        if self._budget.steps:
-            steps = TEST_SHARE * self._budget.steps
-        expected = (
-            self._evaluator.seconds_per_episode
-            * (self._settings.workers or count_cores())
-            * USUAL_EPISODES
-        )
-        is_short = self._environment.is_fixed or expected < LONE_TEST_SECONDS
-        workers = 1 if is_short and not self._environment.game else self._settings.workers
-        return Allowance(CONCLUDING_SECONDS if hurried else seconds, steps, workers)
+    def _workers_for_test(self) -> int | None:
+        workers = self._settings.workers
+        seconds = self._evaluator.seconds_per_episode * (workers or count_cores()) * USUAL_EPISODES
+        is_short = self._environment.is_fixed or seconds < LONE_TEST_SECONDS
+        return 1 if is_short and not self._environment.game else workers
 
     def _conclude_after_failure(self) -> None:
         """With new workers on this machine, since the old ones may be dead or hung."""

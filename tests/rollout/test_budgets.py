@@ -12,6 +12,7 @@ import neuroevo
 from neuroevo.rollout.idling import QUIET_FACTOR, IdleWatch
 from neuroevo.runs.folder import Run
 from neuroevo.search.registry import ALGORITHMS
+from neuroevo.view.charts.comparison import comparison_chart, group_runs
 from tests.helpers import CASES, cli, history, start, wait_for
 
 PUBLISHED, STATEFUL = f"{CASES}/published.py", f"{CASES}/stateful.py"
@@ -70,6 +71,8 @@ def test_a_budget_below_one_generation_leaves_the_best_so_far_and_can_be_raised(
     first = neuroevo.train(generations=1)
     assert float(history(first.run)[1][2]) < neuroevo.load("run").fitness <= first.best_fitness
     neuroevo.report("run")
+    (line,) = comparison_chart(group_runs([Run("run")], ["run"]), "steps").get_lines()
+    assert (line.get_ydata() == neuroevo.load("run").fitness).all()
     neuroevo.watch("run", record="run.gif", seconds=0.1)
     neuroevo.resume("run", generations=1)
     assert history("run") == history(first.run)

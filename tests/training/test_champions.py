@@ -132,7 +132,7 @@ def test_a_second_ctrl_c_ends_a_validation_that_is_under_way():
 
 
 def test_time_ends_a_validation_and_a_generation_without_changing_the_history(monkeypatch, caplog):
-    monkeypatch.setattr("neuroevo.training.trainer.CONCLUDING_SECONDS", 0.1)
+    monkeypatch.setattr("neuroevo.training.allowances.CONCLUDING_SECONDS", 0.1)
     options = SLOW | {"normalise": False, "max_ticks": 20}
     straight = neuroevo.train(GATED, generations=5, **options)
     Path("gate").touch()
@@ -152,7 +152,7 @@ def test_time_ends_a_validation_and_a_generation_without_changing_the_history(mo
 
 
 def test_measuring_a_slow_environment_shows_progress_and_ends(monkeypatch, caplog):
-    monkeypatch.setattr("neuroevo.training.trainer.MEASURING_SECONDS", 2.5)
+    monkeypatch.setattr("neuroevo.training.allowances.MEASURING_SECONDS", 2.5)
     monkeypatch.setattr("neuroevo.runtime.activity.log.propagate", True)
     Path("slow").touch()
     assert (

@@ -10,7 +10,7 @@ import numpy as np
 from neuroevo.runs.folder import Run
 from neuroevo.settings import dotted
 from neuroevo.training.sweep.inputs import Inputs
-from neuroevo.view.charts.history import champion_curve
+from neuroevo.view.charts.history import champion_curve, last_score
 from neuroevo.view.charts.pages import new_chart
 
 POINTS = 200
@@ -88,4 +88,4 @@ def _curve(run: Run, column: str) -> tuple[np.ndarray, np.ndarray]:
     (spent,) = run.history.numbers(column)
     fitness = champion_curve(run)
     both = min(len(spent), len(fitness))  # a live run writes one table before the other
-    return (spent[:both], fitness[:both]) if both else (np.zeros(1), np.full(1, np.nan))
+    return (spent[:both], fitness[:both]) if both else (np.zeros(1), np.full(1, last_score(run)))

@@ -97,8 +97,14 @@ def size_chart(run: Run) -> Any:
 def champion_curve(run: Run) -> np.ndarray:
     """The champion's validation score after each generation. The last one is in no table."""
     (curve,) = run.details.numbers("champion")
-    curve[-1:] = run.agent().validation_fitness
+    curve[-1:] = last_score(run)
     return curve
+
+
+def last_score(run: Run) -> float:
+    """Of its champion in validation, or in the final test if the budget left no validation."""
+    agent = run.agent()
+    return agent.fitness if np.isnan(agent.validation_fitness) else agent.validation_fitness
 
 
 def _plot(axes: Any, x: np.ndarray, y: np.ndarray, name: str, points: int = MOST_POINTS) -> None:
