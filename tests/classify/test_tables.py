@@ -215,7 +215,7 @@ def test_a_table_of_words_alone_needs_no_header():
     assert len(read_csv("cap,stem,ring\n" + "".join(rows), label="cap").train.y) == 30
 
 
-def test_rows_of_pixels_can_be_pictures():
+def test_rows_of_pixels_can_be_pictures_for_conv():
     words = ["--set", "image_shape=8,8", "--set", "channels=4", "--generations", 2]
     said = cli(
         "classify", "train", TABLES / "pixels.csv", "--method", "conv", "--out", "m", *words

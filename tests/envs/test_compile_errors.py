@@ -5,9 +5,10 @@ from pathlib import Path
 import pytest
 
 import neuroevo
-from tests.helpers import ROOT, cli
+import neuroevo_envs
+from tests.helpers import cli
 
-STARTER = (ROOT / "envs/neuroevo_envs/starter.py").read_text("utf-8")
+STARTER = Path(neuroevo_envs.__file__).with_name("starter.py").read_text("utf-8")
 SOUND_LINE = "state.fruit_y = 1.0"
 
 

@@ -243,6 +243,7 @@ def test_what_games_usually_reach_is_known():
 
 
 def test_all_of_our_own_compiled_code_can_be_cached():
+    pytest.importorskip("torch", reason="every module is imported, the conv extra's too")
     packages = (pkgutil.walk_packages(one.__path__, f"{one.__name__}.") for one in PACKAGES)
     names = [one.name for one in itertools.chain(*packages) if "__main__" not in one.name]
     values = [value for name in names for value in vars(importlib.import_module(name)).values()]

@@ -14,6 +14,7 @@ import numpy as np
 import pytest
 
 import neuroevo
+import neuroevo_envs
 from neuroevo import classify
 from neuroevo.rollout.environments.environment import Environment, make_spec
 from neuroevo_envs import BUILT_IN
@@ -21,7 +22,6 @@ from neuroevo_envs.errors import InputError
 from tests.cases import environments
 from tests.helpers import (
     CASES,
-    ROOT,
     cli,
     cli_json,
     dask_cluster,
@@ -232,8 +232,11 @@ def test_a_game_can_be_debugged_as_plain_python():
 
 
 def test_a_dask_worker_with_other_rules_is_refused(tmp_path):
-    other = shutil.copytree(
-        ROOT / "envs", tmp_path / "other", ignore=shutil.ignore_patterns("__pycache__")
+    other = tmp_path / "other"
+    shutil.copytree(
+        Path(neuroevo_envs.__file__).parent,
+        other / "neuroevo_envs",
+        ignore=shutil.ignore_patterns("__pycache__"),
     )
     rules = other / "neuroevo_envs/poles/cartpole.py"
     rules.write_text(rules.read_text("utf-8").replace("PUSH = 10.0", "PUSH = 11.0"), "utf-8")

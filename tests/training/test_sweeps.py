@@ -16,7 +16,7 @@ from neuroevo.runs.folder import Run
 from neuroevo.training.sweep import sweep as sweeping
 from neuroevo.training.sweep.sources import definition_digest, file_digests
 from neuroevo.view.charts.comparison import group_runs
-from tests.helpers import ROOT, history
+from tests.helpers import history
 from tests.training.strategies import Climber
 
 FLAT = "--------\nM------F\nXXXXXXXX\n"
@@ -231,7 +231,7 @@ def test_another_agent_to_start_from_is_a_change(sweep):
 
 
 def test_an_edited_neat_config_is_a_change(sweep):
-    shutil.copy(ROOT / "neuroevo/search/neat_python/default.cfg", "neat.cfg")
+    shutil.copy(Path(neuroevo.__file__).parent / "search/neat_python/default.cfg", "neat.cfg")
     sweep("cartpole", neat_config="neat.cfg", generations=1)
     edit("neat.cfg", "conn_add_prob", "conn_add_prob = 0.125\n#")
     with pytest.raises(InputError, match=r"neat\.cfg has changed"):

@@ -83,7 +83,7 @@ def test_watched_tiles_are_marked_and_the_mouse_picks_a_nodes_links(won_run):
     brain, graph = driver.scene.stage.brain, neuroevo.load(won_run.run).network.graph(174)
     assert set(brain.watched) == {one for one in graph.sources if one < 169} != set()
     node, before = int(graph.targets[0]), driver.pixels()
-    place = brain._diagram.places[node] + BRAIN.topleft
+    place = tuple(int(one) for one in brain._diagram.places[node] + BRAIN.topleft)
     assert not np.array_equal(driver.send(pygame.MOUSEMOTION, pos=place).frames(1).pixels(), before)
     assert brain.node_at(pygame.Vector2(*place) - BRAIN.topleft) == node
     touching = np.flatnonzero((graph.sources == node) | (graph.targets == node))
