@@ -154,6 +154,11 @@ class Game:
         require_number("A game's max_ticks", self.max_ticks, 1, MOST_TICKS)
 
     @property
+    def level_count(self) -> int:
+        """A game without levels counts as having one."""
+        return max(len(self.levels), 1)
+
+    @property
     def is_fixed(self) -> bool:
         """Whether it has so few episodes that every generation plays them all."""
         return self.deterministic and len(self.levels) < MANY_LEVELS

@@ -96,9 +96,14 @@ class Agent:
         return len(self.spec.levels) == MAX_STORED_LEVELS != self.level_count
 
     @property
+    def is_tested(self) -> bool:
+        """Whether it has had a final test."""
+        return len(self.test_seeds) > 0
+
+    @property
     def score(self) -> str:
         """Its fitness in words, with what that rests on."""
-        if not len(self.test_seeds):
+        if not self.is_tested:
             return f"{self.fitness:,.2f} in validation (not tested)"
         return describe_score(self.fitness, self.standard_error, len(self.test_seeds))
 

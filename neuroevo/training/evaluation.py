@@ -108,7 +108,7 @@ def evaluate(
             "Change it with --set max_ticks=N."
         )
     cut = 0 if is_own_limit else int(np.isin(outcomes["status"], (CUT, IDLE)).sum())
-    level_count = max(len(game.levels), 1) if game else 1
+    level_count = game.level_count if game else 1
     score = Score.of(returns, environment.is_fixed and len(seeds) == level_count)
     wins = outcomes["status"] == WON if environment.can_win else None
     names = [name for name, _ in environment.spec.levels]
@@ -130,7 +130,7 @@ def evaluate(
 
 
 def _usual_episodes(agent: Agent, environment: Environment, evaluator: Evaluator) -> int:
-    levels = max(len(environment.game.levels), 1) if environment.game else 1
+    levels = environment.game.level_count if environment.game else 1
     if levels > MOST_LISTED_LEVELS:
         return USUAL_EPISODES
     if environment.spec.sticky:  # each level equally often
@@ -147,7 +147,7 @@ def _final_test_seeds(agent: Agent, is_changed: bool) -> np.ndarray:
         raise InputError(
             "The final test has its own episodes. Leave out the levels, seed and count."
         )
-    if not len(agent.test_seeds):
+    if not agent.is_tested:
         raise InputError("This agent has had no final test. `resume` gives its run one.")
     if agent.lacks_levels:
         raise InputError("This agent file lacks the levels of its test. Give its run's folder.")

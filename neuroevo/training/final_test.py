@@ -109,7 +109,7 @@ def announce_contradiction(
 ) -> None:
     """Says so if the test differs from validation by more than chance explains."""
     agent = verdict.agent
-    if not len(agent.test_seeds) or math.isnan(chosen_by.fitness):
+    if not agent.is_tested or math.isnan(chosen_by.fitness):
         return
     is_exact = task.environment.is_fixed
     errors = agent.standard_error, Score.of(chosen_by.returns).standard_error

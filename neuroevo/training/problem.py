@@ -60,7 +60,7 @@ class Problem:
         game = environment.game
         self.episodes = settings.episodes
         if environment.is_fixed and "episodes" not in options:
-            self.episodes = max(len(game.levels) if game else 1, 1)
+            self.episodes = game.level_count if game else 1
 
     def __enter__(self) -> Self:
         return self

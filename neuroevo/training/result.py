@@ -47,7 +47,7 @@ class Result:
         threshold: float | None,
     ) -> "Result":
         """Without a `verdict` there was no final test, and so there is no score."""
-        tested = verdict.agent if verdict and len(verdict.agent.test_seeds) else None
+        tested = verdict.agent if verdict and verdict.agent.is_tested else None
         solved = bool(verdict and verdict.solves and final.solved)
         return cls(
             run=run,

@@ -149,7 +149,7 @@ class Trainer:
         with suppress(InputError):
             agent = Agent.read(self._run.champion_file)
             champion = self._progress.champion
-            if len(agent.test_seeds) and champion and champion.generation == agent.generation:
+            if agent.is_tested and champion and champion.generation == agent.generation:
                 return agent.fitness
         return math.nan
 

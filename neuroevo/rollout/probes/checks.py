@@ -169,7 +169,7 @@ def _broken_promise(environment: Environment, game: Game, seed: int) -> str:
     episodes = Episodes(game, 2)
     rng = np.random.default_rng(seed)
     episodes.start(seed, 0)
-    episodes.start(seed + game.deterministic * max(len(game.levels), 1), 1)
+    episodes.start(seed + game.deterministic * game.level_count, 1)
     choose = random_actions(game, environment, seed, change_chance=3 * CHANGE_CHANCE)
     seen = episodes.observations
     for _ in range(min(game.max_ticks, MOST_TICKS)):

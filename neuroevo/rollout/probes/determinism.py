@@ -23,7 +23,7 @@ def refute_determinism(
     """If seeds change an environment that says they do not, has it treated as random, and says
     so. The check ends early if the evaluator's steps run out."""
     game = environment.game
-    levels, ticks = (max(len(game.levels), 1), REPEATED_TICKS) if game else (1, REPEATED_SLOW_TICKS)
+    levels, ticks = (game.level_count, REPEATED_TICKS) if game else (1, REPEATED_SLOW_TICKS)
     with suppress(OutOfSteps):
         for networks in batches if environment.deterministic else ():
             if evidence := find_randomness(evaluator, networks, levels, ticks):

@@ -39,7 +39,7 @@ class StallWatch:
         if progress.generation - champion.generation < STALLED_GENERATIONS:
             return
         self._has_asked = True
-        count = max(len(game.levels), 1)
+        count = game.level_count
         for seed in range(count):
             solved = game.solver(game.params_for(seed), SOLVER_SECONDS / count)[0]
             name = self._environment.spec.title(seed)

@@ -54,7 +54,7 @@ def final_scores(groups: Sequence[Group]) -> list[dict[str, str]]:
         worst, low, median, high, best = np.quantile(group.scores, [0, 0.25, 0.5, 0.75, 1])
         ends = [run.history.totals("frames", "seconds") for run in group.runs]
         steps, seconds = np.median(ends, axis=0)
-        untested = sum(not len(run.agent().test_seeds) for run in group.runs)
+        untested = sum(not run.agent().is_tested for run in group.runs)
         rows.append(
             {
                 "Group": group.name,
