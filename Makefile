@@ -23,7 +23,7 @@ lint: .venv/installed-dev
 	$(BIN)/lint-imports
 
 reference: .venv/installed
-	$(BIN)/python docs/reference/generate.py
+	$(BIN)/python -m docs.reference.generate
 
 benchmarks: .venv/installed-dev
 	$(BIN)/pip install --quiet --editable '.[box2d]'

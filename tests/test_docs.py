@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 import neuroevo
-from docs.reference import generate
+from docs.reference import generate, markdown, python_page
 from tests.helpers import ROOT, cli
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -67,7 +67,7 @@ def anchors(page):
     """The anchors that GitHub gives a page's headings. A repeated one gets a number."""
     found = set()
     for heading in re.findall(r"^#+ (.+)", prose(page), re.M):
-        first = anchor = generate.anchor(heading)
+        first = anchor = markdown.anchor(heading)
         repeats = 0
         while anchor in found:
             repeats += 1
@@ -110,8 +110,8 @@ def test_the_generated_reference_is_current(file):
 
 def test_the_python_reference_documents_every_argument():
     undocumented = []
-    for heading, (function, description) in generate.PythonPage().functions.items():
-        documented = ["self", *generate.listed_names(description)]
+    for heading, (function, description) in python_page.PythonPage().functions.items():
+        documented = ["self", *python_page.listed_names(description)]
         arguments = [one.arg for one in ast.walk(function.args) if isinstance(one, ast.arg)]
         if missing := [name for name in arguments if name not in documented]:
             undocumented.append(f"{heading}: {', '.join(missing)}")
