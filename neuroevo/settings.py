@@ -88,6 +88,19 @@ class _Common(EnvOptions, RunSettings):
         le=10**9,
         description="Steps after which an episode ends; by default the environment's limit",
     )
+    sampling: bool = Field(
+        default=True, description="Let players draw their choices by chance, where that is better"
+    )
+    retakes: int = Field(
+        default=8,
+        ge=0,
+        le=1000,
+        description="Save points from before losses on which a stalled evolution scores each "
+        "candidate; 0: none",
+    )
+    retake_decisions: int = Field(
+        default=90, ge=9, le=100_000, description="The length of such a retake"
+    )
     normalise: bool = Field(default=True, description="Scale inputs by what random play observes")
     backend: Literal["auto", "threads", "processes"] = Field(
         default="auto", description="auto: threads for a compiled game, else processes"
@@ -105,10 +118,12 @@ class _Common(EnvOptions, RunSettings):
 
 if TYPE_CHECKING:
     from neuroevo.search.gradient.a2c import A2cSettings
+    from neuroevo.search.gradient.ppo import PpoSettings
 
     class Settings(_Common):
         es: EsSettings = EsSettings()
         a2c: A2cSettings = A2cSettings()
+        ppo: PpoSettings = PpoSettings()
 else:  # each algorithm's own settings are a table under its name
     _OWN = {name: find_algorithm(name).settings_class for name in ALGORITHMS}
     Settings = create_model(
@@ -122,7 +137,8 @@ BUDGETS = ("generations", "time", "steps")
 # The rest decide the network's shape, what it plays, or what its fitness so far means.
 CHANGEABLE_ON_RESUME = (
     *(*BUDGETS, "keep_going", "episodes", "workers", "backend", "tensorboard"),
-    *("test_episodes", "episode_timeout", "checkpoint_seconds", "neat.", "neat_python.", "a2c."),
+    *("test_episodes", "episode_timeout", "checkpoint_seconds", "neat.", "neat_python."),
+    *("a2c.", "ppo.", "auto.least_share"),
     *("ars.sigma", "ars.step", "ars.top", "ars.most_episodes", "ars.patience"),
     *("es.sigma", "es.learning_rate", "es.weight_decay", "es.averaging"),
 )

@@ -54,7 +54,7 @@ def history(run):
 
 def play_episode(env, agent, seed):
     observation, _ = env.reset(seed=seed)
-    agent.reset()
+    agent.reset(seed)
     total, over = 0.0, False
     while not over:
         observation, reward, terminated, truncated, _ = env.step(agent.act(observation))

@@ -1,35 +1,34 @@
-"""The pipes that Flappy Bird passes after five minutes with default settings and no lidar."""
+"""The pipes that evolution alone passes in Flappy Bird, with and without retakes."""
 
-import gymnasium
 import numpy as np
 
 import neuroevo
 from benchmarks.common import require_module, table, temporary_run
+from benchmarks.gymnasium_tasks.tasks import FLAPPY_BIRD, score_of
 
-SEEDS = (0,)
-EPISODES = 25
-MOST_PIPES = 200  # an episode ends there
-
-
-def pipes_passed(agent: neuroevo.Agent, seed: int) -> int:
-    """The game's own score for one episode."""
-    with gymnasium.make("FlappyBird-v0", use_lidar=False, score_limit=MOST_PIPES) as env:
-        observation, info = env.reset(seed=seed)
-        agent.reset()
-        over = False
-        while not over:
-            observation, _, terminated, truncated, info = env.step(agent.act(observation))
-            over = terminated or truncated
-    return info["score"]
+SECONDS = 300
+# The flags of each row, its options, and its seeds.
+VARIANTS = (
+    ("--algorithm cma", {"algorithm": "cma"}, (0, 1, 2)),
+    ("--algorithm cma --set retakes=0", {"algorithm": "cma", "retakes": 0}, (0,)),
+    ("--algorithm neat", {"algorithm": "neat"}, (0,)),
+)
 
 
 def run() -> str:
-    """A row for each seed."""
+    """A row for each variant."""
     require_module("flappy_bird_gymnasium")
     rows = []
-    for seed in SEEDS:
-        with temporary_run("FlappyBird-v0", env_args={"use_lidar": False}, seed=seed) as result:
-            agent = neuroevo.load(result.run)
-        pipes = [pipes_passed(agent, episode) for episode in range(EPISODES)]
-        rows.append([seed, f"**{np.median(pipes):.0f}**", max(pipes), f"{result.frames:,}"])
-    return table(["Seed", "Median pipes", "Most", "Steps"], rows)
+    for flags, options, seeds in VARIANTS:
+        pipes = []
+        steps = []
+        for seed in seeds:
+            settings = {"seed": seed, "time": SECONDS, **FLAPPY_BIRD.options, **options}
+            with temporary_run(FLAPPY_BIRD.env, **settings) as result:
+                pipes.append(score_of(FLAPPY_BIRD, neuroevo.load(result.run)))
+            steps.append(result.steps)
+            print(flags, seed, pipes[-1], result.steps, flush=True)
+        each = ", ".join(f"{one:.0f}" for one in pipes)
+        millions = f"{np.median(steps) / 1e6:.0f} M"
+        rows.append([f"`{flags}`", f"**{np.median(pipes):.0f}**", each, millions])
+    return table(["Flags", "Median pipes", "By seed", "Steps"], rows)

@@ -65,6 +65,11 @@ def _fraction(state: np.uint64) -> float:
     return float(np.int64(scramble(state) >> np.uint64(11))) * 2.0**-53
 
 
+# Exported agents that sample carry a copy of these, which need only NumPy.
+EXPORTED = (scramble, fold, random, _fraction)
+EXPORTED_CONSTANTS = {"_GOLDEN_GAMMA": _GOLDEN_GAMMA}
+
+
 @inline
 def uniform(rng: np.ndarray, low: float, high: float) -> float:
     """Draws a number between two bounds, with all equally likely.

@@ -25,6 +25,7 @@ COMPILED_SUBJECTS = {
     "neuroevo.rollout.backends.compiled.practice": "the gradient learner for this game",
     "neuroevo.rollout.backends.compiled.retakes": "the retakes of this game",
     "neuroevo.rollout.backends.compiled": "this game with this kind of network",
+    "neuroevo.search.gradient": "the gradient learner",
     "neuroevo.search": "the search strategy",
     "neuroevo.network.policy.policy": "the network's forward pass",
     "neuroevo.classify": "this classifier's method",
@@ -74,6 +75,7 @@ class ProgressDisplay(logging.Handler):
         self._live = _live_display()
         self._curves: dict[str, Curve] = defaultdict(Curve)
         self._validated: dict[str, str] = {}
+        self._standings: dict[str, Any] = {}  # of each learner of a race
         self._latest: Generation | None = None
         self._activity = ""
         self._shown_generation = 0
@@ -95,7 +97,10 @@ class ProgressDisplay(logging.Handler):
     def __call__(self, generation: "Generation") -> None:
         self._latest = generation
         self._activity = ""
-        if generation.in_returns:
+        if standing := generation.standing:
+            self._standings[standing.learner] = standing
+            self._curves[standing.learner].add(standing.score)
+        elif generation.in_returns:
             self._curves["best"].add(generation.best)
         if generation.champion and _achievement(generation):
             self._curves["champion"].add(generation.champion.fitness)
@@ -150,6 +155,12 @@ class ProgressDisplay(logging.Handler):
         if generation.unit != "generation":  # a method that does not evolve has no population
             shown = self._validated or ("best", "mean")
             return {name: figures[name] for name in (generation.unit, *shown, "time")}
+        if generation.standing:
+            standings = self._standings.values()
+            scores = {one.learner: _number(one.score) for one in standings}
+            steps = {f"{one.learner} steps": f"{one.steps:,}" for one in standings}
+            pace = {name: figures[name] for name in (f"{unit}/s", "time")}
+            return {"generation": figures["generation"], **scores, **steps, **pace}
         if not generation.in_returns:  # a drill's points are not the game's score
             del figures["best"], figures["mean"]
         if not generation.species:
@@ -170,6 +181,8 @@ class ProgressDisplay(logging.Handler):
         table = Table(*figures, box=None, header_style="dim", pad_edge=False)
         table.add_row(*figures.values(), style="bold")
         title = "evolving" if "population" in figures else "learning"
+        if self._standings:
+            title = "racing evolution against a gradient"
         body = Table.grid()
         body.add_row(table)
         if words := _achievement(self._latest):
@@ -240,8 +253,11 @@ def _live_display() -> Any:
 
 
 def _achievement(generation: "Generation | None") -> str:
-    words = generation and generation.champion and generation.champion.validation.achievement
-    return f"The champion {words}." if words else ""
+    champion = generation.champion if generation else None
+    if not champion or not champion.validation.achievement:
+        return ""
+    maker = f", made by {champion.learner}," if champion.learner else ""
+    return f"The champion{maker} {champion.validation.achievement}."
 
 
 def _number(value: float) -> str:

@@ -48,7 +48,7 @@ EnvName = Annotated[
 ]
 Algorithm = Annotated[
     str | None,
-    typer.Option(help="The search strategy: neat, es, ars, cma, a2c, neat-python or FILE.py:Name."),
+    typer.Option(help="One of auto, neat, es, ars, cma, ppo, a2c, neat-python or FILE.py:Name."),
 ]
 Preset = Annotated[
     str | None,
@@ -337,4 +337,19 @@ def _outcome(result: Any, has_agent: bool) -> str:
         return f"{ending}. The champion is saved, but has not been tested."
     if math.isnan(result.best_fitness):
         return f"{ending}. The champion has no fitness: none of its episodes gave a return."
-    return f"{ending}. The champion {result.achievement}. Its fitness is {result.score}."
+    verdict = f"{ending}. The champion {result.achievement}. Its fitness is {result.score}."
+    return verdict + _origin(result)
+
+
+def _origin(result: Any) -> str:
+    """Say which learner of a race made the champion, and whether that acts by chance."""
+    from neuroevo.rollout.achievements import figure
+    from neuroevo.search.registry import how_it_learns
+
+    words = ""
+    if scores := result.learner_scores:
+        both = ", and ".join(f"{figure(scores[name])} for {how_it_learns(name)}" for name in scores)
+        words = f"\nIt was made by {result.learner}. The best score in validation was {both}."
+    if result.samples:
+        words += "\nIt draws its choices by chance, since it plays better so."
+    return words

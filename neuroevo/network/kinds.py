@@ -27,6 +27,10 @@ class Networks(Protocol):
     def size(self) -> int:
         """The number of networks."""
 
+    @property
+    def samples(self) -> bool:
+        """A field that says whether they draw their choices by chance, or take the likeliest."""
+
     def select(self, members: Sequence[int] | np.ndarray) -> Self:
         """A copy of some of the networks."""
 
@@ -82,10 +86,26 @@ class Passes(NamedTuple):
     cells_read: Callable[..., tuple[int, int]] | None = None
 
 
+def sampling(networks: Any, samples: bool = True) -> Any:
+    """The same networks, which draw their choices by chance if `samples`."""
+    return networks if networks.samples == samples else networks._replace(samples=samples)
+
+
 @cache
 def find_kind(name: str) -> Kind:
     """The kind that `KINDS` lists under this name."""
     return pkgutil.resolve_name(KINDS[name])
+
+
+def stored_network(networks: Networks) -> dict[str, Any]:
+    """The first network of a batch, as plain values and arrays."""
+    return {"kind": networks.kind, "samples": networks.samples, **networks.to_arrays()}
+
+
+def read_network(stored: Mapping[str, Any], inputs: int, outputs: int) -> Networks:
+    """A stored network of any kind, checked against its numbers of inputs and outputs."""
+    network = find_kind(stored["kind"]).read(stored, inputs, outputs)
+    return sampling(network, bool(stored.get("samples")))
 
 
 def passes_of(networks: Networks) -> Passes:

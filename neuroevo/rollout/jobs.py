@@ -14,6 +14,7 @@ from neuroevo_envs.game import TRUNCATED
 OUTCOME = np.dtype(
     [
         ("reward", "f8"),  # its return
+        ("last_reward", "f8"),
         ("ticks", "i8"),  # its length
         ("simulated", "i8"),  # its ticks, less those that a cache has spared
         ("place", "i8"),  # these three are as the game's functions of the same names give them
@@ -34,7 +35,7 @@ class Start(NamedTuple):
     seed: int
     level: Any = None  # the params of a level, in place of the one that the seed names
     slot: int | None = None  # of that level, in the population of evolved ones
-    save_point: Any = None  # as the back end's `scout` gave it. The episode is then a retake
+    save_point: Any = None  # as a back end gave it. The episode is then a retake
 
 
 class Play(NamedTuple):

@@ -72,6 +72,14 @@ class Schedule:
             rng = self._rng(_VALIDATION, 0)
             self.validation = rng.integers(*VALIDATION_SEEDS, validation_episodes)
 
+    def validation_seeds(self, count: int) -> np.ndarray:
+        """The first so many episodes of validation. Beyond `validation`, there are more of its
+        kind."""
+        if count <= len(self.validation):
+            return self.validation[:count]
+        more = self._rng(_VALIDATION, 1).integers(*VALIDATION_SEEDS, count - len(self.validation))
+        return np.concatenate([self.validation, more])
+
     def test(self, episodes: int) -> np.ndarray:
         """The seeds of the final test: about so many, with each level equally often.
 

@@ -33,6 +33,9 @@ FIRST_HEAT = 20  # episodes, after which a hopeless candidate is given up
 FEWEST_EPISODES = 10
 FREE_STEPS = 10_000
 STEP_ALLOWANCE = 0.01
+# Very short episodes cost little, and each says little. So it plays more of them than there are
+# `validation_episodes`, until they have taken so many steps.
+FEWEST_STEPS = 2000
 RESCORING_SECONDS = 5.0  # after which a champion whose returns are as they were is believed
 
 
@@ -76,7 +79,7 @@ class Validator:
         self, best: BestCandidate, scores: Scores, so_far: Progress
     ) -> Validation | None:
         """What the search calls. Where fitness is exact, every generation is validated."""
-        if self._schedule.fixed and not scores.in_returns:
+        if self._schedule.fixed and (scores.outcomes is None or not scores.in_returns):
             return self._play_exact(best.candidate)
         if self._schedule.fixed:
             return self._exact(scores.outcomes[best.index])
@@ -114,10 +117,26 @@ class Validator:
         """
         if self._schedule.fixed:
             return self._play_exact(best.candidate)
-        network = best.candidate
-        seeds = self._schedule.validation
         ticks = self._ticks
         failure = self._known_failure if fitness is None else self._failure(fitness)
+        validation = self._validate(best.greedy, champion, steps, failure)._replace(is_greedy=True)
+        if self._may_gain_by_chance(best, validation):
+            by_chance = self._validate(best, champion, steps, failure)
+            validation = max(validation, by_chance, key=lambda one: one.standing)
+        return validation._replace(frames=self._ticks - ticks)
+
+    def _may_gain_by_chance(self, best: BestCandidate, greedy: Validation) -> bool:
+        """Whether to try a candidate that samples as it is, once its greedy form has played."""
+        if not best.candidate.samples or greedy.solves:
+            return False
+        did_better = best.training is not None and best.training > greedy.fitness
+        return did_better or IDLE in self._played["status"]
+
+    def _validate(
+        self, best: BestCandidate, champion: Champion | None, steps: int, failure: float
+    ) -> Validation:
+        network = best.candidate
+        seeds = self._schedule.validation
         levels = self._schedule.training_levels
         count = len(seeds)
         complete = True
@@ -134,32 +153,43 @@ class Validator:
         if levels is not None:  # these can be learnt by heart
             known = self._evaluator.play(network, levels[: len(seeds)], activity="Validating")
             training = float(mean_return(known)[0])
-        return validation._replace(frames=self._ticks - ticks, training=training, complete=complete)
+        return validation._replace(training=training, complete=complete)
 
     def conclude(self, progress: Progress) -> Progress:
         """The run as it ends, with its newest candidate validated. `progress` itself stays as it
         is, so that a run which is resumed goes on as if it had never stopped."""
         final = replace(progress)
-        best = progress.unvalidated
-        if best is None:
-            return final
+        finalists = [one for one in (progress.unvalidated, progress.rival) if one]
+        # There may be room for only one, so the likelier goes first.
+        finalists.sort(key=lambda one: -np.nan_to_num(one.training or 0, nan=-np.inf))
+        for best in finalists:
+            validation = self._conclude_with(best.greedy, final, progress.steps)
+            if best is finalists[0]:
+                unfinished = None if validation and validation.complete else best
+            if validation and self._may_gain_by_chance(best, validation):
+                self._conclude_with(best, final, progress.steps)
+            final.unvalidated = unfinished
+        return final
+
+    def _conclude_with(self, best: BestCandidate, final: Progress, steps: int) -> Validation | None:
+        """Validates a candidate as far as the budget allows, and has `final` take that."""
         failure = self._known_failure
         validation = None
         with suppress(OutOfBudget):
             if self._schedule.fixed:
-                final.take_validation(best, self._play_exact(best.candidate))
-                return final
+                final.take_validation(best, validation := self._play_exact(best.candidate))
+                return validation
             count = len(self._schedule.validation)
             if self._step_share:
                 self._returns_in_heats(best.candidate, min(count, FEWEST_EPISODES), Deadline())
-                count, _ = self._affordable(best.candidate, progress.steps, failure)
+                count, _ = self._affordable(best.candidate, steps, failure)
             returns = self._returns_in_heats(best.candidate, count, Deadline())
             validation = self._result(returns, best, failure)
         if validation is None and self._player is best.candidate and len(self._played):
-            validation = self._partial_result(self._played["reward"], progress.champion)
+            validation = self._partial_result(self._played["reward"], final.champion)
         if validation:
             final.take_validation(best, validation)
-        return final
+        return validation
 
     def rescore(self, progress: Progress) -> bool:
         """Scores the champion again, since the environment may have been edited. Returns whether
@@ -180,6 +210,8 @@ class Validator:
         if changed:
             self._pacer = Pacer(self._pace)
             self._known_failure = math.nan
+            if champion.learner:
+                progress.learner_scores = {champion.learner: validation.fitness}
         else:
             validation = validation._replace(fitness=champion.fitness)
         progress.champion = replace(champion, validation=validation)
@@ -218,7 +250,12 @@ class Validator:
                 if champion and mean + error < champion.fitness - champion.validation.penalty:
                     return count, False
             count *= 2
-        return total, True
+        count = total
+        while not self._schedule.split and len(set(self._returns(network, count).tolist())) > 1:
+            if self._played["ticks"][:count].sum() >= FEWEST_STEPS:
+                break
+            count *= 2
+        return count, True
 
     def _play_exact(self, network: Networks) -> Validation:
         outcomes = self._evaluator.play(network, self._schedule.validation)
@@ -257,7 +294,7 @@ class Validator:
     def _result(
         self, returns: np.ndarray, of: BestCandidate | Champion, failure: float
     ) -> Validation:
-        solves = len(returns) == len(self._schedule.validation) and self._is_above_threshold(
+        solves = len(returns) >= len(self._schedule.validation) and self._is_above_threshold(
             returns, failure
         )
         if solves:  # the best of many tries on the same episodes is a little lucky too
@@ -269,7 +306,7 @@ class Validator:
     def _partial_result(self, returns: np.ndarray, champion: Champion | None) -> Validation | None:
         """A validation that a budget has cut short. It counts if it leads by more than noise."""
         failure = self._known_failure
-        complete = len(returns) == len(self._schedule.validation)
+        complete = len(returns) >= len(self._schedule.validation)
         validation = self._summary(returns, failure)._replace(complete=complete)
         if complete or champion is None:
             return validation
@@ -284,7 +321,7 @@ class Validator:
         """The returns of the first `count` validation episodes. None is played twice in a row."""
         known = self._played if self._player is network else np.zeros(0, OUTCOME)
         if len(known) < count:
-            seeds = self._schedule.validation[len(known) : count]
+            seeds = self._schedule.validation_seeds(count)[len(known) :]
             try:
                 new = self._evaluator.play(network, seeds, activity="Validating")[0]
             except OutOfSteps as error:

@@ -11,7 +11,7 @@ import numpy as np
 
 from neuroevo.network import Networks
 from neuroevo.network.controls import Controls
-from neuroevo.network.kinds import find_kind
+from neuroevo.network.kinds import read_network, stored_network
 from neuroevo.network.policy.masks import read_mask
 from neuroevo.network.policy.normalisers import freeze_statistics
 from neuroevo.network.policy.policy import Policy
@@ -44,6 +44,8 @@ class Agent:
         spec: the environment that it was trained on. `spec.name` is the name, and `spec.args` has
             the arguments.
         algorithm: the name of the algorithm that trained it.
+        learner: the algorithm that made it. That differs from `algorithm` only after `auto`.
+        samples: whether it draws its choices by chance. Otherwise it takes the likeliest.
         generation: the generation in which it was found.
         fitness: its mean return in the final test, or in validation if it has had no test.
         standard_error: the standard error of that test's mean.
@@ -65,6 +67,7 @@ class Agent:
     decision_interval: int
     max_ticks: int
     algorithm: str
+    race_winner: str = ""  # the learner that made it, if its algorithm is a race
     # The limit that the environment declared in training: 0 for none, and None if unknown.
     declared_ticks: int | None = None
     level_count: int | None = None  # how many levels its run had, if known; a file keeps only a few
@@ -80,9 +83,14 @@ class Agent:
     achievement: str = ""
     test_seeds: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int64))
 
-    def reset(self) -> None:
-        """Clears the agent's memory. Call it at the start of each episode."""
-        self.policy.reset()
+    def reset(self, seed: int | None = None) -> None:
+        """Clears the agent's memory. Call it at the start of each episode.
+
+        Args:
+            seed: fixes the luck of an agent that `samples`. Give it the seed of the environment's
+                `reset`, and it plays just as in `evaluate`. By default it is the last seed plus 1.
+        """
+        self.policy.reset(int(self.policy.seeds[0]) + 1 if seed is None else int(seed) % 2**62)
 
     def act(self, observation: Any, info: Mapping[str, Any] | None = None) -> Any:
         """Chooses the action for one step. Call it at every step, whatever the decision interval.
@@ -119,6 +127,16 @@ class Agent:
         return Policy(self.network, self.controls, self.inputs)
 
     @property
+    def learner(self) -> str:
+        """The algorithm that made it."""
+        return self.race_winner or self.algorithm
+
+    @property
+    def samples(self) -> bool:
+        """Whether it draws its choices by chance."""
+        return self.network.samples
+
+    @property
     def inputs(self) -> int:
         """The number of values in a flattened observation."""
         return sum(part["size"] for part in self.observations)
@@ -147,6 +165,7 @@ class Agent:
             network=champion.candidate,
             generation=champion.generation,
             species=champion.species,
+            race_winner=champion.learner,
             validation_fitness=champion.fitness,
             fitness=champion.fitness,
             achievement=champion.validation.achievement,
@@ -170,8 +189,7 @@ class Agent:
         """The agent as plain values and arrays, as its file stores it."""
         tree = {name: getattr(self, name) for name in self.__dataclass_fields__}
         spec = self.spec.model_copy(update={"levels": self.spec.levels[:MAX_STORED_LEVELS]})
-        network = {"kind": self.network.kind, **self.network.to_arrays()}
-        return tree | {"network": network, "spec": spec.model_dump()}
+        return tree | {"network": stored_network(self.network), "spec": spec.model_dump()}
 
     @classmethod
     def read(cls, path: Path) -> "Agent":
@@ -204,6 +222,7 @@ class Agent:
             decision_interval=interval,
             max_ticks=max_ticks,
             algorithm=str(tree["algorithm"]),
+            race_winner=_printable(tree.get("race_winner", "")),
             declared_ticks=None if tree["declared_ticks"] is None else int(tree["declared_ticks"]),
             level_count=None if tree["level_count"] is None else int(tree["level_count"]),
             generation=int(tree["generation"]),
@@ -215,7 +234,7 @@ class Agent:
             fitness=float(tree["fitness"]),
             standard_error=float(tree["standard_error"]),
             test_seeds=stored_array(tree, "test_seeds", np.int64).clip(0),
-            achievement="".join(filter(str.isprintable, str(tree.get("achievement", ""))[:100])),
+            achievement=_printable(tree.get("achievement", "")),
         )
 
     def __repr__(self) -> str:
@@ -235,6 +254,5 @@ def _stored_digests(tree: Mapping[str, Any], name: str) -> np.ndarray | None:
     return None if tree["trained_levels"] is None else stored_array(tree, name, np.uint64)
 
 
-def read_network(stored: Mapping[str, Any], inputs: int, outputs: int) -> Networks:
-    """A stored network of any kind, checked against its numbers of inputs and outputs."""
-    return find_kind(stored["kind"]).read(stored, inputs, outputs)
+def _printable(stored: Any) -> str:
+    return "".join(filter(str.isprintable, str(stored)[:100]))

@@ -11,6 +11,7 @@ from neuroevo.runs import archive
 from neuroevo.runs.agent import Agent
 from neuroevo.runs.folder import Run
 from neuroevo.search.progress import BestCandidate, Champion, Progress, Validation
+from neuroevo.search.registry import ALGORITHMS
 from neuroevo.search.strategy import Strategy, stored_array, stored_count
 from neuroevo_envs.errors import InputError
 
@@ -40,9 +41,10 @@ def write_checkpoint(
         stored["validation"] = {
             name: getattr(champion.validation, name) for name in ("solves", "penalty", "returns")
         }
-    if best := progress.unvalidated:
-        agent = blueprint.with_champion(Champion.of(best, Validation(math.nan)))
-        stored["unvalidated"] = {"agent": agent.to_tree(), "training": best.training}
+    for name in ("unvalidated", "rival"):
+        if best := getattr(progress, name):
+            agent = blueprint.with_champion(Champion.of(best, Validation(math.nan)))
+            stored[name] = {"agent": agent.to_tree(), "training": best.training}
     file = run.checkpoints.file(progress.generation)
     archive.save(file, "checkpoint", {"progress": stored, **states})
     archive.remove(run.unsaved_mark)
@@ -94,9 +96,9 @@ def rewind(run: Run, checkpoint: Checkpoint) -> None:
     """Removes the rows, champions and checkpoints that were written after this checkpoint."""
     generation = checkpoint.progress.generation
     champion = checkpoint.progress.champion
-    for table in (run.history, run.details):
-        table.rows(generation)  # both are checked before either is changed
-    for table in (run.history, run.details):
+    for table in run.tables:
+        table.rows(generation)  # all are checked before any is changed
+    for table in run.tables:
         table.rewind(generation)
     for series, last in (
         (run.best, champion.generation if champion else 0),
@@ -140,13 +142,24 @@ def _read_progress(stored: Mapping[str, Any]) -> tuple[Progress, Agent]:
             returns=stored_array(stored["validation"], "returns", np.float64),
             achievement=agent.achievement,
         )
-        progress.champion = Champion(agent.network, agent.generation, agent.species, validation)
-    if (newest := stored["unvalidated"]) is not None:
-        agent = Agent.from_tree(newest["agent"])
-        agents.append(agent)
-        training = None if newest["training"] is None else float(newest["training"])
-        progress.unvalidated = BestCandidate(
-            agent.network, 0, progress.generation, agent.species, training
+        progress.champion = Champion(
+            agent.network, agent.generation, agent.species, validation, agent.race_winner
         )
+    if stored["unvalidated"] is not None:
+        progress.unvalidated, agent = _read_candidate(stored["unvalidated"])
+        agents.append(agent)
         progress.overdue = bool(stored["overdue"])
+    scores = dict(stored.get("learner_scores", {}))
+    progress.learner_scores = {name: float(scores[name]) for name in ALGORITHMS if name in scores}
+    if stored.get("rival") is not None:
+        progress.rival, _ = _read_candidate(stored["rival"])
     return progress, agents[0]
+
+
+def _read_candidate(stored: Mapping[str, Any]) -> tuple[BestCandidate, Agent]:
+    agent = Agent.from_tree(stored["agent"])
+    training = None if stored["training"] is None else float(stored["training"])
+    best = BestCandidate(
+        agent.network, 0, agent.generation, agent.species, training, agent.race_winner
+    )
+    return best, agent

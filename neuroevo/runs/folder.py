@@ -21,7 +21,7 @@ from neuroevo.runs.archive import (
     reading,
     writing,
 )
-from neuroevo.runs.history import DETAILS, HISTORY, Table
+from neuroevo.runs.history import DETAILS, HISTORY, RACE, Table
 from neuroevo.runs.migrations import ENV_OPTIONS_1, SETTINGS_2
 from neuroevo.runs.outputs import check_folder
 from neuroevo.settings import Settings, validate
@@ -61,6 +61,7 @@ class Run:
         self.earlier_settings = Series(self.path / "past", ".json")
         self.history = Table(self.path / "history.csv", HISTORY)
         self.details = Table(self.path / "details.csv", DETAILS)
+        self.race = Table(self.path / "race.csv", RACE)
 
     @classmethod
     def open(cls, path: PathLike) -> "Run":
@@ -74,6 +75,11 @@ class Run:
                 "Give a folder that `neuroevo train` made."
             )
         return run
+
+    @property
+    def tables(self) -> list[Table]:
+        """Those that it has."""
+        return [self.history, self.details, *[self.race] * self.race.path.exists()]
 
     @classmethod
     def create(
@@ -103,6 +109,8 @@ class Run:
             staged.write_settings(settings)
             staged.history.create()
             staged.details.create()
+            if settings.algorithm == "auto":
+                staged.race.create()
             if init:
                 init.save(staged.init_file)
             task = {"spec": spec.model_dump(), "rules_version": rules_version}

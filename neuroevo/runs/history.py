@@ -1,4 +1,4 @@
-"""A run's two tables, with a row a generation: `history.csv` and `details.csv`."""
+"""A run's tables, with a row a generation: `history.csv`, `details.csv` and `race.csv`."""
 
 import csv
 import io
@@ -24,6 +24,8 @@ HISTORY = (
 # `training` and `validation` are empty for a generation that was not validated on other episodes.
 # `members` has `species:size` for each species, with spaces between them.
 DETAILS = ("generation", "champion", "training", "validation", "nodes", "links", "members")
+# Only a race has this one. After the generation, it has the fields of a `Standing`.
+RACE = ("generation", "learner", "steps", "return")
 
 
 def history_row(generation: Generation) -> tuple[Any, ...]:

@@ -47,6 +47,8 @@ class Recorder:
         """Notes a generation's rows and any new champion, in memory until the next `write`."""
         self._run.history.waiting.append(history_row(generation))
         self._run.details.waiting.append(details_row(generation))
+        if generation.standing:
+            self._run.race.waiting.append((generation.number, *generation.standing))
         self._note_champion(self._progress)
 
     def amend(self, validation: Validation) -> None:
@@ -69,8 +71,8 @@ class Recorder:
         """Saves all that has been noted, and a checkpoint."""
         run = self._run
         progress = self._progress
-        run.history.flush()
-        run.details.flush()
+        for table in run.tables:
+            table.flush()
         self._save_kept_champions()
         write_checkpoint(run, progress, self._blueprint, self._states())
         if progress.champion:

@@ -45,6 +45,16 @@ def in_shares(work: Callable[[slice], Result], threads: int) -> list[Result]:
     return results
 
 
+def side_by_side(first: Callable[[], None], second: Callable[[], None], threads: int) -> None:
+    """Makes both calls, and at once if there is more than one thread."""
+    future = _helpers().submit(second) if threads > 1 else None
+    first()
+    if future:
+        future.result()
+    else:
+        second()
+
+
 @cache
 def _helpers() -> ThreadPoolExecutor:
     """The threads that work beside the caller's. They are kept from one call to the next."""

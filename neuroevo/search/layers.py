@@ -15,17 +15,16 @@ MAX_POPULATION_BYTES = 2 * 1024**3
 TYPICAL_ACTIVE_INPUTS = 32
 
 Width = Annotated[int, Field(ge=1, le=4096)]
+Hidden = Annotated[int, Field(ge=0, le=4096)] | Annotated[list[Width], Field(max_length=32)]
 
 
 class LayerSettings(StrictSettings):
     """The settings under `es.` that hold for every strategy with fixed layers."""
 
-    hidden: Annotated[int, Field(ge=0, le=4096)] | Annotated[list[Width], Field(max_length=32)] = (
-        Field(
-            default=16,
-            description="Hidden units of any fixed network: 0 for a linear one, a width, or a "
-            "list of widths",
-        )
+    hidden: Hidden = Field(
+        default=16,
+        description="Hidden units of any fixed network: 0 for a linear one, a width, or a list of "
+        "widths",
     )
     memory: int = Field(
         default=0,

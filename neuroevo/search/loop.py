@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from neuroevo.network.kinds import sampling
 from neuroevo.runtime.clock import Clock, OutOfBudget
 from neuroevo.runtime.interrupts import Interrupts, asked_to_finish
 from neuroevo.search.checkpointing import Checkpointer
@@ -58,6 +59,11 @@ class Scores(NamedTuple):
     in_returns: bool = True  # false if fitness has another scale than validation, as in a drill
     steps: int = 0  # as a budget counts them, with those that a cache has spared
     penalties: np.ndarray | float = 0.0  # that only break ties
+    samples: bool = False  # whether the candidates, which are networks, chose by chance
+
+    def players(self, candidates: Any) -> Any:
+        """The generation's candidates, as they played."""
+        return sampling(candidates) if self.samples else candidates
 
     @property
     def ranked(self) -> np.ndarray:
@@ -118,7 +124,8 @@ def search(
             index = strategy.best_candidate(scores.ranked)
             training = float(scores.fitness[index]) if scores.in_returns else None
             own_species = int(species[index]) if len(species) else 0
-            best = BestCandidate(candidates, index, number, own_species, training)
+            players = scores.players(candidates)
+            best = BestCandidate(players, index, number, own_species, training, strategy.learner)
             validation = None
             mishap = None
             try:
@@ -128,8 +135,7 @@ def search(
             with interrupts.held():
                 checkpointer.has_unsaved = False  # a strategy that fails halfway must not be saved
                 strategy.tell(scores.ranked, scores.info)
-                progress.generation = number
-                progress.unvalidated = best
+                progress.take_generation(best)
                 progress.overdue = mishap is not None
                 progress.evaluations += len(scores.fitness)
                 progress.frames += scores.frames
@@ -138,6 +144,7 @@ def search(
                     progress.take_validation(best, validation)
                 progress.seconds = seconds_before + clock.seconds
                 generation = _record(progress, best, scores, species, validation, unit)
+                generation = generation._replace(standing=strategy.standing)
                 checkpointer.after(generation)
             if mishap and not isinstance(mishap, OutOfBudget):
                 raise mishap

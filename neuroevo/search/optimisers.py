@@ -8,23 +8,33 @@ import numpy as np
 from neuroevo.network.scratch import scratch
 from neuroevo.runtime.threads import SHARES, in_shares
 from neuroevo.search.strategy import stored_array, stored_count
-from neuroevo_envs.jit import kernel
+from neuroevo_envs.jit import inline, kernel
 
 MOMENTUM = 0.9
 VARIANCE_MOMENTUM = 0.999
+MOMENT_GAIN = np.float32(1 - MOMENTUM)
+VARIANCE_GAIN = np.float32(1 - VARIANCE_MOMENTUM)
 EPSILON = np.float32(1e-8)
 THREADED_WEIGHTS = 20_000  # fewer are updated sooner than a thread wakes
 
 
 class _Rates(NamedTuple):
     gradient_scale: np.float32
-    moment_gain: np.float32
-    variance_gain: np.float32
     moment_bias: np.float32
     variance_bias: np.float32
     learning_rate: np.float32
     weight_decay: np.float32
     average_gain: np.float32
+
+
+class Descent(NamedTuple):
+    """Some steps of an `Adam`, for compiled code to take with `take_step`."""
+
+    weights: np.ndarray
+    moment: np.ndarray
+    variance: np.ndarray
+    biases: np.ndarray  # float32 (steps, 2): of the moment and the variance
+    learning_rate: np.float32
 
 
 class Adam:
@@ -58,8 +68,6 @@ class Adam:
         self.steps += 1
         rates = _Rates(
             gradient_scale=np.float32(scale),
-            moment_gain=np.float32(1 - MOMENTUM),
-            variance_gain=np.float32(1 - VARIANCE_MOMENTUM),
             moment_bias=np.float32(1 - MOMENTUM**self.steps),
             variance_bias=np.float32(1 - VARIANCE_MOMENTUM**self.steps),
             learning_rate=np.float32(learning_rate),
@@ -79,6 +87,14 @@ class Adam:
         else:
             in_shares(update, self._threads)
         self.average = average
+
+    def descent(self, steps: int, learning_rate: float) -> Descent:
+        """Hands out the next so many steps. They have no weight decay, and leave `average` be."""
+        numbers = self.steps + 1 + np.arange(steps)[:, None]
+        self.steps += steps
+        biases = (1 - np.array([MOMENTUM, VARIANCE_MOMENTUM]) ** numbers).astype(np.float32)
+        arrays = self.weights, self._moment, self._variance
+        return Descent(*arrays, biases, np.float32(learning_rate))
 
     def state(self, name: str) -> dict[str, Any]:
         """All that it needs in order to go on, with the weights under this name."""
@@ -117,14 +133,35 @@ def _update(
     for part in gradients:
         for index in range(len(total)):
             total[index] += part[index] * rates.gradient_scale
-    for index in range(len(total)):
-        gradient = total[index]
-        moment[index] += rates.moment_gain * (gradient - moment[index])
-        variance[index] += rates.variance_gain * (gradient * gradient - variance[index])
-    for index in range(len(total)):
-        deviation = np.sqrt(variance[index] / rates.variance_bias) + EPSILON
-        direction = moment[index] / rates.moment_bias / deviation
-        weights[index] += rates.learning_rate * (direction - rates.weight_decay * weights[index])
+    _climb(total, np.float32(1), rates, weights, moment, variance)
     for index in range(len(total)):
         lag = weights[index] - old_average[index]
         average[index] = old_average[index] + rates.average_gain * lag
+
+
+@inline
+def take_step(descent: Descent, step: int, gradient: np.ndarray, scale: np.float32) -> None:
+    """Takes the step with this number, along `scale` times the gradient."""
+    biases = descent.biases[step]
+    unused = np.float32(0)
+    rates = _Rates(unused, biases[0], biases[1], descent.learning_rate, unused, unused)
+    _climb(gradient, scale, rates, descent.weights, descent.moment, descent.variance)
+
+
+@inline
+def _climb(
+    gradient: np.ndarray,
+    scale: np.float32,
+    rates: _Rates,
+    weights: np.ndarray,
+    moment: np.ndarray,
+    variance: np.ndarray,
+) -> None:
+    for index in range(len(weights)):
+        slope = gradient[index] * scale
+        moment[index] += MOMENT_GAIN * (slope - moment[index])
+        variance[index] += VARIANCE_GAIN * (slope * slope - variance[index])
+    for index in range(len(weights)):
+        deviation = np.sqrt(variance[index] / rates.variance_bias) + EPSILON
+        direction = moment[index] / rates.moment_bias / deviation
+        weights[index] += rates.learning_rate * (direction - rates.weight_decay * weights[index])

@@ -1,12 +1,13 @@
 """The state of a search, and the record of a generation that callbacks get."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from neuroevo.network.kinds import sampling
 from neuroevo.search.strategy import stored_count
 
 _COUNTERS = ("generation", "evaluations", "frames")
@@ -21,12 +22,28 @@ class BestCandidate:
     generation: int
     species: int
     training: float | None = None  # its fitness, if that is on the scale of validation
+    learner: str = ""  # that made it, in a race
 
     @cached_property
     def candidate(self) -> Any:
         """The candidate itself. Of a batch of networks, that is a batch of one."""
         batch = self.candidates
         return batch.select([self.index]) if hasattr(batch, "select") else batch[self.index]
+
+    @cached_property
+    def greedy(self) -> "BestCandidate":
+        """The same network, which always takes its likeliest action."""
+        if not self.candidate.samples:
+            return self
+        return replace(self, candidates=sampling(self.candidate, False), index=0)
+
+
+class Standing(NamedTuple):
+    """How one learner of a race stands after a generation of its own."""
+
+    learner: str
+    steps: int  # that it has had so far, without validation
+    score: float  # the return of its best guess, in this generation's training
 
 
 class Validation(NamedTuple):
@@ -41,6 +58,7 @@ class Validation(NamedTuple):
     returns: np.ndarray = np.zeros(0)  # of the validation episodes that were played
     complete: bool = True  # false if it gave up early on a hopeless candidate
     achievement: str = ""  # in the game's own terms, such as "gets 63% of the way"
+    is_greedy: bool = False  # whether this is of the `greedy` form of a candidate that samples
 
     @property
     def standing(self) -> tuple[bool, bool, float]:
@@ -57,11 +75,13 @@ class Champion:
     generation: int
     species: int
     validation: Validation
+    learner: str = ""
 
     @classmethod
     def of(cls, best: BestCandidate, validation: Validation) -> "Champion":
         """A generation's best candidate as the champion."""
-        return cls(best.candidate, best.generation, best.species, validation)
+        candidate = (best.greedy if validation.is_greedy else best).candidate
+        return cls(candidate, best.generation, best.species, validation, best.learner)
 
     @property
     def fitness(self) -> float:
@@ -82,6 +102,8 @@ class Progress:
     solved_generation: int | None = None  # the first whose best candidate solved the task
     unvalidated: BestCandidate | None = None  # the last generation's, unless validated in full
     overdue: bool = False  # its validation was due, but was cut short
+    rival: BestCandidate | None = None  # in a race, the other learner's `unvalidated`
+    learner_scores: Mapping[str, float] = field(default_factory=dict)  # each one's best validation
 
     @classmethod
     def from_counters(cls, stored: Mapping[str, Any]) -> "Progress":
@@ -104,6 +126,15 @@ class Progress:
         if champion := self.champion:
             self.champion = replace(champion, validation=champion.validation._replace(solves=False))
 
+    def take_generation(self, best: BestCandidate) -> None:
+        """Counts a generation, whose best candidate is not validated yet."""
+        if self.unvalidated and self.unvalidated.learner != best.learner:
+            self.rival = self.unvalidated
+        elif self.rival and self.rival.learner == best.learner:
+            self.rival = None
+        self.generation = best.generation
+        self.unvalidated = best
+
     def take_validation(self, best: BestCandidate, validation: Validation) -> None:
         """Counts a validation's steps, and makes its candidate the champion if it is the best
         yet."""
@@ -111,6 +142,8 @@ class Progress:
         self.steps += validation.frames
         self.unvalidated = None if validation.complete else best
         self.overdue = False
+        if best.learner and validation.fitness > self.learner_scores.get(best.learner, -np.inf):
+            self.learner_scores = {**self.learner_scores, best.learner: validation.fitness}
         if self.champion is None or validation.standing > self.champion.validation.standing:
             self.champion = Champion.of(best, validation)
         if validation.solves and not self.solved:
@@ -137,6 +170,8 @@ class Generation(NamedTuple):
         unit: "generation", or "step" where nothing evolves.
         overdue: whether its validation was due, but was cut short.
         in_returns: false if `fitness` has another scale than the champion's, as in a drill.
+        standing: None, or with `auto` the `learner` whose generation this was, the `steps` that
+            it has had, and its `score` in training.
     """
 
     number: int
@@ -156,3 +191,4 @@ class Generation(NamedTuple):
     unit: str = "generation"
     overdue: bool = False
     in_returns: bool = True
+    standing: Standing | None = None

@@ -4,20 +4,24 @@ import pkgutil
 from collections.abc import Mapping, Sequence
 from enum import Enum, auto
 from functools import cache
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple
 
+import numpy as np
 from pydantic import BaseModel
 
 from neuroevo.network import Networks
+from neuroevo.network.controls import DECODER
 from neuroevo.network.dense.backward import Differentiable
 from neuroevo.network.policy.actor import Learner
 from neuroevo.search.strategy import Strategy
 
 # By the name that `--algorithm` takes. A strategy's own settings are under that name too.
 ALGORITHMS = {
+    "auto": "neuroevo.search.race:Race",
     "neat": "neuroevo.search.neat.strategy:Neat",
     "es": "neuroevo.search.es.strategy:NetworkEs",
     "ars": "neuroevo.search.ars.strategy:Ars",
+    "ppo": "neuroevo.search.gradient.ppo:Ppo",
     "a2c": "neuroevo.search.gradient.a2c:A2c",
     "cma": "neuroevo.search.cma.strategy:Cma",
     "neat-python": "neuroevo.search.neat_python.algorithm:NeatPythonAlgorithm",
@@ -36,6 +40,7 @@ class Brief(NamedTuple):
     switches: Sequence[int] = ()  # inputs that announce different rules
     start: Networks | None = None  # a network to set out from
     chooses: bool = False  # whether actions are choices or switches, not amounts
+    decoders: np.ndarray = np.zeros(0, DECODER)  # of an environment's actions; empty without one
 
 
 class Need(Enum):
@@ -50,9 +55,13 @@ class Lesson(NamedTuple):
     """What a strategy that needs TRAJECTORIES asks of a generation."""
 
     network: Differentiable  # the one to play
+    log_deviations: np.ndarray  # float32: of each amount
     learner: Learner  # each actor gets a copy, and the strategy gets those back as `learners`
     decisions: int  # to make in all
-    retries: int  # how often to go back to shortly before a loss, where that can be done
+    retries: int = 0  # how often to go back to shortly before a loss, where that can be done
+    # If it wants whole episodes: how long one usually is, and what all together may take.
+    episode_decisions: float | None = None
+    most_decisions: int = 0
 
 
 class NetworkStrategy(Strategy):
@@ -69,6 +78,7 @@ class NetworkStrategy(Strategy):
     can_resume = True
     compile_ahead: str | None = None  # a module that, if run, compiles what `tell` needs
     breeding: Any = None  # how the last `tell` made the next generation, if it keeps that
+    contestants: Mapping[str, "NetworkStrategy"] = {}  # by name, if it is a race between several
 
     def episodes(self) -> int:
         """How many each candidate of this generation is to play, if it needs EPISODES."""
@@ -90,7 +100,7 @@ class NetworkStrategy(Strategy):
         return {}
 
     @classmethod
-    def stand_in(cls, brief: Brief, settings: Any) -> Self | None:
+    def stand_in(cls, brief: Brief, settings: Any) -> "NetworkStrategy | None":
         """A tiny search that makes it compile what it needs, if it needs anything."""
         return None
 
@@ -99,6 +109,12 @@ class NetworkStrategy(Strategy):
 def find_algorithm(name: str) -> type[NetworkStrategy]:
     """The class that `ALGORITHMS` lists under this name."""
     return pkgutil.resolve_name(ALGORITHMS[name])
+
+
+def how_it_learns(name: str) -> str:
+    """An algorithm's name, and whether it evolves its networks."""
+    by_gradient = name in ALGORITHMS and find_algorithm(name).need is Need.TRAJECTORIES
+    return f"{name} ({'a gradient' if by_gradient else 'evolution'})"
 
 
 def algorithms_that_read(setting: str) -> list[str]:

@@ -44,6 +44,7 @@ class RunSettings(StrictSettings):
 #                 candidates), and some of what was observed (trials, glimpses, inputs)
 #   returns, lengths, first_rewards  (candidates, episodes): of each episode
 #   input_sums    float64 (3, inputs): of the powers 0, 1 and 2 of the inputs that were observed
+#   steps         that the generation took
 #   gradient      an estimate of fitness's gradient, of any scale
 #   learners      the copies of a `Lesson`'s learner, each with what it has made of one actor's play
 Info = Mapping[str, Any]
@@ -52,6 +53,10 @@ NO_INFO: Info = MappingProxyType({})
 
 class Strategy:
     """Proposes candidates, and learns from their fitness, of which more is better."""
+
+    # In a race: the learner whose turn it is, and the `Standing` of the one that was told last.
+    learner = ""
+    standing: Any = None
 
     def ask(self) -> Any:
         """This generation's candidates. Asking changes nothing, so a generation can be redone."""

@@ -144,7 +144,7 @@ def _for_slow_steps(environment: Environment, chosen: Mapping[str, Any]) -> Pres
     if has_amounts(environment.actions):  # these often settle on one constant push
         es["restart_generations"] = 100
     preset: Preset = {
-        "algorithm": "ars",
+        "algorithm": "auto",
         "by_algorithm": {"es": {"population": 42, "episodes": 1, "es": es}},
     }
     if chosen.get("es", {}).get("memory"):  # it is kept in hidden units
@@ -152,12 +152,14 @@ def _for_slow_steps(environment: Environment, chosen: Mapping[str, Any]) -> Pres
     share = VALIDATION_SHARE
     if environment.has_vector_form and not environment.maker.makes_vectors:
         # A step of a thousand lanes costs little more than one of ten. Validation has no lanes.
-        preset["by_algorithm"]["ars"] = {"population": 129, "episodes": 8}
+        for name in ("ars", "auto"):
+            preset["by_algorithm"][name] = {"population": 129, "episodes": 8}
         share = share / 20
     if "validation_episodes" not in chosen:
         preset["validation_share"] = share
-        # Actors have no lanes either, so their steps cost as much as validation's.
-        preset["by_algorithm"]["a2c"] = {"validation_share": VALIDATION_SHARE}
+        # Actors have few lanes or none, so their steps cost as much as validation's.
+        for name in ("a2c", "ppo", "auto"):
+            preset["by_algorithm"].setdefault(name, {})["validation_share"] = VALIDATION_SHARE
     return preset
 
 

@@ -195,7 +195,7 @@ class Recall:
         if breeding := strategy.breeding:
             self._breedings[generation] = breeding
             self._breedings.pop(generation - ANCESTRY_GENERATIONS - 1, None)
-        return Population(generation, networks, species, scores.fitness, best)
+        return Population(generation, scores.players(networks), species, scores.fitness, best)
 
     def _is_as_recorded(self, population: Population) -> bool:
         fitness = population.fitness

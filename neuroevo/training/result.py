@@ -33,6 +33,8 @@ class Result:
     seconds: float  # the time of training, without compiling
     algorithm: str  # the name of the run's algorithm
     learner: str  # the algorithm that made the champion
+    learner_scores: dict[str, float]  # with `auto`, the best validation score of each learner
+    samples: bool  # whether the champion draws its choices by chance
     solved_generation: int | None  # the generation that solved the task, if `solved`
     threshold: float | None  # the mean return that counts as solved, if there is one
     test_seeds: list[int]  # the seeds of the final test's episodes
@@ -62,7 +64,9 @@ class Result:
             frames=final.frames,
             seconds=final.seconds,
             algorithm=algorithm,
-            learner=algorithm,
+            learner=(final.champion and final.champion.learner) or algorithm,
+            learner_scores=dict(final.learner_scores),
+            samples=bool(final.champion and final.champion.candidate.samples),
             solved_generation=final.solved_generation if solved else None,
             threshold=threshold,
             test_seeds=tested.test_seeds.tolist() if tested else [],

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from neuroevo.network.policy.spaces import has_amounts
+from neuroevo.network.policy.spaces import has_amounts, make_decoders
 from neuroevo.rollout.environments.environment import Environment, make_spec, name_of, name_wrappers
 from neuroevo.rollout.environments.importing import import_named
 from neuroevo.rollout.environments.maker import Wrappers
@@ -16,6 +16,7 @@ from neuroevo.runs.agent import Agent
 from neuroevo.search.custom import PlugIn
 from neuroevo.search.registry import (
     ALGORITHMS,
+    SIGNED_OUTPUTS,
     Brief,
     NetworkStrategy,
     algorithms_that_read,
@@ -147,6 +148,7 @@ def brief_for(environment: Environment, init: Agent | None = None) -> Brief:
         switches=environment.switches,
         start=init.network if init else None,
         chooses=not has_amounts(environment.actions),
+        decoders=make_decoders(environment.actions, SIGNED_OUTPUTS),
     )
 
 

@@ -216,7 +216,9 @@ class Trainer:
             settings.validation_share,
         )
         if settings.evolved_share and not objective.evolves_levels:
-            log.warning("Levels do not evolve: that needs the platformer, and a2c or es.retakes.")
+            log.warning(
+                "Levels do not evolve: that needs the platformer, and a2c, ppo or es.retakes."
+            )
 
     def _rescore(self) -> None:
         before = self._progress.champion
@@ -263,7 +265,9 @@ class Trainer:
             if not progress.generation:
                 log.warning("The steps ran out in the first generation, so nothing has evolved.")
                 index = self._objective.best_of_unfinished()
-                self._best_of_unfinished = BestCandidate(self._strategy.ask(), index, 1, 0)
+                strategy = self._strategy
+                best = BestCandidate(strategy.ask(), index, 1, 0, learner=strategy.learner)
+                self._best_of_unfinished = best
         except OutOfTime:
             pass
 

@@ -10,7 +10,7 @@ from neuroevo.network.controls import Controls, decode
 from neuroevo.network.dense.backward import Differentiable, Tape, backward, record
 from neuroevo.network.dense.network import DenseNetworks, DenseShape
 from neuroevo.network.policy.masks import FREE, OFF, apply_mask
-from neuroevo.network.policy.sampling import action_gradients, add_noise, log
+from neuroevo.network.policy.sampling import Slopes, add_noise, log, log_likelihood
 from neuroevo.network.policy.spaces import make_decoders
 from neuroevo_envs.jit import kernel
 from neuroevo_envs.randomness import new_rng
@@ -72,7 +72,8 @@ def draw(decoders, outputs, mask, rng, actions, likelihoods, entropy):
         add_noise(decoders, noisy, rng)
         apply_mask(noisy, mask, noisy)
         decode(decoders, noisy, actions[index])
-        action_gradients(decoders, outputs, mask, actions[index], likelihoods[index], entropy)
+        slopes = Slopes(likelihoods[index], entropy, entropy[:0])
+        log_likelihood(decoders, outputs, entropy[:0], mask, actions[index], slopes)
 
 
 @pytest.mark.parametrize(

@@ -21,6 +21,7 @@ class PlainBackEnd(BackEnd):
             seed = int(job.seeds[column])
             note_episode(cursor, seed, row)
             policy = Policy(job.networks, job.controls, self.environment.inputs, [job.members[row]])
+            policy.reset(seed)
             episode = self.instance.start(seed, job.max_ticks)
             while not outcome["status"] and outcome["ticks"] < job.max_ticks:
                 action = policy.act(episode.flat_observation(), episode.mask())

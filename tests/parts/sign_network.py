@@ -16,6 +16,7 @@ from neuroevo_envs.jit import inline
 
 class SignNetworks(NamedTuple):
     weights: np.ndarray  # (networks, inputs, outputs)
+    samples: bool = False
 
     @property
     def kind(self):
@@ -26,7 +27,7 @@ class SignNetworks(NamedTuple):
         return len(self.weights)
 
     def select(self, members):
-        return SignNetworks(self.weights[np.asarray(members)])
+        return self._replace(weights=self.weights[np.asarray(members)])
 
     def new_memory(self):
         return (np.zeros(self.weights.shape[2]),)

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import neuroevo
-from neuroevo import InputError
+from neuroevo.network.controls import DECODER
 from neuroevo.search.gradient.a2c import A2c
 from neuroevo.search.registry import Brief
 from neuroevo.settings import Settings
@@ -16,7 +16,7 @@ from tests.helpers import history, play_episode
 def test_its_steps_are_those_of_a_plain_adam():
     own = {"weight_decay": 0.5, "decisions": 100}
     settings = Settings(a2c=own, es={"hidden": 3})
-    strategy = A2c(Brief(2, 2, chooses=True), settings)
+    strategy = A2c(Brief(2, 2, decoders=np.zeros(1, DECODER)), settings)
     weights, rng = strategy.state()["weights"].astype(float), np.random.default_rng(0)
     first, asked, moment, variance = strategy.ask(), weights.copy(), 0, 0
     for step in range(1, 31):
@@ -94,9 +94,3 @@ class OnlyOdd(gymnasium.Env):
 def test_it_obeys_masks_while_it_acts_by_chance():
     options = {"a2c": {"decisions": 64}, "decision_interval": 3, "workers": 1}
     assert neuroevo.train(OnlyOdd, algorithm="a2c", generations=30, **options).best_fitness == 10
-
-
-@pytest.mark.parametrize("env", ["Pendulum-v1", "double-pole"])
-def test_what_it_cannot_learn_is_refused(env):
-    with pytest.raises(InputError, match="needs discrete actions"):
-        neuroevo.train(env, algorithm="a2c")

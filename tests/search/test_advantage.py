@@ -11,7 +11,8 @@ from neuroevo.network.policy.actor import ACTOR_PASSES, Actor, Attempt, Trajecto
 from neuroevo.network.policy.policy import Policy
 from neuroevo.network.policy.prepared_call import PreparedCall
 from neuroevo.network.policy.spaces import make_decoders
-from neuroevo.search.gradient.advantage import GradientSum
+from neuroevo.search.gradient.advantage import Discounting
+from neuroevo.search.gradient.one_pass import GradientSum
 from neuroevo_envs.game import ENDED, RUNNING, TRUNCATED, WON
 from neuroevo_envs.randomness import new_rng
 
@@ -33,11 +34,13 @@ def test_the_gradient_is_that_of_generalised_advantages(status):
     weights = rng.normal(0, 0.5, SHAPE.size).astype(np.float32)
     observations, rewards = rng.normal(size=(6, 2)).astype(np.float32), rng.normal(size=6)
     controls = Controls(NOTHING, NOTHING, DECODERS, 1)
-    actor = Actor(Differentiable.of(SHAPE, weights), Trajectory.empty(SHAPE, controls), new_rng(0))
-    rates = SCALE, PENALTY, DISCOUNT, DECAY, ENTROPY, CRITIC
-    learner = GradientSum(SHAPE.size, SHAPE.outputs, *rates).for_one_actor()
+    network = Differentiable.of(SHAPE, weights)
+    actor = Actor(network, NOTHING, Trajectory.empty(SHAPE, controls), new_rng(0))
+    rates = Discounting(DISCOUNT, DECAY, SCALE, PENALTY), ENTROPY, CRITIC
+    learner = GradientSum(SHAPE.size, SHAPE.outputs, 0, *rates).for_one_actor(6)
     policy = Policy(actor, controls, 2, passes=ACTOR_PASSES)
-    attempt = Attempt(actor, learner, DECODERS, policy.action, policy.masks[0], False)
+    latest = policy.outputs[0], policy.action, policy.masks[0]
+    attempt = Attempt(actor, learner, DECODERS, *latest, False)
     end_decision = PreparedCall(decision_ender(learner.learn), attempt)
     actions = []
     for step in range(6):

@@ -28,7 +28,7 @@ def test_an_unread_setting_is_refused_with_a_flag_that_works(env, options, setti
     ("env", "options", "default"),
     [
         ("runner", {"es": {"hidden": [8]}, "a2c": {"entropy": 0}}, "a2c"),
-        ("CartPole-v1", {"population": 9, "es": {"hidden": 4}}, "ars"),
+        ("CartPole-v1", {"population": 9, "es": {"hidden": 4}, "ars": {"step": 1}}, "auto"),
         ("cartpole", {"population": 9, "episodes": 2, "neat": {"add_link": 2}}, "neat"),
     ],
 )

@@ -70,6 +70,20 @@ class Differentiable(NamedTuple):
 
 
 @inline
+def refresh_transposed(network: Differentiable) -> None:
+    """Brings `transposed` up to date, after `weights` has changed."""
+    shape = network.shape
+    for layer in range(len(shape.widths)):
+        width = shape.widths[layer]
+        height = shape.widths[layer - 1] if layer else shape.memory
+        source = network.weights[network.starts[layer] + (0 if layer else shape.inputs * width) :]
+        target = network.transposed[network.transposed_starts[layer] :]
+        for column in range(shape.outputs if layer == len(shape.widths) - 1 else width):
+            for row in range(height):
+                target[np.uint64(column * height + row)] = source[np.uint64(row * width + column)]
+
+
+@inline
 def record(
     network: Differentiable,
     memory: DenseMemory,
@@ -80,6 +94,14 @@ def record(
 ) -> int:
     """A forward pass that is written to the tape. Returns where its outputs start in the units."""
     count = gather_terms(network.shape, memory, observation, controls)
+    return record_terms(network, memory, count, tape, step)
+
+
+@inline
+def record_terms(
+    network: Differentiable, memory: DenseMemory, count: int, tape: Tape, step: int
+) -> int:
+    """As `record`, once the first layer's `count` terms are listed in `memory`."""
     end = tape.ends[step]
     rows = tape.rows[end:]
     terms = tape.terms[end:]

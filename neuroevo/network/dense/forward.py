@@ -25,7 +25,13 @@ MASK_BITS = 64
 @inline
 def reset_state(networks: DenseNetworks, index: int, memory: DenseMemory) -> None:
     """Clears the network's memory units, before an episode."""
-    for unit in range(networks.shape.memory):
+    clear_memory(networks.shape, memory)
+
+
+@inline
+def clear_memory(shape: DenseShape, memory: DenseMemory) -> None:
+    """Sets the units that a network of this shape remembers to zero."""
+    for unit in range(shape.memory):
         memory.units[unit] = 0
 
 
@@ -97,6 +103,13 @@ def gather_terms(
             memory.terms[np.uint64(count)] = readable((observation[at] - shift[at]) * scale[at])
             count += 1
             lanes &= lanes - 1
+    return add_own_terms(shape, memory, count)
+
+
+@inline
+def add_own_terms(shape: DenseShape, memory: DenseMemory, count: int) -> int:
+    """Lists the memory units and the bias after `count` inputs' terms. Returns the new count."""
+    width = shape.widths[0]
     for unit in range(shape.memory + 1):
         memory.rows[np.uint64(count + unit)] = (shape.inputs + unit) * width
         memory.terms[np.uint64(count + unit)] = memory.units[unit]

@@ -100,6 +100,7 @@ class DenseNetworks(NamedTuple):
     experts: np.ndarray  # int64 (networks, switches + 1): rows of `weights`
     switches: np.ndarray  # int64: cells of the observation
     shape: DenseShape
+    samples: bool = False
 
     @classmethod
     def of(cls, vectors: np.ndarray, shape: DenseShape) -> "DenseNetworks":

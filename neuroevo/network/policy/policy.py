@@ -10,10 +10,12 @@ from neuroevo.network.controls import Controls, decode, readable
 from neuroevo.network.kinds import Passes, passes_of
 from neuroevo.network.policy.masks import FREE, apply_mask
 from neuroevo.network.policy.prepared_call import PreparedCall
+from neuroevo.network.policy.sampling import add_noise, seed_noise, spread_amounts
 from neuroevo_envs.jit import bind, copy_into, inline, kernel
 
 # Of large observations, only some are counted into the sums: about so many values a step.
 COUNTED_VALUES = 32
+NO_SPREAD = np.zeros(0, np.float32)
 
 # `bind` replaces this with the decision of a kind of network.
 decide: Any = None
@@ -28,7 +30,10 @@ class _Lanes(NamedTuple):
     input_sums: np.ndarray
     counting_stride: int  # in ticks; 0 if inputs are not counted
     masked_outputs: np.ndarray
+    log_deviations: np.ndarray
+    rng: np.ndarray
     members: np.ndarray
+    seeds: np.ndarray
     playing: np.ndarray
     remembered: np.ndarray  # empty for a single lane, whose network keeps `memory` to itself
     observations: np.ndarray
@@ -42,6 +47,7 @@ class Policy:
 
     Attributes:
         members: int64 (lanes,): the network that plays each lane.
+        seeds: int64 (lanes,): of each lane's episode. They fix the luck of networks that sample.
         playing: bool (lanes,): a lane that is set to false keeps its last outputs.
         observations, masks, outputs, actions: a row for each lane. A mask has a value for each
             output, and an action is flat.
@@ -57,16 +63,19 @@ class Policy:
         *,
         counting_stride: int = 0,
         passes: Passes | None = None,
+        log_deviations: np.ndarray = NO_SPREAD,
     ) -> None:
         """Inputs are counted into `input_sums` at every `counting_stride`-th tick, if it is given.
 
-        `passes` are needed only for networks of no listed kind, such as an `Actor`.
+        `passes` are needed only for networks of no listed kind, such as an `Actor`. With
+        `log_deviations`, networks that sample draw their amounts too.
         """
         lanes = len(members)
         outputs = int(controls.decoders["outputs"].sum())
         self.networks = networks
         self.memory = networks.new_memory()
         self.members = np.array(members, np.int64)
+        self.seeds = np.zeros(lanes, np.int64)
         self.playing = np.ones(lanes, bool)
         self.observations = np.zeros((lanes, inputs), np.float32)
         self.masks = np.full((lanes, outputs), FREE, np.int8)
@@ -83,7 +92,10 @@ class Policy:
             input_sums=self.input_sums,
             counting_stride=counting_stride,
             masked_outputs=np.zeros(outputs),
+            log_deviations=log_deviations,
+            rng=np.zeros(1, np.uint64),
             members=self.members,
+            seeds=self.seeds,
             playing=self.playing,
             remembered=np.zeros((lanes if lanes > 1 else 0, len(state)), state.dtype),
             observations=self.observations,
@@ -98,8 +110,9 @@ class Policy:
         """The flat action of the first lane."""
         return self.actions[0]
 
-    def reset(self) -> None:
-        """Starts a new episode in every lane."""
+    def reset(self, seed: int = 0) -> None:
+        """Starts the episode with this seed in every lane."""
+        self.seeds[:] = seed
         self.ticks = 0
 
     def act(self, observations: np.ndarray, masks: np.ndarray | None = None) -> np.ndarray:
@@ -179,6 +192,11 @@ def _decision(passes: Passes) -> Any:
                 forward(networks, member, memory, observation, controls, outputs)
                 if take_turns:
                     copy_into(memory[0], lanes.remembered[lane])
+                if networks.samples:
+                    seed_noise(lanes.rng, lanes.seeds[lane], tick)
+                    add_noise(controls.decoders, outputs, lanes.rng)
+                    if len(lanes.log_deviations):
+                        spread_amounts(controls.decoders, outputs, lanes.log_deviations, lanes.rng)
             if is_masked:
                 apply_mask(outputs, lanes.masks[lane], lanes.masked_outputs)
                 outputs = lanes.masked_outputs

@@ -1,19 +1,25 @@
-"""Acting by chance, and the gradients that a learner needs of it.
+"""Acting by chance, and the likelihoods and gradients that a learner needs of it.
 
 A choice is drawn from the softmax of its outputs, and a switch is a choice between zero and its
 output. Both are drawn by adding noise to the outputs, and then decoding them as usual: the largest
 output plus Gumbel noise is a draw from the softmax. So masks hold with no more work, and the
 likeliest action is the one that the network takes without noise.
 
-`exp` and `log` are our own, because the C library's last digits differ between machines.
+An amount is drawn from a normal distribution around its output, and only by a learner.
+
+`exp` and `log` are our own, because the C library's last digits differ between machines. The
+functions in `EXPORTED` use NumPy alone, because exported agents carry a copy of them.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
-from neuroevo.network.controls import CHOICE, SWITCH
+from neuroevo.network.controls import AMOUNT, CHOICE, SWITCH
 from neuroevo.network.policy.masks import FREE
+from neuroevo.network.scratch import scratch
 from neuroevo_envs.jit import inline
-from neuroevo_envs.randomness import random
+from neuroevo_envs.randomness import fold, random, scramble
 
 SQUARINGS = 8
 LEAST_POWER = -40.0
@@ -24,7 +30,7 @@ ROOT_OF_HALF_BITS = int(np.float64(0.5**0.5).view(np.int64))
 
 @inline
 def exp(power: float) -> float:
-    """e to a power of at most zero: a short series for a small part of it, squared back up."""
+    """e to a power of at most about ten: a short series for a small part, squared back up."""
     part = max(power, LEAST_POWER) * 0.5**SQUARINGS
     result = 1 + part * (1 + part * (1 / 2 + part * (1 / 6)))
     for _ in range(SQUARINGS):
@@ -46,7 +52,7 @@ def log(value: float) -> float:
 
 @inline
 def add_noise(decoders: np.ndarray, outputs: np.ndarray, rng: np.ndarray) -> None:
-    """Changes the outputs so that they decode to an action that is drawn by chance."""
+    """Changes the outputs so that they decode to choices and switches that are drawn by chance."""
     first = 0
     for index in range(len(decoders)):
         decoder = decoders[index]
@@ -60,43 +66,120 @@ def add_noise(decoders: np.ndarray, outputs: np.ndarray, rng: np.ndarray) -> Non
 
 
 @inline
-def action_gradients(
+def seed_noise(rng: np.ndarray, seed: int, tick: int) -> None:
+    """Sets the generator for one decision of a network that `samples`.
+
+    Its luck follows from the episode's seed and the tick alone. So all candidates have the same,
+    and a replay can jump to any tick.
+    """
+    rng[0] = fold(scramble(np.uint64(seed)), tick)
+
+
+EXPORTED = (log, add_noise, seed_noise)
+EXPORTED_CONSTANTS = {
+    "LOG_OF_TWO": LOG_OF_TWO,
+    "MANTISSA_BITS": MANTISSA_BITS,
+    "ROOT_OF_HALF_BITS": ROOT_OF_HALF_BITS,
+}
+
+
+@inline
+def spread_amounts(
+    decoders: np.ndarray, outputs: np.ndarray, log_deviations: np.ndarray, rng: np.ndarray
+) -> None:
+    """Adds normal noise to the output of each amount. `log_deviations` has a value for each."""
+    first = 0
+    amount = 0
+    for index in range(len(decoders)):
+        if decoders[index].kind == AMOUNT:
+            outputs[first] += exp(log_deviations[amount]) * _normal(rng)
+            amount += 1
+        first += decoders[index].outputs
+
+
+@inline
+def _normal(rng: np.ndarray) -> float:
+    """A standard normal number, by Marsaglia's polar method."""
+    while True:
+        x = 2 * random(rng) - 1
+        y = 2 * random(rng) - 1
+        square = x * x + y * y
+        if 0 < square < 1:
+            return x * np.sqrt(-2 * log(square) / square)
+
+
+class Slopes(NamedTuple):
+    """Room for the gradients of one decision. All are float32."""
+
+    likelihood: np.ndarray  # of the action's log-likelihood, by each output
+    entropy: np.ndarray  # of the entropy of choices and switches, by each output
+    deviations: np.ndarray  # of the log-likelihood, by the logarithm of each amount's deviation
+
+    @classmethod
+    def of(cls, outputs: int, amounts: int) -> "Slopes":
+        """Room for a network with so many outputs, of which so many are amounts."""
+        return cls(*(scratch(size, np.float32) for size in (outputs, outputs, amounts)))
+
+
+@inline
+def log_likelihood(
     decoders: np.ndarray,
     outputs: np.ndarray,
+    log_deviations: np.ndarray,
     mask: np.ndarray,
     action: np.ndarray,
-    likelihood: np.ndarray,
-    entropy: np.ndarray,
-) -> None:
-    """Writes two gradients by the outputs: of the action's log-likelihood, and of entropy."""
+    slopes: Slopes,
+) -> float:
+    """The log-likelihood of an action, less a constant. It also writes the `slopes`.
+
+    Of an amount, `action` has the output with its noise, before that was scaled or clipped.
+    """
+    likelihood = slopes.likelihood
+    entropy = slopes.entropy
+    total = 0.0
     first = 0
+    amount = 0
     for index in range(len(decoders)):
         decoder = decoders[index]
         end = first + decoder.outputs
         if decoder.kind == CHOICE:
-            _softmax_gradients(outputs, mask, first, end, likelihood, entropy)
-            likelihood[first + int(action[index] - decoder.low)] += 1
+            taken = first + int(action[index] - decoder.low)
+            total += outputs[taken] - _softmax(outputs, mask, first, end, likelihood, entropy)
+            likelihood[taken] += 1
+        elif decoder.kind == AMOUNT:
+            precision = exp(-log_deviations[amount])
+            distance = (action[index] - outputs[first]) * precision
+            total -= 0.5 * distance * distance + log_deviations[amount]
+            likelihood[first] = distance * precision
+            entropy[first] = 0
+            slopes.deviations[amount] = distance * distance - 1
+            amount += 1
         elif mask[first] == FREE:
             odds = exp(-abs(outputs[first]))
             chance = (1.0 if outputs[first] > 0 else odds) / (1 + odds)
+            total += action[index] * outputs[first] - max(outputs[first], 0) - log(1 + odds)
             likelihood[first] = action[index] - chance
             entropy[first] = -outputs[first] * chance * (1 - chance)
         else:  # the mask has set this switch, so the network had no say
             likelihood[first] = 0
             entropy[first] = 0
         first = end
+    return total
 
 
 @inline
-def _softmax_gradients(
+def _softmax(
     logits: np.ndarray,
     mask: np.ndarray,
     first: int,
     end: int,
     likelihood: np.ndarray,
     entropy: np.ndarray,
-) -> None:
-    """Writes minus each choice's chance into `likelihood`, and the gradient of entropy."""
+) -> float:
+    """Writes minus each choice's chance into `likelihood`, and the gradient of entropy.
+
+    Returns the logarithm of the sum that the softmax divides by.
+    """
     top = -np.inf
     for choice in range(first, end):
         if mask[choice] == FREE:
@@ -108,8 +191,11 @@ def _softmax_gradients(
         likelihood[choice] = weight
         total += weight
         weighted_logits += weight * logits[choice]
-    total = max(total, 1.0)  # it is less only if the mask allows nothing
+    if not total:  # the mask allows nothing
+        total = 1.0
+        top = logits[first]
     for choice in range(first, end):
         chance = likelihood[choice] / total
         likelihood[choice] = -chance
         entropy[choice] = chance * (weighted_logits / total - logits[choice])
+    return top + log(total)

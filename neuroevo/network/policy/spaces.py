@@ -185,6 +185,11 @@ def has_amounts(actions: Layout) -> bool:
     return any(part["kind"] == "amounts" for part in action_parts(actions))
 
 
+def has_choices(actions: Layout) -> bool:
+    """Whether any part of an action is a choice or a switch."""
+    return any(part["kind"] != "amounts" for part in action_parts(actions))
+
+
 def count_outputs(actions: Layout) -> int:
     """The outputs that a network needs: one for each option, each switch and each amount."""
     if actions["kind"] == "parts":

@@ -66,6 +66,7 @@ class SparseNetworks(NamedTuple):
     # These two only let siblings share work. A copy made by `select` does not have them.
     forks: np.ndarray = np.zeros(0, FORK)  # FORK, for each network
     names: np.ndarray = np.zeros(0, np.uint32)  # each node's number in its genome
+    samples: bool = False
 
     @property
     def kind(self) -> str:
@@ -77,7 +78,7 @@ class SparseNetworks(NamedTuple):
 
     def select(self, members: Sequence[int] | np.ndarray) -> "SparseNetworks":
         """A copy of some of the networks."""
-        return join([self._parts(member) for member in members])
+        return join([self._parts(member) for member in members])._replace(samples=self.samples)
 
     def new_memory(self) -> SparseMemory:
         """Room for any one of the networks to work in."""

@@ -18,8 +18,6 @@ from neuroevo.rollout.backends.instance import Instance
 from neuroevo.rollout.environments.environment import Environment
 from neuroevo.rollout.jobs import STOP, Play, Start
 
-OVERTIME = 64  # decisions beyond an actor's share, in which it may finish an episode
-
 # What came of one episode of practice, with all its retries. `status` and `progress` are those of
 # the first attempt, and the status is RUNNING if the actor's share ended before that did.
 PRACTICE = np.dtype(
@@ -81,29 +79,46 @@ class Practise(NamedTuple):
     """A job in which a network acts by chance, and a learner gets its trajectories."""
 
     network: Differentiable
+    log_deviations: np.ndarray  # of each amount
     learner: Learner
     stints: Sequence[Stint]
+    overtime: int  # decisions beyond a stint's end, in which an episode may be finished
     retries: int  # how often to go back to shortly before a loss, if there are save points
     seed: int  # of the actor's chance
     controls: Controls
     max_ticks: int
     shaped: bool  # these two are as in `Play`
     new_instances: bool
+    lanes: int = 0  # episodes to play at once, in a vector environment
+    threads: int = 1  # that such an environment may use
+
+    @property
+    def most_decisions(self) -> int:
+        """The most that the job can make."""
+        return self.stints[-1].until + self.overtime
 
     def __call__(self, worker: Any) -> Practised:
-        learner = self.learner.for_one_actor()
-        practice = worker.back_end.practice(self, learner, worker.cursor)
-        episodes = []
-        played = []
-        decisions = 0
-        for starts, until in self.stints:
-            for start in cycle(starts):
-                if decisions >= until or worker.cursor[STOP]:
-                    break
-                episodes.append(practice(start, until - decisions + OVERTIME))
-                played.append(start)
-                decisions += episodes[-1][0]
-        return Practised(learner, np.array(episodes, PRACTICE), played)
+        learner = self.learner.for_one_actor(self.most_decisions)
+        episodes, starts = worker.back_end.practise(self, learner, worker.cursor)
+        return Practised(learner.finished(), np.array(episodes, PRACTICE), starts)
+
+
+class Saved(NamedTuple):
+    """The result of a `Save`."""
+
+    save_point: Any  # for a `Start`. None if the moment cannot be brought back faithfully
+    ticks: int
+
+
+class Save(NamedTuple):
+    """A job that plays one episode with one network up to a tick, and saves that moment."""
+
+    play: Play
+    tick: int
+    checked_ticks: int  # for which the save point may be played, to see whether it is faithful
+
+    def __call__(self, worker: Any) -> Saved:
+        return worker.back_end.save(self, worker.cursor)
 
 
 class BackEnd:
@@ -142,6 +157,27 @@ class BackEnd:
         """
         raise NotImplementedError
 
+    def save(self, job: Save, cursor: np.ndarray) -> Saved:
+        """Does a `Save`. A back end that gives a save point can `play` from it, on any worker."""
+        return Saved(None, 0)
+
+    def practise(
+        self, job: Practise, learner: Learner, cursor: np.ndarray
+    ) -> tuple[list[tuple[Any, ...]], list[Start]]:
+        """Does a `Practise`. Returns the fields of each episode's PRACTICE, and its start."""
+        play = self.practice(job, learner, cursor)
+        episodes = []
+        played = []
+        decisions = 0
+        for starts, until in job.stints:
+            for start in cycle(starts):
+                if decisions >= until or cursor[STOP]:
+                    break
+                episodes.append(play(start, until - decisions + job.overtime))
+                played.append(start)
+                decisions += episodes[-1][0]
+        return episodes, played
+
     def practice(self, job: Practise, learner: Learner, cursor: np.ndarray) -> Any:
         """Returns a function that has the job's actor play one episode.
 
@@ -163,4 +199,4 @@ class BackEnd:
         trajectory.length[0] = 0
         rng = scratch(1, np.uint64)
         rng[0] = job.seed
-        return Actor(job.network, trajectory, rng)
+        return Actor(job.network, job.log_deviations, trajectory, rng)

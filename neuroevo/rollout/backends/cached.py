@@ -14,9 +14,10 @@ import numpy as np
 
 from neuroevo.network.policy.policy import Policy
 from neuroevo.rollout.backends.base import Traced
+from neuroevo.rollout.backends.episode_loop import EpisodeLoop, Played
 from neuroevo.rollout.backends.instance import Instance, LiveEpisode
 from neuroevo.rollout.backends.random_play import save_points_are_faithful
-from neuroevo.rollout.backends.single import EpisodeLoop, Played, SingleBackEnd
+from neuroevo.rollout.backends.single import SingleBackEnd
 from neuroevo.rollout.environments.environment import Environment
 from neuroevo.rollout.environments.save_points import SavePoints
 from neuroevo.rollout.jobs import Play, note_episode

@@ -7,9 +7,12 @@ from typing import Any
 import numpy as np
 from gymnasium.vector.utils import iterate
 
+from neuroevo.network.policy.actor import Learner
 from neuroevo.network.policy.masks import mask_of_outputs
-from neuroevo.network.policy.policy import Policy, counting_stride
+from neuroevo.network.policy.policy import NO_SPREAD, Policy, counting_stride
 from neuroevo.network.policy.spaces import flatten, unflatten
+from neuroevo.rollout.backends.base import Practise
+from neuroevo.rollout.backends.lane_practice import LanePractice
 from neuroevo.rollout.backends.single import SingleBackEnd
 from neuroevo.rollout.environments.environment import Environment
 from neuroevo.rollout.environments.vector_envs import Lanes, Vectors, info_of
@@ -22,6 +25,7 @@ from neuroevo.rollout.jobs import (
     STARTED,
     STOP,
     Play,
+    Start,
     detailed_outcome,
 )
 from neuroevo_envs.game import ENDED, TRUNCATED, WON
@@ -47,9 +51,7 @@ class VectorBackEnd(SingleBackEnd):
     def play(self, job: Play, cursor: np.ndarray) -> np.ndarray:
         if not job.batched:
             return super().play(job, cursor)
-        if (wanted := {"max_ticks": job.max_ticks, "threads": job.threads}) != self._made_with:
-            self._vectors.close()
-            self._made_with = wanted
+        self._make_with(job.max_ticks, job.threads)
         members = np.repeat(job.members, len(job.seeds))
         inputs = self.environment.inputs
         outcomes = np.zeros(len(members), detailed_outcome(inputs) if job.detailed else OUTCOME)
@@ -68,12 +70,45 @@ class VectorBackEnd(SingleBackEnd):
             first += count
         return outcomes.reshape(len(job.members), len(job.seeds))
 
+    def practise(
+        self, job: Practise, learner: Learner, cursor: np.ndarray
+    ) -> tuple[list[tuple[Any, ...]], list[Start]]:
+        if not job.lanes:
+            return super().practise(job, learner, cursor)
+        self._make_with(job.max_ticks, job.threads)
+        practice = LanePractice(self.environment, job, self.actor_for(job), learner)
+        rng = np.random.default_rng(job.seed)
+        episodes: list[tuple[Any, ...]] = []
+        starts: list[Start] = []
+        while practice.decisions < job.stints[-1].until and not cursor[STOP]:
+            seed = int(rng.integers(2**30))
+            cursor[SEED] = seed
+            if job.new_instances:
+                self._vectors.close()
+            play = practice.next_round(seed)
+            outcomes = np.zeros(len(play.members), OUTCOME)
+            count = self._play_lanes(play, play.members, seed, outcomes, cursor, practice)
+            episodes += practice.hand_over(outcomes[:count])
+            starts += [Start(seed)] * count
+        return episodes, starts
+
     def close(self) -> None:
         self._vectors.close()
         super().close()
 
+    def _make_with(self, max_ticks: int, threads: int) -> None:
+        if (wanted := {"max_ticks": max_ticks, "threads": threads}) != self._made_with:
+            self._vectors.close()
+            self._made_with = wanted
+
     def _play_lanes(
-        self, job: Play, members: np.ndarray, seed: int, outcomes: np.ndarray, cursor: np.ndarray
+        self,
+        job: Play,
+        members: np.ndarray,
+        seed: int,
+        outcomes: np.ndarray,
+        cursor: np.ndarray,
+        practice: LanePractice | None = None,
     ) -> int:
         """Plays each lane's first episode. Returns how many of the members had a lane."""
         environment = self.environment
@@ -84,8 +119,15 @@ class VectorBackEnd(SingleBackEnd):
         stride = counting_stride(environment.inputs) if job.detailed else 0
         filled = np.resize(members, size)
         policy = Policy(
-            job.networks, job.controls, environment.inputs, filled, counting_stride=stride
+            job.networks,
+            job.controls,
+            environment.inputs,
+            filled,
+            counting_stride=stride,
+            log_deviations=practice.log_deviations if practice else NO_SPREAD,
         )
+        policy.seeds[:] = seed * size + np.arange(size)
+        seen = self._flatten(lanes.env, observations)
         playing = policy.playing
         totals = np.zeros(size)
         ticks = np.zeros(size, np.int64)
@@ -94,9 +136,12 @@ class VectorBackEnd(SingleBackEnd):
         steps = 0
         unfinished = count
         for tick in range(job.max_ticks):
-            policy.act(self._flatten(lanes.env, observations), self._masks(lanes))
+            policy.act(seen, self._masks(lanes))
             actions = unflatten(environment.actions, policy.actions)
             observations, rewards, terminated, truncated, info = lanes.step(actions)
+            seen = self._flatten(lanes.env, observations)
+            if practice:
+                practice.note(policy, rewards, seen, truncated, info)
             np.add(totals, rewards, out=totals, where=playing)
             steps += unfinished
             if job.detailed and not tick:

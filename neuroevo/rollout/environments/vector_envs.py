@@ -4,6 +4,7 @@ A lane is one of the environments that a vector environment steps together.
 """
 
 from collections.abc import Callable
+from copy import deepcopy
 from typing import Any
 
 import gymnasium
@@ -76,10 +77,15 @@ class Lanes:
         return observations, info
 
     def step(self, actions: Any) -> tuple[Any, np.ndarray, np.ndarray, np.ndarray, Any]:
-        """Steps all lanes, and resets those that have ended if the environment does not."""
+        """Steps all lanes, and resets those that have ended if the environment does not.
+
+        Where a lane has been reset within the step, `info` has its `final_obs`.
+        """
         observations, rewards, terminated, truncated, info = self.env.step(actions)
         self.masks = self._find_masks(observations, info)
         if self._needs_resets and (over := terminated | truncated).any():
+            final = deepcopy(list(iterate(self.env.observation_space, observations)))
+            info = info | {"final_obs": final, "_final_obs": over}
             observations, restarted = self.env.reset(options={"reset_mask": over})
             if self.masks and (new := self._find_masks(observations, restarted)):
                 for lane in np.flatnonzero(over):

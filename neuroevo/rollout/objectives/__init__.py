@@ -10,12 +10,13 @@ from neuroevo.rollout.objectives.episodes import Objective, Situation
 
 # The first whose `suits(situation)` is true is used.
 OBJECTIVES = [
+    "neuroevo.rollout.objectives.race:RaceObjective",
     "neuroevo.rollout.objectives.policy_gradient:PolicyGradient",
     "neuroevo.rollout.objectives.retakes:Retakes",
     "neuroevo.rollout.objectives.drill:Drill",
+    "neuroevo.rollout.objectives.random_episodes:RandomEpisodes",
     "neuroevo.rollout.objectives.detailed:DetailedEpisodes",
     "neuroevo.rollout.objectives.fixed:FixedEpisodes",
-    "neuroevo.rollout.objectives.episodes:Objective",
 ]
 
 

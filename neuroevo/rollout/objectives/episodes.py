@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from neuroevo.network import Networks
+from neuroevo.network.policy.spaces import has_choices
 from neuroevo.rollout.backends.base import BackEnd
 from neuroevo.rollout.backends.registry import back_end_for
 from neuroevo.rollout.environments.environment import Environment
@@ -48,6 +49,12 @@ class Objective:
     def __init__(self, situation: Situation) -> None:
         self.evaluator, self.schedule, self.environment, self.settings, self.strategy = situation
         self.in_returns = not self.environment.spec.shaping
+        # One memorised route has to stay the same, so luck has no part where seeds have none.
+        self.may_sample = (
+            self.settings.sampling
+            and has_choices(self.environment.actions)
+            and not self.environment.deterministic
+        )
         self._patience = Patience()  # in the generation under way
         self._committed_patience = self._patience
         self._last_job: Play | None = None
@@ -84,11 +91,16 @@ class Objective:
 
     def short_cuts_hold(self, scores: Scores, generation: int) -> bool:
         """Checks what was guessed in place of playing. If that was wrong, it guesses less."""
-        if scores.outcomes is None or self._last_job is None:
+        return scores.outcomes is None or self.check_patience(scores.outcomes, generation)
+
+    def check_patience(self, outcomes: np.ndarray, generation: int) -> bool:
+        """Whether it was right to end the last job's idle episodes, of which these are the
+        outcomes. If not, the patience has grown."""
+        if self._last_job is None:
             return True
         before = self._patience
         make_rng = partial(self.schedule.noise, generation, _CHECKING)
-        self._patience = before.checked(self.evaluator, self._last_job, scores.outcomes, make_rng)
+        self._patience = before.checked(self.evaluator, self._last_job, outcomes, make_rng)
         return self._patience.steps == before.steps
 
     def job(self, networks: Networks, seeds: np.ndarray, members: np.ndarray | None = None) -> Play:
@@ -101,6 +113,11 @@ class Objective:
     def patience(self) -> int:
         """The steps for which a player may idle, as a job takes them."""
         return self._patience.within(self.evaluator.max_ticks)
+
+    @property
+    def confirmed_patience(self) -> int:
+        """The same once a check has confirmed it, and until then 0."""
+        return self.patience if self._patience.checks else 0
 
     def play(self, job: Play, generation: int) -> np.ndarray:
         """Has a job played, and keeps it for the checks of its short cuts."""
@@ -144,4 +161,4 @@ class Objective:
 
     def _share_patience(self) -> None:
         """Validation ends idle episodes too, once training has confirmed that it may."""
-        self.evaluator.patience = self.patience if self._patience.checks else 0
+        self.evaluator.patience = self.confirmed_patience

@@ -8,7 +8,7 @@ from neuroevo.rollout.objectives.episodes import Objective, Situation
 
 
 class OnCurriculum(Objective):
-    """An objective with a `Curriculum`, which is all that it has to store."""
+    """An objective with a `Curriculum`."""
 
     plays_whole_episodes = False
 
@@ -18,10 +18,12 @@ class OnCurriculum(Objective):
         self.evolves_levels = self.curriculum.evolves
 
     def commit(self) -> None:
+        super().commit()
         self.curriculum.commit()
 
     def state(self) -> dict[str, Any]:
-        return self.curriculum.state()
+        return super().state() | self.curriculum.state()
 
     def restore(self, state: Mapping[str, Any]) -> None:
+        super().restore(state)
         self.curriculum.restore(state)

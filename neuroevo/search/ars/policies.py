@@ -1,56 +1,14 @@
 """Turns the vectors that are searched into networks.
 
-A vector holds weights for inputs that are standardised by what the population has observed. That
-scaling is folded into the first layer, so an agent needs nothing beside its network.
-
 A linear policy that has grown is `linear + hidden`. As layers, its first hidden units, one for each
 output, carry the linear part: their sums are made so small that the activation hardly bends them.
 """
-
-from typing import NamedTuple
 
 import numpy as np
 
 from neuroevo.network.dense.network import DenseShape
 
 CARRIER_GAIN = 64.0
-LEAST_DEVIATION = 0.05  # in units of random play's spread; or a rare input would drown the others
-
-
-class Statistics(NamedTuple):
-    """The statistics of the inputs that the population has observed."""
-
-    sums: np.ndarray  # float64 (3, inputs): of their powers 0, 1 and 2
-
-    @property
-    def mean_and_deviation(self) -> tuple[np.ndarray, np.ndarray]:
-        """The mean and the standard deviation of each input."""
-        count, total, squares = self.sums
-        if not count.all():
-            return np.zeros_like(count), np.ones_like(count)
-        mean = total / count
-        return mean, np.sqrt(np.maximum(squares / count - mean**2, LEAST_DEVIATION**2))
-
-    def fold(self, vectors: np.ndarray, shape: DenseShape) -> np.ndarray:
-        """Turns vectors for standardised inputs into weights for inputs as they come."""
-        return _substitute(vectors, shape, *self.mean_and_deviation)
-
-    def unfold(self, weights: np.ndarray, shape: DenseShape) -> np.ndarray:
-        """The reverse of `fold`."""
-        mean, deviation = self.mean_and_deviation
-        return _substitute(weights, shape, -mean / deviation, 1 / deviation)
-
-
-def _substitute(
-    vectors: np.ndarray, shape: DenseShape, mean: np.ndarray, deviation: np.ndarray
-) -> np.ndarray:
-    vectors = vectors.copy()
-    rows = shape.heights[0]
-    width = shape.widths[0]
-    first = vectors[:, : rows * width].reshape(len(vectors), rows, width)
-    first[:, : shape.inputs] /= deviation[:, None]
-    first[:, -1] -= (first[:, : shape.inputs] * mean[:, None]).sum(axis=1)
-    return vectors
 
 
 def first_vector(shape: DenseShape, rng: np.random.Generator, sharpness: float) -> np.ndarray:

@@ -13,7 +13,6 @@ import numpy as np
 from neuroevo.network.dense.network import DenseNetworks, DenseShape
 from neuroevo.search.ars import policies
 from neuroevo.search.ars.noise import Noise
-from neuroevo.search.ars.policies import Statistics
 from neuroevo.search.ars.settings import ArsSettings
 from neuroevo.search.ars.survival import survival_pay
 from neuroevo.search.layers import shape_for, weights_of
@@ -26,6 +25,7 @@ from neuroevo.search.registry import (
     NetworkStrategy,
 )
 from neuroevo.search.restarts import RestartRule, patience_in
+from neuroevo.search.standardising import Standard
 from neuroevo.search.strategy import NO_INFO, Info, best_of, finite, stored_array, stored_count
 from neuroevo_envs.errors import InputError
 
@@ -95,7 +95,7 @@ class Ars(NetworkStrategy):
         self._first_shape = shape_for(brief, settings.es, 2 * settings.population)
         self._grown = policies.grown_shape(self._first_shape, self._own.growth)
         self._can_grow = bool(self._own.growth and not self._first_shape.hidden)
-        self._statistics = Statistics(np.zeros((3, brief.inputs)))
+        self._input_sums = np.zeros((3, brief.inputs))
         self._noise = Noise(settings.episodes)
         self._generation = 0
         self._attempt = 0
@@ -128,7 +128,9 @@ class Ars(NetworkStrategy):
         moves = self._moves() * self._reaches()
         vectors[-2 * self._pairs :: 2] += moves
         vectors[1 - 2 * self._pairs :: 2] -= moves
-        return DenseNetworks.of(self._statistics.fold(vectors, self._shape), self._shape)
+        return DenseNetworks.of(
+            Standard.of(self._input_sums).fold(vectors, self._shape), self._shape
+        )
 
     def tell(self, fitness: np.ndarray, info: Info = NO_INFO) -> None:
         scores = np.array(finite(fitness - self._own.survival_discount * survival_pay(info)))
@@ -136,9 +138,11 @@ class Ars(NetworkStrategy):
             self._first_score = float(scores[0])
         self._step(scores[-2 * self._pairs :].reshape(-1, 2))
         if "input_sums" in info:
-            self._statistics = Statistics(self._statistics.sums + info["input_sums"])
+            self._input_sums = self._input_sums + info["input_sums"]
             if self._brief.start and not self._generation:  # it has to go on playing as it did
-                self._centre = self._statistics.unfold(self._centre[None], self._shape)[0]
+                self._centre = (
+                    Standard.of(self._input_sums).inverse().fold(self._centre, self._shape)
+                )
         if "returns" in info and not self._brief.exact_fitness:
             steps = int(info["lengths"].sum())
             self._noise = self._noise.after(info["returns"], steps, *self._episodes)
@@ -169,7 +173,7 @@ class Ars(NetworkStrategy):
             "sigma": self._sigma,
             "travelled": self._travelled,
             "levels": np.array(self._restart_rule.means, float),
-            "input_sums": self._statistics.sums.ravel(),
+            "input_sums": self._input_sums.ravel(),
             "noise": np.array(self._noise, float),
         }
 
@@ -185,7 +189,7 @@ class Ars(NetworkStrategy):
         self._travelled = float(state["travelled"])
         self._restart_rule.means = stored_array(state, "levels", float).tolist()
         sums = stored_array(state, "input_sums", float, 3 * self._brief.inputs)
-        self._statistics = Statistics(sums.reshape(3, -1))
+        self._input_sums = sums.reshape(3, -1)
         self._noise = Noise(*stored_array(state, "noise", float, len(Noise._fields)).tolist())
         if not (np.isfinite([*self._noise, self._sigma]).all() and self._sigma >= 0):
             raise ValueError("its deviation or its estimate of noise is impossible")

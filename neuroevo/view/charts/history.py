@@ -6,6 +6,7 @@ import numpy as np
 
 from neuroevo.runs.archive import reading
 from neuroevo.runs.folder import Run
+from neuroevo.search.registry import ALGORITHMS, how_it_learns
 from neuroevo.view.charts.pages import new_chart
 from neuroevo.view.gui import style
 
@@ -16,7 +17,7 @@ class Curves(NamedTuple):
     """A run's learning curves, each with one score for each generation."""
 
     champion: np.ndarray  # the champion's validation score
-    mean: np.ndarray | None  # the mean fitness; None if it has another scale, as in a drill
+    mean: np.ndarray | None  # the mean fitness; None if it has another scale, or two learners do
 
 
 def learning_curves(run: Run) -> Curves:
@@ -27,7 +28,7 @@ def learning_curves(run: Run) -> Curves:
     settings = run.read_settings()
     is_drilled = settings.es.retakes and settings.algorithm == "es"
     lacks_training_score = (np.isnan(training) & ~np.isnan(validation)).any()
-    if is_drilled or settings.shaping or lacks_training_score:
+    if is_drilled or settings.shaping or lacks_training_score or run.race.path.exists():
         return Curves(champion, None)
     count = min(len(champion), len(mean))  # a live run writes one table before the other
     return Curves(champion[:count], mean[:count])
@@ -45,6 +46,19 @@ def fitness_chart(run: Run) -> Any:
         (best,) = run.history.numbers("best")
         _plot(axes, generations, best[: len(generations)], "best")
         _plot(axes, generations, curves.mean, "mean")
+    return axes
+
+
+def race_chart(run: Run) -> Any | None:
+    """Plot each learner's return over its own steps. Returns None unless the run is a race."""
+    if not run.race.path.exists():
+        return None
+    axes = new_chart("The race", "steps that each has had", "return in training")
+    steps, returns = run.race.numbers("steps", "return")
+    learners = np.array([row[1] for row in run.race.rows()][: len(steps)])
+    for name in filter(set(learners).__contains__, ALGORITHMS):
+        own = learners == name
+        _plot(axes, steps[own], returns[own], how_it_learns(name), points=60)
     return axes
 
 

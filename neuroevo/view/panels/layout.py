@@ -88,7 +88,7 @@ class Stage:
         title = self._environment.spec.title(shot.seed)
         pen.write(title, 20, bold=True, room=room, topleft=(MARGIN, 6))
         nodes, links = agent.network.extent(0)
-        name = agent.algorithm.rpartition(":")[2][:30]
+        name = agent.learner.rpartition(":")[2][:30]
         about = f"{name} · hidden nodes: {nodes} · links: {links:,} · episode {shot.seed}"
         pen.write(about, 12, style.DIM, room=room, topleft=(MARGIN, 33))
 

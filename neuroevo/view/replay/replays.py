@@ -61,6 +61,8 @@ class GameReplay:
         self.episodes = Episodes(game, networks.size, agent.max_ticks)
         self.policy = Policy(networks.select([self.leader]), agent.controls, agent.inputs)
         self._others = Policy(networks, agent.controls, agent.inputs, members) if crowd else None
+        for policy in self._policies():
+            policy.reset(seed)
         for index in range(networks.size):
             self.episodes.start(seed, index)
         self.params = self.episodes.params[0]
@@ -209,7 +211,7 @@ class EnvReplay:
     def _restart(self) -> None:
         self.tick = 0
         self.total = 0.0
-        self.policy.reset()
+        self.policy.reset(self._seed)
         self._see(self._env.start(self._seed, self._max_ticks, self._new_instance))
 
     def _see(self, sight: Sight) -> None:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from neuroevo.runs.agent import Agent
+from neuroevo.search.registry import how_it_learns
 from neuroevo.training.recompute import NotRepeatable
 from neuroevo.training.reopen import fitted_to
 from neuroevo.view.replay.replays import GameReplay
@@ -155,6 +156,8 @@ class Story:
         nodes, links = shot.agent.network.extent(0)
         old_nodes, old_links = self._last.network.extent(0) if self._last else (nodes, links)
         size = f"{counted(links, 'link')} and {counted(nodes, 'hidden node')}"
+        if champion.race_winner:
+            return headline, f"It was made by {how_it_learns(champion.learner)}, and has {size}."
         if (nodes, links) == (old_nodes, old_links):
             return headline, f"Its network still has {size}."
         verb = "has grown to" if links > old_links else "now has"

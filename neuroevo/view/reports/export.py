@@ -8,7 +8,7 @@ from typing import Any
 
 from neuroevo.network import controls
 from neuroevo.network.kinds import find_kind
-from neuroevo.network.policy import masks, normalisers, spaces
+from neuroevo.network.policy import masks, normalisers, sampling, spaces
 from neuroevo.runs.agent import Agent
 from neuroevo.runs.archive import PathLike
 from neuroevo.runs.folder import load
@@ -16,7 +16,7 @@ from neuroevo.runs.outputs import Output
 from neuroevo.training.reopen import reopen
 from neuroevo.view.charts.pages import render
 from neuroevo.view.reports.svg import network_svg
-from neuroevo_envs import BUILT_IN
+from neuroevo_envs import BUILT_IN, randomness
 
 LINE_LENGTH = 90  # characters of data on each line of a Python export
 JSON_FORMAT = 1  # the version of the exported JSON
@@ -60,6 +60,7 @@ def _json(agent: Agent) -> str:
         "actions": agent.actions,
         "action_mask": agent.spec.action_mask,
         "decoders": agent.controls.decoders.tolist(),
+        "samples": agent.samples,
         "network": {"kind": agent.network.kind, **agent.network.describe()},
     }
     return json.dumps(described) + "\n"
@@ -75,12 +76,20 @@ def _python(agent: Agent) -> str:
         controls.decode,
         *kind.exported,
     ]
-    constants = {"CHOICE": controls.CHOICE, "SWITCH": controls.SWITCH, "FAR": controls.FAR}
+    constants: dict[str, Any] = {
+        "CHOICE": controls.CHOICE,
+        "SWITCH": controls.SWITCH,
+        "FAR": controls.FAR,
+    }
     constants |= {"OFF": masks.OFF, "ON": masks.ON, "FREE": masks.FREE}
     constants |= kind.constants
+    if agent.samples:
+        carried += [*sampling.EXPORTED, *randomness.EXPORTED]
+        constants |= sampling.EXPORTED_CONSTANTS | randomness.EXPORTED_CONSTANTS
     data = _json(agent)
     return render(
         "agent.py",
+        samples=agent.samples,
         forward=kind.exported[0].__name__,
         constants={name: repr(value) for name, value in constants.items()},
         decoder_fields=repr(controls.DECODER.names),

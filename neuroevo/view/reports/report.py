@@ -13,7 +13,7 @@ from neuroevo.runs.archive import PathLike
 from neuroevo.runs.folder import Run
 from neuroevo.runs.outputs import Output
 from neuroevo.runtime.global_state import keeping_random_state
-from neuroevo.search.registry import ALGORITHMS
+from neuroevo.search.registry import ALGORITHMS, find_algorithm, how_it_learns
 from neuroevo.settings import dotted
 from neuroevo.training.reopen import reopen
 from neuroevo.view.charts import comparison, history
@@ -30,6 +30,8 @@ SHORT_SECONDS = 4  # the same, for the best of many runs
 EXPLANATIONS = {
     "Fitness": "The champion is the best player so far. Where they are drawn, best and mean are "
     "the scores of each generation's players. A flat stretch is a stall.",
+    "The race": "Evolution and a gradient learner took turns. A curve is the longer, the more "
+    "steps its learner has earned by being ahead or by still gaining.",
     "Training against validation": "A generation's best player, on episodes that it trained on "
     "and on ones that it has never seen. A growing gap means that it learns them by heart.",
     "Species": "Each band is a species, a group of similar networks, and is as thick as its "
@@ -127,13 +129,20 @@ def _summary(run: Run, name: str) -> dict[str, str]:
         "Run": name,
         "Played": f"{spec.name}: {spec.subject}" if spec.levels else spec.name,
         "Result": f"The champion {agent.achievement}." if agent.achievement else "Not recorded",
-        "Algorithm": agent.algorithm,
+        "Algorithm": _algorithm(agent),
         "Champion's fitness": agent.score,
         "Generations": f"{generations:,.0f}",
         "Evaluations": f"{evaluations:,.0f}",
         "Steps": f"{steps:,.0f}",
         "Seconds": f"{seconds:,.2f}",
     }
+
+
+def _algorithm(agent: Agent) -> str:
+    """Name the run's algorithm and, after a race, the learner that made the champion."""
+    if not agent.race_winner:
+        return agent.algorithm
+    return f"{agent.algorithm}: the champion is by {how_it_learns(agent.learner)}"
 
 
 def _settings(run: Run) -> dict[str, str]:
@@ -143,7 +152,9 @@ def _settings(run: Run) -> dict[str, str]:
     network uses them.
     """
     settings = run.read_settings()
-    unused = ("neat_config_text", *(f"{one}." for one in ALGORITHMS if one != settings.algorithm))
+    name = settings.algorithm
+    used = {name, *find_algorithm(name).reads} if name in ALGORITHMS else set()
+    unused = ("neat_config_text", *(f"{one}." for one in ALGORITHMS if one not in used))
     shape = {f"es.{name}" for name in run.agent().network.to_arrays()}
     return {
         key: ", ".join(map(str, value)) if isinstance(value, list) else str(value)
@@ -158,6 +169,7 @@ def _section(
     """Return what the template shows of one run: its charts, settings and pictures."""
     drawn = {
         "Fitness": history.fitness_chart(run),
+        "The race": history.race_chart(run),
         "Training against validation": history.validation_chart(run),
         "Species": history.species_chart(run),
         "Network size": history.size_chart(run),

@@ -5,13 +5,18 @@ from typing import Any
 import numpy as np
 
 from neuroevo.network.policy.actor import ACTOR_PASSES, Learner, decision_ender
-from neuroevo.rollout.backends.base import BackEnd, Practise, Scouted, Traced
+from neuroevo.rollout.backends.base import BackEnd, Practise, Save, Saved, Scouted, Traced
 from neuroevo.rollout.backends.compiled.game_player import GamePlayer
 from neuroevo.rollout.backends.compiled.loop import Limits, Players, episode_loop, nowhere
 from neuroevo.rollout.backends.compiled.practice import PracticeNotes, practice_watcher
-from neuroevo.rollout.backends.compiled.retakes import REMEMBERED, ScoutNotes, scout_watcher
+from neuroevo.rollout.backends.compiled.retakes import (
+    REMEMBERED,
+    SavePoint,
+    ScoutNotes,
+    scout_watcher,
+)
 from neuroevo.rollout.environments.environment import Environment
-from neuroevo.rollout.jobs import NO_LIMIT, OUTCOME, Play, Start
+from neuroevo.rollout.jobs import CUT, NO_LIMIT, OUTCOME, Play, Start
 from neuroevo.search.strategy import TRACED_DECISIONS
 
 
@@ -67,11 +72,19 @@ class CompiledBackEnd(BackEnd):
             ticks=int(outcomes["ticks"][0, 0]),
         )
 
+    def save(self, job: Save, cursor: np.ndarray) -> Saved:
+        play = job.play
+        outcome = self._player.play(play._replace(most_steps=job.tick), cursor)[0, 0]
+        states, rngs = self._player.scene(play.controls).now
+        save_point = SavePoint(states[0].tobytes(), int(rngs[0]))
+        return Saved(save_point if outcome["status"] == CUT else None, int(outcome["ticks"]))
+
     def practice(self, job: Practise, learner: Learner, cursor: np.ndarray) -> Any:
         game = self._game
         player = self._player
         actor = self.actor_for(job)
-        watcher = practice_watcher(decision_ender(learner.learn), game.progress or nowhere)
+        end_decision = decision_ender(learner.learn)
+        watcher = practice_watcher(end_decision, game.observe, game.progress or nowhere)
         loop = episode_loop(game, ACTOR_PASSES, watcher)
         scene = player.scene(job.controls)
         players = Players(actor, np.zeros(1, np.int64), actor.new_memory(), job.controls)

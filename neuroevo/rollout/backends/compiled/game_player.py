@@ -121,7 +121,7 @@ class GamePlayer:
         return drill(params, job.drill) if drill and job.drill is not None else params
 
     def _usual_watching(self, kind: str, mishaps: np.ndarray | None) -> tuple[Any, Any]:
-        if mishaps is not None and self.game.retakes:
+        if mishaps is not None and len(mishaps) and self.game.retakes:
             return retakes.retake_watcher(self.game.retakes.is_past), mishaps
         if sharing := find_kind(kind).prefix_sharing:
             self._snapshot.owner["family"] = NO_FAMILY

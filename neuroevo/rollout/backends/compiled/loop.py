@@ -8,6 +8,7 @@ import numpy as np
 
 from neuroevo.network.controls import Controls, decode
 from neuroevo.network.kinds import Passes
+from neuroevo.network.policy.sampling import add_noise, seed_noise
 from neuroevo.network.scratch import scratch
 from neuroevo.rollout.jobs import CUT, IDLE, MEMBER, SEED, STARTED, STOP
 from neuroevo_envs.game import RUNNING, TRUNCATED, Game
@@ -63,6 +64,7 @@ class Scene(NamedTuple):
     observation: np.ndarray
     outputs: np.ndarray
     action: np.ndarray
+    noise: np.ndarray  # the generator of networks that sample
     trace: np.ndarray  # (decisions, inputs): the latest observations, written round and round
 
     @classmethod
@@ -75,6 +77,7 @@ class Scene(NamedTuple):
             observation=scratch(inputs, np.float32),
             outputs=scratch(controls.decoders["outputs"].sum()),
             action=scratch(len(controls.decoders), np.float32),
+            noise=scratch(1, np.uint64),
             trace=np.empty((traced_decisions, inputs), np.float32),
         )
 
@@ -144,7 +147,7 @@ def _play(
     outcomes: np.ndarray,
     last_states: np.ndarray,
 ) -> None:
-    now, episodes, observation, outputs, action, trace = scene
+    now, episodes, observation, outputs, action, noise, trace = scene
     networks, members, memory, controls = players
     params = starts.params
     state = now.states[0]
@@ -180,6 +183,9 @@ def _play(
                 if len(trace):
                     copy_into(observation, trace[ticks // controls.interval % len(trace)])
                 forward(networks, member, memory, observation, controls, outputs)
+                if networks.samples:
+                    seed_noise(noise, seed, ticks)
+                    add_noise(controls.decoders, outputs, noise)
                 decode(controls.decoders, outputs, action)
 
                 # These are in variables while the action is held, which keeps them in registers.
@@ -212,6 +218,7 @@ def _play(
                 episode.status = TRUNCATED if episode.ticks == limits.max_ticks else CUT
             outcome = outcomes[row, column]
             outcome.reward = episode.total
+            outcome.last_reward = episode.last_reward
             outcome.ticks = episode.ticks
             outcome.simulated = episode.ticks - episode.spared
             outcome.status = episode.status

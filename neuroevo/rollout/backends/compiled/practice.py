@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from neuroevo.network.policy.actor import Attempt
+from neuroevo.network.policy.actor import ACTOR_PASSES, Attempt
 from neuroevo.network.policy.masks import FREE
 from neuroevo.network.scratch import scratch
 from neuroevo.rollout.backends.base import PRACTICE, Practise
@@ -65,8 +65,9 @@ class PracticeNotes(NamedTuple):
 
 
 @cache
-def practice_watcher(end_decision: Any, progress: Any) -> Any:
-    """The watcher for a learner's `end_decision`, and a game's `progress`."""
+def practice_watcher(end_decision: Any, observe: Any, progress: Any) -> Any:
+    """The watcher for a learner's `end_decision`, and a game's `observe` and `progress`."""
+    forward = ACTOR_PASSES.forward
 
     @inline
     def watch(
@@ -91,9 +92,25 @@ def practice_watcher(end_decision: Any, progress: Any) -> Any:
                 episode.status = CUT
             has_stalled = episode.status == TRUNCATED
             attempt = Attempt(
-                actor, notes.learner, controls.decoders, scene.action, notes.mask, notes.must_win
+                actor,
+                notes.learner,
+                controls.decoders,
+                scene.outputs,
+                scene.action,
+                notes.mask,
+                notes.must_win,
             )
-            episode.status = end_decision(attempt, episode.gained, episode.status)
+            reward = episode.gained
+            looks_again = is_over and episode.status >= TRUNCATED and not notes.must_win
+            # This is a loop so that the learner is compiled into it only once.
+            for looks_left in range(int(looks_again and abs(reward) < np.inf), -1, -1):
+                status = end_decision(attempt, reward, RUNNING if looks_left else episode.status)
+                if looks_left:
+                    observe(scene.now.states[0], params, scene.observation)
+                    forward(actor, 0, players.memory, scene.observation, controls, scene.outputs)
+                    reward = 0.0
+                else:
+                    episode.status = status
             if episode.status == ENDED and not is_spent:
                 back = BACK_FROM_STALL if has_stalled else BACK_FROM_DEATH
                 _retry(scene, notes, players.memory.units, controls.interval, back, actor.rng)

@@ -38,7 +38,7 @@ class SavePoint(NamedTuple):
 
     state: bytes
     rng: int
-    mishap: bytes  # the state just after the scout's mistake
+    mishap: bytes = b""  # in a drill, the state just after the scout's mistake
 
 
 class ScoutNotes(NamedTuple):
