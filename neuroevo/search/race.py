@@ -93,7 +93,11 @@ class Race(NetworkStrategy):
 
     settings_class = RaceSettings
     reads = (*POPULATION_SETTINGS, *LAYER_SETTINGS, "es.first_outputs", EVOLUTION, GRADIENT)
-    defaults: ClassVar[Mapping[str, Any]] = find_algorithm(EVOLUTION).defaults
+    # The gradient already takes small and careful steps, so evolution begins with large ones.
+    defaults: ClassVar[Mapping[str, Any]] = {
+        **find_algorithm(EVOLUTION).defaults,
+        "ars": {"starts_wide": True},
+    }
 
     def __init__(self, brief: Brief, settings: Any) -> None:
         self.contestants = {

@@ -75,6 +75,7 @@ class NetworkStrategy(Strategy):
     output_range = SIGNED_OUTPUTS  # where its networks' outputs usually lie
     drill_turns = 0  # if it trains on a game's drill, how many turns it goes through
     retakes = 0  # if so, how many mistakes of each level it wants replayed
+    standardises = False  # whether it wants the `input_sums` of random episodes
     can_resume = True
     compile_ahead: str | None = None  # a module that, if run, compiles what `tell` needs
     breeding: Any = None  # how the last `tell` made the next generation, if it keeps that

@@ -50,7 +50,6 @@ class RandomEpisodes(Objective):
 
     def __init__(self, situation: Situation) -> None:
         super().__init__(situation)
-        self._is_detailed = self.strategy.need is Need.EPISODES
         self._horizon = self.settings.retake_decisions * self.evaluator.controls.interval
         self._state = self._next = _State()
 
@@ -86,9 +85,9 @@ class RandomEpisodes(Objective):
             )
 
     def _whole_episodes(self, networks: Networks, generation: int) -> Scores:
-        count = self.strategy.episodes() if self._is_detailed else None
+        count = self.strategy.episodes() if self.strategy.need is Need.EPISODES else None
         job = self.job(networks, self.schedule.training(generation, count))
-        outcomes = self.play(job._replace(detailed=self._is_detailed), generation)
+        outcomes = self.play(job._replace(detailed=self.strategy.standardises), generation)
         fitness = fitness_on_a_draw(outcomes)
         freezing, plan, _ = self._state
         if self.may_sample:
@@ -97,7 +96,7 @@ class RandomEpisodes(Objective):
         # A lane's episode cannot be played again alone, and costs far less than a retake.
         if self._next.plan.is_due and self.settings.retakes and not job.batched:
             self._start_retakes(job, outcomes, fitness, generation)
-        info = details_of(outcomes) if self._is_detailed else NO_INFO
+        info = details_of(outcomes) if self.strategy.standardises else NO_INFO
         return Scores(fitness, info=info, outcomes=outcomes)
 
     def _start_retakes(
@@ -105,7 +104,7 @@ class RandomEpisodes(Objective):
     ) -> None:
         """Fills the bank, if the better half's episodes are mostly long and lost."""
         better = fitness >= np.nanmedian(fitness) if np.isfinite(fitness).any() else fitness > 0
-        is_long = outcomes["ticks"] > self._horizon
+        is_long = outcomes["ticks"] > self._horizon / 2
         wanted = bank.are_losses(outcomes, self.environment.can_win) & is_long & better[:, None]
         if 2 * np.count_nonzero(wanted) <= outcomes[better].size:
             return
@@ -123,9 +122,14 @@ class RandomEpisodes(Objective):
             self._state = _State(freezing, plan.given_up())
             return self._whole_episodes(networks, generation)
         job = self.job(networks, np.array([start.seed for start in starts]))._replace(
-            starts=starts, max_ticks=self._horizon, batched=False, patience=0
+            starts=starts,
+            max_ticks=self._horizon,
+            detailed=self.strategy.standardises,
+            batched=False,
+            patience=0,
         )
-        earned = fitness_on_a_draw(self.play(job, generation))
+        outcomes = self.play(job, generation)
+        earned = fitness_on_a_draw(outcomes)
         scout = self.strategy.best_candidate(earned)
         seeds = self.schedule.training(generation, SCOUTED_EPISODES)
         job = self.job(networks, seeds, np.array([scout]))._replace(batched=False)
@@ -138,7 +142,8 @@ class RandomEpisodes(Objective):
             self._next = _State(freezing, plan.given_up() if new is None else plan.ended())
         else:
             self._next = _State(freezing, plan, bank.with_moments(self._state.moments, new))
-        return Scores(fitness)
+        details = details_of(outcomes)
+        return Scores(fitness, info={key: details[key] for key in details.keys() & {"input_sums"}})
 
     def _draw_starts(self, generation: int) -> list[Start]:
         """Some moments of the bank. Those from a checkpoint get their save points back now, and

@@ -18,11 +18,6 @@ class Noise(NamedTuple):
     signal_share: float = 0.5  # of the variance of one return, the part that is not luck
     steps: float = 0.0  # played so far
 
-    @property
-    def drowns_signal(self) -> bool:
-        """Whether one episode is too few to tell candidates apart."""
-        return self.signal_share < WANTED_SIGNAL * (1 - self.signal_share)
-
     def episodes_at(self, generation: int, most: int) -> int:
         """How many episodes each candidate of this generation plays."""
         is_probe = generation % PROBE_GENERATIONS == PROBE_GENERATIONS - 1

@@ -12,8 +12,11 @@ class ArsSettings(StrictSettings):
         default=0.03,
         gt=0,
         le=100,
-        description="The least standard deviation of perturbations; wider ones are used if they "
-        "pay",
+        description="The standard deviation of perturbations, in the first attempt",
+    )
+    starts_wide: bool = Field(
+        default=False,
+        description="Use the wide perturbations of later attempts at once, as `auto` does",
     )
     step: float = Field(
         default=0.65, gt=0, le=100, description="The step size, as a share of that deviation"
@@ -37,11 +40,11 @@ class ArsSettings(StrictSettings):
     patience: int = Field(
         default=10,
         ge=0,
-        description="Grow or start afresh if at least so many generations gain nothing; 0: never",
+        description="Start afresh if at least so many generations gain nothing; 0: never",
     )
     growth: int = Field(
         default=16,
         ge=0,
         le=4096,
-        description="Hidden units that a stalled linear policy gets, unless you set `es.hidden`",
+        description="Hidden units beyond one for each output, once a linear policy has stalled, unless you set `es.hidden`",
     )

@@ -14,6 +14,7 @@ from neuroevo.network.dense.network import DenseNetworks
 from neuroevo.search.layers import first_weights, shape_for, weights_of
 from neuroevo.search.registry import LAYER_SETTINGS, POPULATION_SETTINGS, Brief, NetworkStrategy
 from neuroevo.search.restarts import RestartRule
+from neuroevo.search.standardising import RunningStandard
 from neuroevo.search.strategy import (
     NO_INFO,
     Info,
@@ -54,6 +55,7 @@ class Cma(NetworkStrategy):
     """CMA-ES. The first candidate is the distribution's mean, and the others are samples."""
 
     settings_class = CmaSettings
+    standardises = True
     reads = (*POPULATION_SETTINGS, *LAYER_SETTINGS, "es.first_outputs")
     defaults: ClassVar[Mapping[str, Any]] = {"population": 25}
     _restart_rule: RestartRule
@@ -73,6 +75,7 @@ class Cma(NetworkStrategy):
                 f"the limit is {MAX_COVARIANCE_BYTES // 1024**3}. Set cma.most_full below {size:,} "
                 "for a diagonal one, or lower es.hidden."
             )
+        self._standard = RunningStandard(brief.inputs, is_off=bool(brief.start))
         self._start(0)
 
     @classmethod
@@ -80,10 +83,11 @@ class Cma(NetworkStrategy):
         return cls(brief, settings)
 
     def ask(self) -> DenseNetworks:
-        return DenseNetworks.of(self._vectors, self._shape)
+        return self._standard.networks(self._vectors, self._shape)
 
     def tell(self, fitness: np.ndarray, info: Info = NO_INFO) -> None:
         fitness = comparable(fitness, len(self._vectors))
+        self._standard.note(info)
         own = self._settings.cma
         rule = self._restart_rule
         rule.note_best(float(fitness.max()))
@@ -111,10 +115,12 @@ class Cma(NetworkStrategy):
             "record": self._restart_rule.record,
             "stalled": self._restart_rule.waited,
             "library": {name: library[name] for name in _CHANGING if name in library},
+            **self._standard.state(),
         }
 
     def restore(self, state: Mapping[str, Any]) -> None:
         self._start(stored_count(state, "attempt"))
+        self._standard.restore(state)
         library = vars(self._library)
         stored = state["library"]
         for name in library.keys() & _CHANGING:

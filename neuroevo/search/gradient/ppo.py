@@ -28,6 +28,7 @@ MOST_VALUES = 2**26  # that a generation's experience may hold. Large observatio
 LARGEST_REWARD = 1e100  # whose square still has room in a float
 AVERAGING_LAG = 0.1  # of the generations so far: early on, the average reaches back no further
 FIRST_EPISODES = 8  # that a generation is taken to hold, until one has been played
+CR = 1
 _CRITIC, _SHUFFLING = range(2)
 
 
@@ -160,7 +161,9 @@ class Ppo(ActorCritic):
         critics_goal = goal._replace(is_critic=True, targets=targets)
         side_by_side(
             partial(epochs.train, self._shape, self._adam, rate, experience, order, goal),
-            partial(epochs.train, critic.shape, critic.adam, rate, experience, order, critics_goal),
+            partial(
+                epochs.train, critic.shape, critic.adam, rate * CR, experience, order, critics_goal
+            ),
             self._threads,
         )
 
@@ -174,9 +177,9 @@ class Ppo(ActorCritic):
         change = before.relative_to(standard)
         memory = self._shape.memory
         if self._generation or self._brief.start:
-            change.fold_in_place(self._adam.weights, self._shape)
+            change.fold(self._adam.weights, self._shape)
         if self._generation:
-            change.padded(memory).fold_in_place(self._critic.adam.weights, self._critic.shape)
+            change.padded(memory).fold(self._critic.adam.weights, self._critic.shape)
         return experience._replace(sights=experience.sights.standardised(*standard.padded(memory)))
 
     def _standard(self) -> Standard:
@@ -185,7 +188,7 @@ class Ppo(ActorCritic):
     def _playing_weights(self) -> np.ndarray:
         """The policy's weights for inputs as they come."""
         weights = self._adam.weights[: self._shape.size].copy()
-        self._standard().fold_in_place(weights, self._shape)
+        self._standard().fold(weights, self._shape)
         return weights
 
     def _rng(self, purpose: int) -> np.random.Generator:
