@@ -1,9 +1,11 @@
 """Our `ppo` beside Stable-Baselines3's: its speed with the same settings, and untuned scores."""
 
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from multiprocessing import get_context
 from typing import Any
 
+import gymnasium
 import numpy as np
 
 from benchmarks.common import require_module, seconds_of, table, train
@@ -13,7 +15,10 @@ from neuroevo.search.gradient.ppo import PpoSettings
 
 TIMED_TASK = "LunarLander-v3"
 TIMED_STEPS = 200_000
+PEER_STEPS = 40_000  # its speed hardly changes as it learns
 LANES = 16
+# Its threads, and whether its environments are in two processes.
+PEER_SET_UPS = ((1, False), (2, False), (1, True))
 SCORED_TASKS = (
     Task.plain("LunarLander-v3", 300_000, 100),
     Task.plain("Hopper-v5", 200_000, 20),
@@ -22,18 +27,20 @@ SCORED_TASKS = (
 )
 
 
-def peer_speed(seed: int, in_processes: bool) -> float:
-    """The peer's steps a second with our settings, on both cores."""
+def peer_speed(seed: int, threads: int, in_processes: bool) -> float:
+    """The peer's steps a second with our settings."""
     import torch
     from stable_baselines3 import PPO
     from stable_baselines3.common.env_util import make_vec_env
     from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecNormalize
 
     own = PpoSettings()
-    torch.set_num_threads(2)
+    torch.set_num_threads(threads)
     lanes = 2 if in_processes else LANES
     kind = SubprocVecEnv if in_processes else DummyVecEnv
-    env = VecNormalize(make_vec_env(TIMED_TASK, lanes, seed, vec_env_cls=kind))
+    # Given an id, it would ask for a render mode, in which the lander simulates its exhaust too.
+    make = partial(gymnasium.make, TIMED_TASK)
+    env = VecNormalize(make_vec_env(make, lanes, seed, vec_env_cls=kind))
     model = PPO(
         "MlpPolicy",
         env,
@@ -47,7 +54,7 @@ def peer_speed(seed: int, in_processes: bool) -> float:
         ent_coef=own.entropy,
         seed=seed,
     )
-    seconds = seconds_of(model.learn, TIMED_STEPS // (10 if in_processes else 1))
+    seconds = seconds_of(model.learn, PEER_STEPS)
     env.close()
     return model.num_timesteps / seconds
 
@@ -75,17 +82,30 @@ def peer_score(task: Task, seed: int) -> float:
     from stable_baselines3.common.evaluation import evaluate_policy
 
     torch.set_num_threads(1)
-    model = PPO("MlpPolicy", task.env, seed=seed).learn(task.steps)
-    score = evaluate_policy(model, make_vec_env(task.env, seed=10_000), task.episodes)[0]
+    model = PPO("MlpPolicy", gymnasium.make(task.env), seed=seed).learn(task.steps)
+    score = evaluate_policy(
+        model, make_vec_env(partial(gymnasium.make, task.env), seed=10_000), task.episodes
+    )[0]
     print(task.env, "Stable-Baselines3", seed, score, flush=True)
     return float(np.mean(score))
 
 
+def in_new_process(work: Any, *arguments: Any) -> Any:
+    """So that neither side's threads and libraries can slow the other."""
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        return pool.submit(work, *arguments).result()
+
+
 def speed_table() -> str:
-    """The sides take turns. The peer gets the faster of its two kinds of vector environment."""
-    speeds = [(our_speed(seed), peer_speed(seed, in_processes=False)) for seed in SEEDS]
+    """The sides take turns. The peer gets the fastest of its ways to use two cores."""
+    speeds = [
+        (
+            in_new_process(our_speed, seed),
+            max(in_new_process(peer_speed, seed, *set_up) for set_up in PEER_SET_UPS),
+        )
+        for seed in SEEDS
+    ]
     ours, peer = np.median(speeds, axis=0)
-    peer = max(peer, peer_speed(0, in_processes=True))
     row = [f"{ours:,.0f}", f"{peer:,.0f}", f"**{ours / peer:.1f}×**"]
     return table(["Our steps a second", "Stable-Baselines3's", "Ratio"], [row])
 

@@ -35,7 +35,6 @@ class Descent(NamedTuple):
     variance: np.ndarray
     biases: np.ndarray  # float32 (steps, 2): of the moment and the variance
     learning_rate: np.float32
-    weight_decay: np.float32
 
 
 class Adam:
@@ -89,13 +88,13 @@ class Adam:
             in_shares(update, self._threads)
         self.average = average
 
-    def descent(self, steps: int, learning_rate: float, weight_decay: float) -> Descent:
-        """Hands out the next so many steps. They leave `average` as it is."""
+    def descent(self, steps: int, learning_rate: float) -> Descent:
+        """Hands out the next so many steps. They have no weight decay, and leave `average` be."""
         numbers = self.steps + 1 + np.arange(steps)[:, None]
         self.steps += steps
         biases = (1 - np.array([MOMENTUM, VARIANCE_MOMENTUM]) ** numbers).astype(np.float32)
         arrays = self.weights, self._moment, self._variance
-        return Descent(*arrays, biases, np.float32(learning_rate), np.float32(weight_decay))
+        return Descent(*arrays, biases, np.float32(learning_rate))
 
     def state(self, name: str) -> dict[str, Any]:
         """All that it needs in order to go on, with the weights under this name."""
@@ -145,9 +144,7 @@ def take_step(descent: Descent, step: int, gradient: np.ndarray, scale: np.float
     """Takes the step with this number, along `scale` times the gradient."""
     biases = descent.biases[step]
     unused = np.float32(0)
-    rates = _Rates(
-        unused, biases[0], biases[1], descent.learning_rate, descent.weight_decay, unused
-    )
+    rates = _Rates(unused, biases[0], biases[1], descent.learning_rate, unused, unused)
     _climb(gradient, scale, rates, descent.weights, descent.moment, descent.variance)
 
 

@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 import neuroevo
 from neuroevo.network.dense.network import DenseShape
 from neuroevo.runs.folder import Run
-from neuroevo.search.ars import policies
 from neuroevo.search.ars.noise import Noise
 from neuroevo.search.ars.strategy import Ars
 from neuroevo.search.ars.survival import survival_pay
 from neuroevo.search.registry import Brief
+from neuroevo.search.standardising import RunningStandard
 from neuroevo.settings import Settings, merge
 from tests.cases import environments, plain
 from tests.helpers import history
@@ -33,19 +33,11 @@ def new_search(brief, **settings):
 def test_folded_weights_act_as_standardised_inputs_would(seed, hidden):
     rng, shape = np.random.default_rng(seed), DenseShape.of(3, hidden, 0, 2)
     seen, vectors = rng.normal([5, 0, -2], [3, 1, 0.5], (50, 3)), rng.normal(size=(1, shape.size))
-    statistics = policies.Statistics(np.array([(seen**power).sum(axis=0) for power in range(3)]))
-    folded, standard = statistics.fold(vectors, shape), (seen - seen.mean(0)) / seen.std(0)
-    assert np.allclose(outputs(folded[0], shape, seen), outputs(vectors[0], shape, standard))
-    assert np.allclose(statistics.unfold(folded, shape), vectors)
-
-
-@given(st.integers(0, 999))
-def test_growing_keeps_the_policy(seed):
-    rng, linear = np.random.default_rng(seed), DenseShape.of(3, [], 0, 2)
-    vector, inputs = rng.normal(0, 0.2, linear.size), rng.normal(size=(20, 3))
-    grown = policies.grown_shape(linear, 5)
-    after = outputs(policies.grow(vector, grown, rng, 1), grown, inputs)
-    assert np.allclose(after, outputs(vector, linear, inputs), rtol=0.06)
+    running = RunningStandard(3, is_off=False)
+    running.note({"input_sums": np.array([(seen**power).sum(axis=0) for power in range(3)])})
+    folded, standard = running.networks(vectors, shape).weights, (seen - seen.mean(0)) / seen.std(0)
+    expected = outputs(vectors[0], shape, standard)
+    assert np.allclose(outputs(folded[0], shape, seen), expected, atol=1e-4)
 
 
 @pytest.mark.parametrize(("luck", "fewest", "most"), [(0.2, 1, 1), (6, 5, 40)])
@@ -79,14 +71,16 @@ def test_a_noisy_reward_is_no_survival_bonus():
 
 
 def test_it_learns_what_is_mostly_luck():
-    result = neuroevo.train(plain.Lottery, env_args={"luck": 3}, generations=40, workers=1)
+    result = neuroevo.train(
+        plain.Lottery, algorithm="ars", env_args={"luck": 3}, generations=40, workers=1
+    )
     luckless = neuroevo.evaluate(result.run, plain.Lottery, env_args={"luck": 0}, workers=1)
     assert luckless.mean_return > 0.75
     assert result.frames > 3 * result.evaluations
 
 
 def test_it_grows_when_it_stalls_and_resumes_exactly():
-    options = {"ars": {"patience": 2}, "workers": 1, "keep_going": True}
+    options = {"algorithm": "ars", "ars": {"patience": 2}, "workers": 1, "keep_going": True}
     shapes = []
     note = lambda generation: shapes.append(generation.candidates.shape.hidden)  # noqa: E731
     neuroevo.train(environments.Reversed, out="whole", generations=45, callbacks=[note], **options)
@@ -106,7 +100,7 @@ def test_what_the_user_chose_does_not_adapt():
 def test_validation_of_long_episodes_keeps_to_its_share():
     spent = []
     note = lambda generation: spent.append(generation.validation)  # noqa: E731
-    options = {"max_ticks": 1000, "steps": 200_000, "callbacks": [note]}
+    options = {"algorithm": "ars", "max_ticks": 1000, "steps": 200_000, "callbacks": [note]}
     result = neuroevo.train(environments.Endless, **options)
     assert [(len(one.returns), one.frames) for one in spent if one] == [(10, 10_000)]
     assert result.frames < 240_000

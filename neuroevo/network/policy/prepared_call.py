@@ -5,6 +5,7 @@ the unpacked arrays are kept in a block of memory, whose address is passed in th
 Without that, training on single instances of `CartPole-v1` takes 60% longer.
 """
 
+import hashlib
 from collections.abc import Callable
 from functools import cache, partial
 from typing import Any
@@ -20,6 +21,9 @@ BLOCK_BYTES = 4096
 # `bind` replaces this with a function that reads the block, and calls the prepared one.
 unpack_and_call: Any = None
 
+# By the digests that `_store` gives. `numba.typeof` takes a millisecond, which each job would pay.
+_types: dict[int, Any] = {}
+
 
 class PreparedCall:
     """`call(a, b)` is `function(arguments, a, b)`, for an `@inline` function and two numbers.
@@ -31,19 +35,25 @@ class PreparedCall:
         self._arguments = arguments
         self._block = np.zeros(BLOCK_BYTES // 8, np.int64)
         address = self._block.ctypes.data
-        _store(address, arguments)
-        unpacking = _unpacking(function, numba.typeof(arguments))
+        digest = _store(address, arguments)
+        if digest not in _types:
+            _types[digest] = numba.typeof(arguments)
+        unpacking = _unpacking(function, _types[digest])
         self.call = partial(bind(_call, unpack_and_call=unpacking), address)
 
 
 @intrinsic
 def _write(_: Any, address: Any, value: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+    """Stores the value, and returns a digest of its type."""
+    digest = int.from_bytes(hashlib.sha256(str(value).encode()).digest()[:7])
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         layout = arguments[1].type
         assert context.get_abi_sizeof(layout) <= BLOCK_BYTES
         builder.store(arguments[1], builder.inttoptr(arguments[0], layout.as_pointer()), align=8)
+        return context.get_constant(numba.int64, digest)
 
-    return numba.void(address, value), generate
+    return numba.int64(address, value), generate
 
 
 @intrinsic
@@ -56,8 +66,8 @@ def _read(_: Any, address: Any, numba_type: Any) -> Any:
 
 
 @kernel
-def _store(address: int, arguments: tuple[Any, ...]) -> None:
-    _write(address, arguments)
+def _store(address: int, arguments: tuple[Any, ...]) -> int:
+    return _write(address, arguments)
 
 
 def _call(address: int, first: Any, second: Any) -> Any:

@@ -17,7 +17,7 @@ from neuroevo_envs.game import RUNNING, WON
 # Their number never depends on the workers, since it decides what is played and the order of sums.
 ACTORS = 4
 OVERTIME = 64  # decisions beyond an actor's share, in which it may finish an episode
-# For whole episodes there is an actor for each, within these bounds.
+# For whole episodes there is about an actor for each. A power of two spreads evenly over cores.
 FEWEST_ACTORS = 2
 MOST_ACTORS = 8
 MOST_LANES = 256
@@ -69,12 +69,12 @@ class PolicyGradient(OnCurriculum):
         if not lesson.episode_decisions:
             return Rota(ACTORS, lesson.decisions // ACTORS, OVERTIME)
         episodes = lesson.decisions / lesson.episode_decisions
-        actors = min(max(round(episodes), FEWEST_ACTORS), MOST_ACTORS)
+        actors = min(max(_power_of_two(episodes), FEWEST_ACTORS), MOST_ACTORS)
         lanes = 0
         if self.environment.batches(round(episodes)):
             actors = FEWEST_ACTORS
             # Each new number of lanes needs a new vector environment, so there are few of them.
-            lanes = min(2 ** max(round(math.log2(episodes / actors)), 0), MOST_LANES)
+            lanes = min(_power_of_two(episodes / actors), MOST_LANES)
         at_once = max(lanes, 1)
         # No episode is started that would lie mostly beyond an actor's share.
         until = max(round(lesson.decisions / actors - at_once * lesson.episode_decisions / 2), 1)
@@ -145,3 +145,8 @@ class PolicyGradient(OnCurriculum):
         if is_due and self.may_sample and not self.environment.is_compiled:
             job = self.job(networks, self.schedule.training(generation, 1))
             self.check_patience(self.play(job, generation), generation)
+
+
+def _power_of_two(count: float) -> int:
+    """The nearest, and at least 1."""
+    return 2 ** max(round(math.log2(count)), 0)

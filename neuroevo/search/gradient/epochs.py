@@ -23,8 +23,6 @@ from neuroevo_envs.jit import inline, kernel
 
 # Decisions that go on the tape at once. With memory, no gradient reaches further back.
 SEQUENCE_DECISIONS = 32
-WD = 0
-PWD = 0
 LARGEST_LOG_RATIO = 3.0  # so that one action which has become likely cannot swamp its minibatch
 
 
@@ -105,11 +103,7 @@ def train(
         slopes=Slopes.of(shape.outputs, size - shape.size),
         gradient=scratch(size, np.float32),
     )
-    descent = adam.descent(
-        len(minibatches.orders) * minibatches.parts,
-        learning_rate,
-        WD * goal.is_critic + PWD * (not goal.is_critic),
-    )
+    descent = adam.descent(len(minibatches.orders) * minibatches.parts, learning_rate)
     _train(Differentiable.of(shape, adam.weights), descent, experience, minibatches, goal, room)
 
 

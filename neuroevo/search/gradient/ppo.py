@@ -28,7 +28,9 @@ MOST_VALUES = 2**26  # that a generation's experience may hold. Large observatio
 LARGEST_REWARD = 1e100  # whose square still has room in a float
 AVERAGING_LAG = 0.1  # of the generations so far: early on, the average reaches back no further
 FIRST_EPISODES = 8  # that a generation is taken to hold, until one has been played
-CR = 1
+# Of the step size. A small change to an amount's output changes its likelihood far more than a
+# choice's.
+AMOUNT_RATE = 1 / 3
 _CRITIC, _SHUFFLING = range(2)
 
 
@@ -48,7 +50,7 @@ class PpoSettings(StrictSettings):
     clip: float = Field(
         default=0.2, gt=0, le=10, description="How far an action's likelihood is drawn at most"
     )
-    learning_rate: float = Field(default=0.001, gt=0, le=1, description="Adam's first step size")
+    learning_rate: float = Field(default=0.003, gt=0, le=1, description="Adam's first step size")
     halving_decisions: int = Field(
         default=300_000,
         ge=1,
@@ -157,13 +159,12 @@ class Ppo(ActorCritic):
             experience, has_advantage, has_memory, own.epochs, own.minibatch, rng
         )
         rate = own.learning_rate / (1 + self._decisions / own.halving_decisions)
+        policy_rate = rate * (AMOUNT_RATE if self._amounts else 1)
         goal = epochs.Goal(False, advantages, self._brief.decoders, own.clip, own.entropy)
         critics_goal = goal._replace(is_critic=True, targets=targets)
         side_by_side(
-            partial(epochs.train, self._shape, self._adam, rate, experience, order, goal),
-            partial(
-                epochs.train, critic.shape, critic.adam, rate * CR, experience, order, critics_goal
-            ),
+            partial(epochs.train, self._shape, self._adam, policy_rate, experience, order, goal),
+            partial(epochs.train, critic.shape, critic.adam, rate, experience, order, critics_goal),
             self._threads,
         )
 
