@@ -36,6 +36,7 @@ STEP_ALLOWANCE = 0.01
 # Very short episodes cost little, and each says little. So it plays more of them than there are
 # `validation_episodes`, until they have taken so many steps.
 FEWEST_STEPS = 2000
+RIVALS_PART = 4  # of the last validation's steps in a race, one in so many is for the one behind
 RESCORING_SECONDS = 5.0  # after which a champion whose returns are as they were is believed
 
 
@@ -160,15 +161,20 @@ class Validator:
         is, so that a run which is resumed goes on as if it had never stopped."""
         final = replace(progress)
         finalists = [one for one in (progress.unvalidated, progress.rival) if one]
-        # There may be room for only one, so the likelier goes first.
+        # The likelier goes first, and gets most of the steps that are left.
         finalists.sort(key=lambda one: -np.nan_to_num(one.training or 0, nan=-np.inf))
+        evaluator = self._evaluator
+        kept_back = evaluator.steps_left // RIVALS_PART if len(finalists) > 1 else 0
+        evaluator.allow_steps(evaluator.steps_left - kept_back)
+        unfinished = []
         for best in finalists:
             validation = self._conclude_with(best.greedy, final, progress.steps)
-            if best is finalists[0]:
-                unfinished = None if validation and validation.complete else best
+            unfinished.append(None if validation and validation.complete else best)
             if validation and self._may_gain_by_chance(best, validation):
                 self._conclude_with(best, final, progress.steps)
-            final.unvalidated = unfinished
+            evaluator.allow_steps(evaluator.steps_left + kept_back)
+            kept_back = 0
+            final.unvalidated = unfinished[0]
         return final
 
     def _conclude_with(self, best: BestCandidate, final: Progress, steps: int) -> Validation | None:
@@ -286,6 +292,8 @@ class Validator:
         penalty = 0.0 if finite.all() else fitness - mean_and_error(returns, failure)[0]
         outcomes = self._played[: len(returns)]
         penalty += float(idling_penalty(outcomes))
+        if self._player and self._player.samples:  # it has to be better by more than luck
+            penalty += np.nan_to_num(mean_and_error(returns, failure)[1], posinf=0)
         words = self._in_words(outcomes)
         return Validation(
             fitness, held_out=True, penalty=penalty, returns=returns, achievement=words
@@ -304,18 +312,15 @@ class Validator:
         return self._summary(returns, failure)._replace(solves=solves)
 
     def _partial_result(self, returns: np.ndarray, champion: Champion | None) -> Validation | None:
-        """A validation that a budget has cut short. It counts if it leads by more than noise."""
+        """A validation that a budget has cut short. A lead counts only if it is more than noise."""
         failure = self._known_failure
         complete = len(returns) >= len(self._schedule.validation)
         validation = self._summary(returns, failure)._replace(complete=complete)
         if complete or champion is None:
             return validation
         mean, error = mean_and_error(returns, failure)
-        return (
-            validation
-            if mean - 2 * error > champion.fitness - champion.validation.penalty
-            else None
-        )
+        to_beat = champion.fitness - champion.validation.penalty
+        return None if mean - 2 * error <= to_beat < mean else validation
 
     def _returns(self, network: Networks, count: int) -> np.ndarray:
         """The returns of the first `count` validation episodes. None is played twice in a row."""

@@ -54,7 +54,7 @@ class Validation(NamedTuple):
     frames: int = 0
     held_out: bool = False  # whether `fitness` was measured on what training never saw
     training: float | None = None  # if so, the same measure on what it did see
-    penalty: float = 0.0  # for failed episodes; champions are ranked by fitness less this
+    penalty: float = 0.0  # as for failed episodes; champions are ranked by fitness less this
     returns: np.ndarray = np.zeros(0)  # of the validation episodes that were played
     complete: bool = True  # false if it gave up early on a hopeless candidate
     achievement: str = ""  # in the game's own terms, such as "gets 63% of the way"
@@ -142,10 +142,12 @@ class Progress:
         self.steps += validation.frames
         self.unvalidated = None if validation.complete else best
         self.overdue = False
-        if best.learner and validation.fitness > self.learner_scores.get(best.learner, -np.inf):
-            self.learner_scores = {**self.learner_scores, best.learner: validation.fitness}
-        if self.champion is None or validation.standing > self.champion.validation.standing:
+        is_record = self.champion is None or validation.standing > self.champion.validation.standing
+        if is_record:
             self.champion = Champion.of(best, validation)
+        own_record = self.learner_scores.get(best.learner, -np.inf)
+        if best.learner and (is_record or validation.fitness - validation.penalty > own_record):
+            self.learner_scores = {**self.learner_scores, best.learner: validation.fitness}
         if validation.solves and not self.solved:
             self.solved_generation = best.generation
 

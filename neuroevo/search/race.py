@@ -55,10 +55,12 @@ class Curve(NamedTuple):
         """With one more generation. One without a return counts as much as those before it."""
         if not abs(score) < 1e200:
             score = self.mean(*LATELY) if self.steps[-1] else 0.0
-        kept = slice(None, None, 2 if len(self.steps) > MOST_POINTS else 1)
+        ends, totals = self
+        if len(ends) > MOST_POINTS:
+            ends = np.linspace(0, ends[-1], MOST_POINTS // 2)
+            totals = np.interp(ends, *self)
         return Curve(
-            np.append(self.steps[kept], self.steps[-1] + steps),
-            np.append(self.totals[kept], self.totals[-1] + steps * score),
+            np.append(ends, ends[-1] + steps), np.append(totals, totals[-1] + steps * score)
         )
 
     def mean(self, first: float, last: float) -> float:

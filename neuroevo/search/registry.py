@@ -17,13 +17,13 @@ from neuroevo.search.strategy import Strategy
 
 # By the name that `--algorithm` takes. A strategy's own settings are under that name too.
 ALGORITHMS = {
-    "auto": "neuroevo.search.race:Race",
     "neat": "neuroevo.search.neat.strategy:Neat",
     "es": "neuroevo.search.es.strategy:NetworkEs",
     "ars": "neuroevo.search.ars.strategy:Ars",
     "ppo": "neuroevo.search.gradient.ppo:Ppo",
     "a2c": "neuroevo.search.gradient.a2c:A2c",
     "cma": "neuroevo.search.cma.strategy:Cma",
+    "auto": "neuroevo.search.race:Race",
     "neat-python": "neuroevo.search.neat_python.algorithm:NeatPythonAlgorithm",
 }
 SIGNED_OUTPUTS = (-1.0, 1.0)

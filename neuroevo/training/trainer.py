@@ -235,7 +235,11 @@ class Trainer:
         if small := self._strategy.stand_in(self._task.brief, self._settings):
             self._ahead.wait()
             networks = small.ask()
+            before = self._evaluator.tally.steps
             small.tell(np.arange(float(networks.size)), self._objective.warm_up(networks))
+            if not self._progress.generation:  # as with measuring, only a new run's budget pays
+                self._progress.steps += self._evaluator.tally.steps - before
+                self._progress.frames += self._evaluator.tally.steps - before
 
     def _states(self) -> dict[str, object]:
         validation = self._validator.state() | {"refuted": self._refuted}

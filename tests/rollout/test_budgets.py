@@ -107,13 +107,19 @@ def test_a_game_that_waits_for_a_button_gets_many_generations_and_a_player_that_
 
 
 def test_moves_that_change_nothing_are_named_and_do_not_eat_the_budget(caplog):
-    result = neuroevo.train(f"{PUBLISHED}:Slide", steps=100_000, workers=1)
+    result = neuroevo.train(f"{PUBLISHED}:Slide", algorithm="ars", steps=100_000, workers=1)
     assert result.best_fitness == 50 and result.generations > 30
     assert "repeated moves that change nothing" in caplog.text and "max_ticks" not in caplog.text
     caplog.clear()
     first = neuroevo.load(result.run, generation=1)
     assert neuroevo.evaluate(first, f"{PUBLISHED}:Slide", episodes=2, workers=1).cut == 2
     assert "idled in 2 of 2" in caplog.text and "max_ticks" not in caplog.text
+
+
+@pytest.mark.parametrize("algorithm", ["ppo", "auto"])
+def test_validating_a_gradient_learner_that_idles_does_not_eat_the_budget(algorithm):
+    result = neuroevo.train(f"{PUBLISHED}:Slide", algorithm=algorithm, steps=60_000, workers=1)
+    assert result.best_fitness == 50 and result.generations > 8
 
 
 def clocked_lanes(num_envs):

@@ -25,7 +25,7 @@ from tests.cases import plain
 from tests.helpers import CASES, cli, cli_json, history, play_episode
 
 PLAIN = f"{CASES}/plain.py"
-BRIEF = {"generations": 3, "workers": 1, "validation_episodes": 4}
+BRIEF = {"generations": 4, "workers": 1, "validation_episodes": 4}
 
 
 @pytest.mark.parametrize(

@@ -122,7 +122,7 @@ def test_masks_of_switches(mask, when_high, when_low):
 
 @pytest.mark.parametrize(("name", "least"), [("ChoiceAndDial", 17), ("DictAct", 0.4)])
 def test_tuple_and_dict_actions_train_play_and_export(name, least):
-    result = neuroevo.train(f"{PUBLISHED}:{name}", **BRIEF | {"generations": 15})
+    result = neuroevo.train(f"{PUBLISHED}:{name}", **BRIEF | {"generations": 30})
     for agent in agents_of(result):
         returns = [play_episode(getattr(published, name)(), agent, seed) for seed in range(10)]
         assert np.mean(returns) == pytest.approx(result.best_fitness) and np.mean(returns) > least
@@ -154,7 +154,7 @@ def test_spaces_are_read_after_the_first_reset(wrappers):
 
 @pytest.mark.parametrize("name", ["LateAction", "LateObservation", "WindowByDefault"])
 def test_late_spaces_and_a_window_by_default_train(name):
-    assert neuroevo.train(f"{PUBLISHED}:{name}", **BRIEF | {"generations": 10}).best_fitness > 17
+    assert neuroevo.train(f"{PUBLISHED}:{name}", **BRIEF | {"generations": 25}).best_fitness > 17
 
 
 def test_a_window_that_a_function_asks_for_stays_shut_too():

@@ -72,7 +72,7 @@ def test_a_noisy_reward_is_no_survival_bonus():
 
 def test_it_learns_what_is_mostly_luck():
     result = neuroevo.train(
-        plain.Lottery, algorithm="ars", env_args={"luck": 3}, generations=40, workers=1
+        plain.Lottery, algorithm="ars", env_args={"luck": 3}, generations=60, workers=1
     )
     luckless = neuroevo.evaluate(result.run, plain.Lottery, env_args={"luck": 0}, workers=1)
     assert luckless.mean_return > 0.75

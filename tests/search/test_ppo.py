@@ -186,6 +186,11 @@ class Cue(gymnasium.Env):
         )
 
 
+def test_episodes_of_any_length_are_cut_into_sequences_that_fit():
+    options = {"es": {"hidden": [4, 3], "memory": 2}, "max_ticks": 75, "test_episodes": 2}
+    assert neuroevo.train("Pendulum-v1", algorithm="ppo", generations=2, **options).generations == 2
+
+
 def test_it_learns_to_remember():
     options = {"ppo": {"decisions": 256}, "es": {"memory": 8}, "workers": 1}
     assert neuroevo.train(Cue, algorithm="ppo", generations=20, **options).best_fitness == 1

@@ -130,6 +130,7 @@ class VectorBackEnd(SingleBackEnd):
         seen = self._flatten(lanes.env, observations)
         playing = policy.playing
         totals = np.zeros(size)
+        last_rewards = np.zeros(size)
         ticks = np.zeros(size, np.int64)
         statuses = np.full(size, CUT)
         watches: dict[int, IdleWatch] = defaultdict(partial(IdleWatch, job.patience))
@@ -161,6 +162,7 @@ class VectorBackEnd(SingleBackEnd):
                 totals[idle] += rewards[idle].astype(float) * (job.max_ticks - tick - 1)
                 ended = np.concatenate([ended, idle])
             if len(ended):
+                last_rewards[ended] = rewards[ended]
                 ticks[ended] = tick + 1
                 playing[ended] = False
                 finished = int(np.count_nonzero(ended < count))
@@ -168,8 +170,10 @@ class VectorBackEnd(SingleBackEnd):
                 unfinished -= finished
             if not unfinished or steps >= job.most_steps or cursor[STOP]:
                 break
+        last_rewards[playing] = rewards[playing]
         ticks[playing] = tick + 1
         fields = {"reward": totals, "ticks": ticks, "simulated": ticks, "status": statuses}
+        fields["last_reward"] = last_rewards
         for name, values in fields.items():
             outcomes[name][:count] = values[:count]
         if job.detailed:  # only their total is ever used

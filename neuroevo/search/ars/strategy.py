@@ -27,7 +27,8 @@ from neuroevo.search.standardising import RunningStandard
 from neuroevo.search.strategy import NO_INFO, Info, best_of, finite, stored_array, stored_count
 from neuroevo_envs.errors import InputError
 
-WIDE = 2.0  # how far a perturbation of a wide attempt moves an output
+WIDEST = 3.0  # the most by which a perturbation should move an output
+SPREAD = 2.0  # in a wide attempt, deviations lie between sigma over this and sigma times this
 AVERAGING = 0.95  # the share of the average that a generation keeps, at most
 NOISY_PATIENCE = 5  # how many times as long it waits where noise may hide a gain
 _DIRECTIONS, _FEATURES, _TIES = range(3)
@@ -44,7 +45,8 @@ class Ars(NetworkStrategy):
     - Inputs are standardised by all that the population has seen.
     - Candidates play more episodes where one measures mostly luck (`noise`).
     - A bonus for surviving is left out of the ranking (`survival`).
-    - A search that stalls starts afresh, with hidden units and with wide perturbations.
+    - A search that stalls starts afresh, with hidden units and with wide perturbations. Their
+      size then follows the best pairs.
     """
 
     need = Need.EPISODES
@@ -128,6 +130,7 @@ class Ars(NetworkStrategy):
             "has_grown": self._shape is not self._first_shape,
             "centre": self._centre,
             "average": self._average,
+            "sigma": self._sigma,
             "levels": np.array(self._restart_rule.means, float),
             **self._standard.state(),
             "noise": np.array(self._noise, float),
@@ -139,17 +142,19 @@ class Ars(NetworkStrategy):
         self._shape = self._grown if state["has_grown"] else self._first_shape
         self._centre = stored_array(state, "centre", float, self._shape.size)
         self._average = stored_array(state, "average", float, self._shape.size)
+        self._sigma = float(state["sigma"]) or self._widest / SPREAD
         self._restart_rule.means = stored_array(state, "levels", float).tolist()
         self._standard.restore(state)
         self._noise = Noise(*stored_array(state, "noise", float, len(Noise._fields)).tolist())
-        if not np.isfinite(self._noise).all():
-            raise ValueError("its estimate of noise is impossible")
+        if not (np.isfinite([*self._noise, self._sigma]).all() and self._sigma > 0):
+            raise ValueError("its deviation or its estimate of noise is impossible")
 
     def _start(self, attempt: int) -> None:
         """Sets out with all outputs at zero, and with random features for hidden units."""
         self._attempt = attempt
         self._shape = self._grown if attempt else self._first_shape
         self._centre = self._average = np.zeros(self._shape.size)
+        self._sigma = self._widest / SPREAD  # of a wide attempt
         self._restart_rule = RestartRule()
         rng = self._rng(_FEATURES)
         for layer in self._shape.layers(self._centre)[:-1]:
@@ -159,18 +164,28 @@ class Ars(NetworkStrategy):
     def _rng(self, purpose: int) -> np.random.Generator:
         return np.random.default_rng([self._seed, 0, purpose, self._generation])
 
-    def _moves(self) -> np.ndarray:
-        """The perturbation of each pair."""
-        sigma = self._own.sigma
+    @property
+    def _widest(self) -> float:
+        return max(WIDEST / self._shape.heights[0] ** 0.5, self._own.sigma)
+
+    def _deviations(self) -> np.ndarray:
+        """The standard deviation of each pair's perturbation."""
         if self._attempt or self._own.starts_wide:
-            sigma = max(WIDE / self._shape.heights[0] ** 0.5, sigma)
-        return sigma * self._rng(_DIRECTIONS).standard_normal((self._pairs, self._shape.size))
+            return self._sigma * SPREAD ** np.linspace(-1, 1, self._pairs + 2)[1:-1]
+        return np.full(self._pairs, self._own.sigma)
+
+    def _moves(self) -> np.ndarray:
+        directions = self._rng(_DIRECTIONS).standard_normal((self._pairs, self._shape.size))
+        return directions * self._deviations()[:, None]
 
     def _step(self, scores: np.ndarray) -> None:
-        """Moves the centre. `scores` has a row for each pair, and ties among them go by chance."""
+        """Moves the centre and sigma. `scores` has a row for each pair. Ties go by chance."""
         order = self._rng(_TIES).permutation(self._pairs)
         ranked = order[np.argsort(-scores.max(axis=1)[order], kind="stable")]
         best = ranked[: max(1, round(self._own.top * self._pairs))]
         kept = scores[best] / (np.abs(scores[best]).max() or 1)
         weights = self._own.step * (kept[:, 0] - kept[:, 1]) / (len(best) * (kept.std() or 1))
         self._centre = self._centre + (weights[:, None] * self._moves()[best]).sum(axis=0)
+        logs = np.log(self._deviations())
+        sigma = self._sigma * np.exp(logs[best].mean() - logs.mean())
+        self._sigma = float(min(max(sigma, self._own.sigma), self._widest))

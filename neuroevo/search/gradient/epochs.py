@@ -178,7 +178,9 @@ def _sum_gradient(
             else:
                 _clipped_deltas(network, experience, row, outputs, goal, room, deltas)
             taped += 1
-        if network.shape.memory or taped == SEQUENCE_DECISIONS or number == len(chosen) - 1:
+        is_last = number == len(chosen) - 1
+        is_full = is_last or taped + minibatches.lengths[chosen[number + 1]] > SEQUENCE_DECISIONS
+        if is_full or network.shape.memory:
             backward(network, tape, taped, gradient)
             decisions += taped
             taped = 0
