@@ -18,13 +18,15 @@ def vector_form() -> list[str]:
     """The row of CartPole's steps a second, with its vector form and without."""
 
     def speed(vector: bool, seed: int) -> float:
-        result = train("CartPole-v1", vector=vector, seed=seed, time=2, keep_going=True)
+        result = train(
+            "CartPole-v1", algorithm="ars", vector=vector, seed=seed, time=2, keep_going=True
+        )
         return result.frames / result.seconds
 
     speeds = [[speed(True, seed), speed(False, seed)] for seed in SPEED_SEEDS]
     vector, single = np.median(speeds, axis=0)
     return [
-        "`neuroevo train CartPole-v1 --keep-going --time 2`",
+        "`neuroevo train CartPole-v1 --algorithm ars --keep-going --time 2`",
         f"{vector:,.0f} steps a second: **{vector / single:.1f}×** those with `--set vector=false`",
     ]
 

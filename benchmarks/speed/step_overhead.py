@@ -39,7 +39,7 @@ def training_pace(env: str, seed: int, workers: int) -> float:
     """Steps a second of training, from the end of the first generation on."""
     generations: list[neuroevo.Generation] = []
     options = {"workers": workers, "vector": False, "keep_going": True, "steps": STEPS}
-    train(env, seed=seed, callbacks=[generations.append], **options)
+    train(env, algorithm="ars", seed=seed, callbacks=[generations.append], **options)
     first = generations[0]
     last = generations[-1]
     return (last.steps - first.steps) / (last.seconds - first.seconds)

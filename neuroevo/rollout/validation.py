@@ -88,7 +88,7 @@ class Validator:
         goal = math.inf if self._threshold is None or so_far.solved else self._threshold
         is_near_goal = best.training is not None and best.training >= goal
         mean = finite_mean(scores.fitness)
-        if not self._pacer.is_due(best.generation, steps, mean, is_near_goal):
+        if not (best.is_last or self._pacer.is_due(best.generation, steps, mean, is_near_goal)):
             return None
         return self.validate(best, so_far.champion, steps, scores.fitness)
 

@@ -124,8 +124,15 @@ def search(
             index = strategy.best_candidate(scores.ranked)
             training = float(scores.fitness[index]) if scores.in_returns else None
             own_species = int(species[index]) if len(species) else 0
-            players = scores.players(candidates)
-            best = BestCandidate(players, index, number, own_species, training, strategy.learner)
+            best = BestCandidate(
+                candidates=scores.players(candidates),
+                index=index,
+                generation=number,
+                species=own_species,
+                training=training,
+                learner=strategy.learner,
+                is_last=strategy.is_ending,
+            )
             validation = None
             mishap = None
             try:

@@ -23,6 +23,7 @@ class BestCandidate:
     species: int
     training: float | None = None  # its fitness, if that is on the scale of validation
     learner: str = ""  # that made it, in a race
+    is_last: bool = False  # of an attempt, so that it is now or never for its validation
 
     @cached_property
     def candidate(self) -> Any:

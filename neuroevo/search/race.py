@@ -131,6 +131,10 @@ class Race(NetworkStrategy):
     def learner(self) -> str:  # type: ignore[override]
         return list(self.contestants)[self._turn]
 
+    @property
+    def is_ending(self) -> bool:  # type: ignore[override]
+        return self.contestants[self.learner].is_ending
+
     def ask(self) -> Any:
         return self.contestants[self.learner].ask()
 

@@ -112,10 +112,14 @@ def find_algorithm(name: str) -> type[NetworkStrategy]:
     return pkgutil.resolve_name(ALGORITHMS[name])
 
 
+def learns_by_gradient(name: str) -> bool:
+    """Whether the algorithm of this name follows a policy gradient, and does not evolve."""
+    return name in ALGORITHMS and find_algorithm(name).need is Need.TRAJECTORIES
+
+
 def how_it_learns(name: str) -> str:
     """An algorithm's name, and whether it evolves its networks."""
-    by_gradient = name in ALGORITHMS and find_algorithm(name).need is Need.TRAJECTORIES
-    return f"{name} ({'a gradient' if by_gradient else 'evolution'})"
+    return f"{name} ({'a gradient' if learns_by_gradient(name) else 'evolution'})"
 
 
 def algorithms_that_read(setting: str) -> list[str]:

@@ -54,6 +54,7 @@ NO_INFO: Info = MappingProxyType({})
 class Strategy:
     """Proposes candidates, and learns from their fitness, of which more is better."""
 
+    is_ending = False  # whether it starts afresh after this generation, whose best is then lost
     # In a race: the learner whose turn it is, and the `Standing` of the one that was told last.
     learner = ""
     standing: Any = None

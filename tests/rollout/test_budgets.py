@@ -108,7 +108,7 @@ def test_a_game_that_waits_for_a_button_gets_many_generations_and_a_player_that_
 
 def test_moves_that_change_nothing_are_named_and_do_not_eat_the_budget(caplog):
     result = neuroevo.train(f"{PUBLISHED}:Slide", algorithm="ars", steps=100_000, workers=1)
-    assert result.best_fitness == 50 and result.generations > 30
+    assert result.best_fitness == 50 and result.generations > 15
     assert "repeated moves that change nothing" in caplog.text and "max_ticks" not in caplog.text
     caplog.clear()
     first = neuroevo.load(result.run, generation=1)

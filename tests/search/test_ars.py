@@ -71,12 +71,22 @@ def test_a_noisy_reward_is_no_survival_bonus():
 
 
 def test_it_learns_what_is_mostly_luck():
-    result = neuroevo.train(
-        plain.Lottery, algorithm="ars", env_args={"luck": 3}, generations=60, workers=1
-    )
-    luckless = neuroevo.evaluate(result.run, plain.Lottery, env_args={"luck": 0}, workers=1)
-    assert luckless.mean_return > 0.75
-    assert result.frames > 3 * result.evaluations
+    options = {"algorithm": "ars", "env_args": {"luck": 3}, "generations": 40, "workers": 1}
+    results = [neuroevo.train(plain.Lottery, seed=seed, **options) for seed in range(3)]
+    luckless = [
+        neuroevo.evaluate(one.run, plain.Lottery, env_args={"luck": 0}, workers=1).mean_return
+        for one in results
+    ]
+    assert np.median(luckless) > 0.75
+    assert all(one.frames > 3 * one.evaluations for one in results)
+
+
+def test_the_last_generation_of_an_attempt_is_validated():
+    seen = []
+    note = lambda one: seen.append((one.candidates.shape.hidden, one.validation))  # noqa: E731
+    options = {"algorithm": "ars", "ars": {"patience": 2}, "keep_going": True, "workers": 1}
+    neuroevo.train(environments.Reversed, generations=45, callbacks=[note], **options)
+    assert seen[-1][0] and [validation for hidden, validation in seen if not hidden][-1]
 
 
 def test_it_grows_when_it_stalls_and_resumes_exactly():

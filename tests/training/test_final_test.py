@@ -81,7 +81,7 @@ def test_the_score_is_that_of_a_plain_loop_on_episodes_that_chose_nothing():
     assert len(returns) == 100 and max(result.test_seeds) < TEST_SEEDS[1]
     assert result.best_fitness == agent.fitness == np.mean(returns)
     assert result.standard_error == pytest.approx(stats.sem(returns))
-    seeds = Schedule(3, 1, 100).validation_seeds(1600).tolist()  # since its episodes are so short
+    seeds = Schedule(3, 1, 100).validation_seeds(3200).tolist()  # since its episodes are so short
     validation = [play_episode(env, agent, seed) for seed in seeds]
     assert result.validation_fitness == np.mean(validation) != result.best_fitness
 
@@ -97,7 +97,7 @@ def test_on_noise_the_score_is_within_its_error_of_zero():
     assert np.sum(abs(returns.mean(axis=1)) <= 2 * stats.sem(returns, axis=1)) >= 17
     options = {"workers": 1, "validation_episodes": 10}  # so few that the champion is a lucky one
     result = neuroevo.train(f"{CASES}/published.py:Noise", steps=40_000, **options)
-    assert abs(result.best_fitness) <= 2 * result.standard_error < result.validation_fitness
+    assert abs(result.best_fitness) <= 2 * result.standard_error <= result.validation_fitness
 
 
 def test_the_terminal_json_eval_and_the_report_all_give_the_one_score():

@@ -12,7 +12,7 @@ class ArsSettings(StrictSettings):
         default=0.03,
         gt=0,
         le=100,
-        description="The standard deviation of perturbations, in the first attempt",
+        description="The first and least standard deviation of perturbations",
     )
     starts_wide: bool = Field(
         default=False,
@@ -46,5 +46,6 @@ class ArsSettings(StrictSettings):
         default=16,
         ge=0,
         le=4096,
-        description="Hidden units beyond one for each output, once a linear policy has stalled, unless you set `es.hidden`",
+        description="Hidden units beyond one for each output, once a linear policy has stalled, "
+        "unless you set `es.hidden`",
     )

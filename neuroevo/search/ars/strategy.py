@@ -28,7 +28,7 @@ from neuroevo.search.strategy import NO_INFO, Info, best_of, finite, stored_arra
 from neuroevo_envs.errors import InputError
 
 WIDEST = 3.0  # the most by which a perturbation should move an output
-SPREAD = 2.0  # in a wide attempt, deviations lie between sigma over this and sigma times this
+SPREAD = 2.0  # where it adapts, deviations lie between sigma over this and sigma times this
 AVERAGING = 0.95  # the share of the average that a generation keeps, at most
 NOISY_PATIENCE = 5  # how many times as long it waits where noise may hide a gain
 _DIRECTIONS, _FEATURES, _TIES = range(3)
@@ -114,8 +114,10 @@ class Ars(NetworkStrategy):
         self._generation += 1
         self._restart_rule.note_mean(finite_mean(np.array(finite(fitness))))
         patience = patience_in(self._attempt, self._own.patience)
-        if self._restart_rule.has_stalled(patience, NOISY_PATIENCE * patience):
+        if self.is_ending:
             self._start(self._attempt + 1)
+        else:
+            self.is_ending = self._restart_rule.has_stalled(patience, NOISY_PATIENCE * patience)
 
     def best_candidate(self, fitness: np.ndarray) -> int:
         return best_of(fitness) if self._brief.exact_fitness else 0
@@ -128,6 +130,7 @@ class Ars(NetworkStrategy):
             "generation": self._generation,
             "attempt": self._attempt,
             "has_grown": self._shape is not self._first_shape,
+            "is_ending": self.is_ending,
             "centre": self._centre,
             "average": self._average,
             "sigma": self._sigma,
@@ -140,6 +143,7 @@ class Ars(NetworkStrategy):
         self._generation = stored_count(state, "generation")
         self._attempt = stored_count(state, "attempt")
         self._shape = self._grown if state["has_grown"] else self._first_shape
+        self.is_ending = bool(state.get("is_ending"))
         self._centre = stored_array(state, "centre", float, self._shape.size)
         self._average = stored_array(state, "average", float, self._shape.size)
         self._sigma = float(state["sigma"]) or self._widest / SPREAD
@@ -152,9 +156,10 @@ class Ars(NetworkStrategy):
     def _start(self, attempt: int) -> None:
         """Sets out with all outputs at zero, and with random features for hidden units."""
         self._attempt = attempt
+        self.is_ending = False
         self._shape = self._grown if attempt else self._first_shape
         self._centre = self._average = np.zeros(self._shape.size)
-        self._sigma = self._widest / SPREAD  # of a wide attempt
+        self._sigma = self._widest / SPREAD if self._is_wide else self._own.sigma
         self._restart_rule = RestartRule()
         rng = self._rng(_FEATURES)
         for layer in self._shape.layers(self._centre)[:-1]:
@@ -165,12 +170,17 @@ class Ars(NetworkStrategy):
         return np.random.default_rng([self._seed, 0, purpose, self._generation])
 
     @property
+    def _is_wide(self) -> bool:
+        return bool(self._attempt or self._own.starts_wide)
+
+    @property
     def _widest(self) -> float:
         return max(WIDEST / self._shape.heights[0] ** 0.5, self._own.sigma)
 
     def _deviations(self) -> np.ndarray:
         """The standard deviation of each pair's perturbation."""
-        if self._attempt or self._own.starts_wide:
+        # Choices change only by the ratio of a move to the weights, so theirs has to keep up.
+        if self._is_wide or self._brief.chooses:
             return self._sigma * SPREAD ** np.linspace(-1, 1, self._pairs + 2)[1:-1]
         return np.full(self._pairs, self._own.sigma)
 

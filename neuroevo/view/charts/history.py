@@ -107,8 +107,13 @@ def species_chart(run: Run) -> Any | None:
     return axes
 
 
-def size_chart(run: Run) -> Any:
-    """Plot the links and hidden nodes of each generation's best network."""
+def size_chart(run: Run) -> Any | None:
+    """Plot the links and hidden nodes of each generation's best network.
+
+    Returns None for a race, where that would only show whose turn it was.
+    """
+    if run.race.path.exists():
+        return None
     axes = new_chart("Size of the best network", "generation", "")
     generations, nodes, links = run.details.numbers("generation", "nodes", "links")
     _plot(axes, generations, links, "links")

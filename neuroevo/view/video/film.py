@@ -13,6 +13,7 @@ from neuroevo.runs.archive import PathLike
 from neuroevo.runs.folder import Run
 from neuroevo.runs.outputs import Output
 from neuroevo.runtime.global_state import keeping_random_state
+from neuroevo.search.registry import how_it_learns, learns_by_gradient
 from neuroevo.training.reopen import check_fit, reopen
 from neuroevo.view.gui import style
 from neuroevo.view.gui.canvas import Pen
@@ -159,15 +160,29 @@ def _card(seconds: float, behind: Clip, moment: float, title: str, *lines: str) 
 
 def _opening(shots: Shots) -> tuple[str, ...]:
     """Return the title and the lines of the opening card."""
+    title = f"A neural network learns {shots.environment.spec.subject}"
+    assert shots.run
+    if shots.run.race.path.exists():
+        return (
+            title,
+            "Nobody shows it how. Evolution and a gradient learner race each other.",
+            "The one that does better gets more of the practice.",
+        )
+    if learns_by_gradient(shots.run.agent().algorithm):
+        return (
+            title,
+            "Nobody shows it how. One network practises, and tries things by chance.",
+            "A gradient makes what went well more likely.",
+        )
     return (
-        f"A neural network learns {shots.environment.spec.subject}",
+        title,
         "Nobody shows it how. Many networks play, and each gets a score.",
         "The next generation is made from the best, with small random changes.",
     )
 
 
 def _closing(run: Run) -> tuple[str, ...]:
-    """Return the title and the line of the closing card."""
+    """Return the title and the lines of the closing card."""
     champion = run.agent()
     played, seconds = run.history.numbers("evaluations", "seconds")
     at = min(champion.generation, len(played)) - 1
@@ -175,4 +190,5 @@ def _closing(run: Run) -> tuple[str, ...]:
     return (
         f"The champion {champion.achievement or 'has been found'}",
         f"It took {counted(at + 1, 'generation')}, {played[at]:,.0f} networks and {took}.",
+        *[f"It was made by {how_it_learns(champion.learner)}."] * bool(champion.race_winner),
     )
