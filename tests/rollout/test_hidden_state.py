@@ -73,7 +73,8 @@ def test_running_statistics_belong_to_the_agent_and_its_export(name):
 
     result = neuroevo.train(case(name), generations=24, workers=1)
     assert same_after_a_break(case(name), result)
-    assert result.best_fitness == pytest.approx(result.validation_fitness, rel=0.02)
+    luck = result.standard_error * (len(result.test_seeds) / 10) ** 0.5  # of 10 episodes
+    assert result.best_fitness == pytest.approx(result.validation_fitness, abs=3 * luck)
     neuroevo.export(result.run, "agent.py")
     for agent in (neuroevo.load(result.run), runpy.run_path("agent.py")["Agent"]()):
         wrapped = stateful.clipped_boiler() if "clipped" in name else published.normalised_boiler()

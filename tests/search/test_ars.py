@@ -14,7 +14,7 @@ from neuroevo.search.ars.survival import survival_pay
 from neuroevo.search.registry import Brief
 from neuroevo.search.standardising import RunningStandard
 from neuroevo.settings import Settings, merge
-from tests.cases import environments, plain
+from tests.cases import environments, plain, published
 from tests.helpers import history
 
 
@@ -81,22 +81,17 @@ def test_it_learns_what_is_mostly_luck():
     assert all(one.frames > 3 * one.evaluations for one in results)
 
 
-def test_the_last_generation_of_an_attempt_is_validated():
+def test_it_grows_when_it_stalls_and_resumes_exactly():
+    """Nothing can be gained from noise."""
+    options = {"algorithm": "ars", "ars": {"patience": 1}, "episodes": 1, "workers": 1}
     seen = []
     note = lambda one: seen.append((one.candidates.shape.hidden, one.validation))  # noqa: E731
-    options = {"algorithm": "ars", "ars": {"patience": 2}, "keep_going": True, "workers": 1}
-    neuroevo.train(environments.Reversed, generations=45, callbacks=[note], **options)
-    assert seen[-1][0] and [validation for hidden, validation in seen if not hidden][-1]
-
-
-def test_it_grows_when_it_stalls_and_resumes_exactly():
-    options = {"algorithm": "ars", "ars": {"patience": 2}, "workers": 1, "keep_going": True}
-    shapes = []
-    note = lambda generation: shapes.append(generation.candidates.shape.hidden)  # noqa: E731
-    neuroevo.train(environments.Reversed, out="whole", generations=45, callbacks=[note], **options)
-    assert (shapes[0], shapes[-1]) == ([], [3 + 16])
-    neuroevo.train(environments.Reversed, out="parts", generations=35, **options)
-    neuroevo.resume("parts", environments.Reversed, generations=45)
+    neuroevo.train(published.Noise, out="whole", generations=45, callbacks=[note], **options)
+    linear = [validation for hidden, validation in seen if not hidden]
+    assert (seen[0][0], seen[-1][0]) == ([], [2 + 16])
+    assert linear[-1] and not linear[-2]  # an attempt is validated before it is lost
+    neuroevo.train(published.Noise, out="parts", generations=len(linear) - 1, **options)
+    neuroevo.resume("parts", published.Noise, generations=45)
     assert history("parts") == history("whole")
 
 

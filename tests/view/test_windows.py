@@ -96,7 +96,8 @@ def test_a_pit_is_dark():
 
 
 def test_a_gymnasium_environment_shows_its_own_frames_and_a_crowd_side_by_side():
-    run = neuroevo.train("CartPole-v1", generations=2, population=20, validation_episodes=2).run
+    options = {"algorithm": "ars", "population": 20, "validation_episodes": 2}
+    run = neuroevo.train("CartPole-v1", generations=2, **options).run
     driver = view(run)
     assert count(driver.frames(3), (202, 152, 101))  # Gymnasium's pole
     driver.scene.seek(10**6)

@@ -5,7 +5,6 @@ the unpacked arrays are kept in a block of memory, whose address is passed in th
 Without that, training on single instances of `CartPole-v1` takes 60% longer.
 """
 
-import hashlib
 from collections.abc import Callable
 from functools import cache, partial
 from typing import Any
@@ -17,6 +16,7 @@ from numba.extending import intrinsic
 from neuroevo_envs.jit import bind, inline, kernel
 
 BLOCK_BYTES = 4096
+DIGEST_PRIME = 2**63 - 25  # no kernel that reaches `hashlib` could be cached
 
 # `bind` replaces this with a function that reads the block, and calls the prepared one.
 unpack_and_call: Any = None
@@ -45,7 +45,7 @@ class PreparedCall:
 @intrinsic
 def _write(_: Any, address: Any, value: Any) -> Any:
     """Stores the value, and returns a digest of its type."""
-    digest = int.from_bytes(hashlib.sha256(str(value).encode()).digest()[:7])
+    digest = int.from_bytes(str(value).encode()) % DIGEST_PRIME
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         layout = arguments[1].type
