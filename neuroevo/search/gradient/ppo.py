@@ -28,9 +28,9 @@ MOST_VALUES = 2**26  # that a generation's experience may hold. Large observatio
 LARGEST_REWARD = 1e100  # whose square still has room in a float
 AVERAGING_LAG = 0.1  # of the generations so far: early on, the average reaches back no further
 FIRST_EPISODES = 8  # that a generation is taken to hold, until one has been played
-# Of the step size. A small change to an amount's output changes its likelihood far more than a
-# choice's.
-AMOUNT_RATE = 1 / 3
+# A small change to an amount's output changes its likelihood far more than a choice's. So a policy
+# of amounts starts with the step size that others have after so many times `halving_decisions`.
+AMOUNT_HEAD_START = 2
 _CRITIC, _SHUFFLING = range(2)
 
 
@@ -52,7 +52,7 @@ class PpoSettings(StrictSettings):
     )
     learning_rate: float = Field(default=0.003, gt=0, le=1, description="Adam's first step size")
     halving_decisions: int = Field(
-        default=300_000,
+        default=100_000,
         ge=1,
         description="The step size is half after so many decisions, and a third after twice that",
     )
@@ -158,8 +158,9 @@ class Ppo(ActorCritic):
         order = epochs.Minibatches.of(
             experience, has_advantage, has_memory, own.epochs, own.minibatch, rng
         )
-        rate = own.learning_rate / (1 + self._decisions / own.halving_decisions)
-        policy_rate = rate * (AMOUNT_RATE if self._amounts else 1)
+        slowing = 1 + self._decisions / own.halving_decisions
+        rate = own.learning_rate / slowing
+        policy_rate = own.learning_rate / (slowing + (AMOUNT_HEAD_START if self._amounts else 0))
         goal = epochs.Goal(False, advantages, self._brief.decoders, own.clip, own.entropy)
         critics_goal = goal._replace(is_critic=True, targets=targets)
         side_by_side(
