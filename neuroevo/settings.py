@@ -54,6 +54,13 @@ class _Common(EnvOptions, RunSettings):
         default=1000, ge=4, le=100_000, description="The size of the population of such levels"
     )
     threshold: float | None = Field(default=None, description="The return that counts as solved")
+    win_share: float | None = Field(
+        default=None,
+        gt=0,
+        le=1,
+        description="Without a `threshold`, the share of random episodes that must be won for the "
+        "task to count as solved",
+    )
     validation_episodes: int = Field(
         default=100,
         ge=2,

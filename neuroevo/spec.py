@@ -1,11 +1,15 @@
 """Names an environment, in a form that can be stored and sent to workers."""
 
+import re
 from pathlib import PurePath
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, JsonValue
 
 from neuroevo.search.strategy import StrictSettings
+
+FUNCTION = "fitness function"  # the name that stands in for an environment's after `evolve`
+_UNTELLING_WORDS = ("env", "environment", "game", "make", "player")
 
 
 def _parted(names: Any) -> Any:
@@ -63,7 +67,19 @@ class EnvSpec(EnvOptions):
         """The name of the level that an episode plays, or else the environment's."""
         if self.levels:
             return PurePath(self.levels[seed % len(self.levels)][0]).stem
-        return PurePath(self.name).name if self.is_custom else self.name
+        return self.spoken_name if self.is_custom else self.name
+
+    @property
+    def spoken_name(self) -> str:
+        """The game's name as a person would write it, such as "Lunar Lander" or "Car"."""
+        source, _, name = self.name.rpartition(":")
+        if name.lower().endswith(".py"):
+            source = name = PurePath(name).stem
+        bare = re.sub(r"-v\d+$", "", name.rpartition("/")[2])
+        words = re.findall(r"\d+x\d+|[A-Z]+(?![^\W\dA-Z_])|[^\W\d_][^\W\dA-Z_]*|\d+", bare)
+        telling = [word for word in words if word.lower() not in _UNTELLING_WORDS]
+        telling = telling or PurePath(source).stem.replace("_", " ").split() or words
+        return " ".join(word[0].upper() + word[1:] for word in telling)
 
     @property
     def subject(self) -> str:
@@ -71,6 +87,11 @@ class EnvSpec(EnvOptions):
         if len(self.levels) > 1:
             return f"{len(self.levels):,} levels"
         return "endless levels" if self.levels and not self.levels[0][1] else self.title(0)
+
+    @property
+    def is_function(self) -> bool:
+        """Whether there was no environment, but a fitness function."""
+        return self.name == FUNCTION
 
     @property
     def is_custom(self) -> bool:

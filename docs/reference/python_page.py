@@ -38,14 +38,13 @@ LEFT_OUT = {
         "with_champion with_levels_of to_tree"
     ),
     "Model": "network offsets curve fences origin training scores_of_inputs reading",
-    "Network": "__init__",
     "Generator": "to_graph",
     "Game": "level_count is_fixed params_for",
     "Grid": "emphasis",
     "GameEnv": "reset step render close",
 }
 # Classes that functions return are described too, and so are these, which their fields hold.
-FIELD_CLASSES = ("Network", "Champion", "Validation")
+FIELD_CLASSES = ("Champion", "Validation")
 LINE_LENGTH = 100
 
 

@@ -5,9 +5,14 @@ import importlib
 from collections.abc import Iterable
 from pathlib import Path
 
+from neuroevo_envs.notebook import in_keywords, in_notebook
+
 
 class InputError(ValueError):
     """Bad input. The message names the file or option, the cause and the fix."""
+
+    def __str__(self) -> str:
+        return in_keywords(super().__str__()) if in_notebook() else super().__str__()
 
 
 def suggest(word: str, choices: Iterable[str], prefix: str = "") -> str:

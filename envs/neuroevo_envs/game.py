@@ -108,6 +108,8 @@ class Look:
         input_names: of the observed values that follow the grid.
         input_sets: how many copies of the grid and those values there are. All but one are zero.
         output_names: of the network's outputs.
+        keys: pygame's name of the key for each output, with which a person plays. A tuple of names
+            offers several, and "" none. For an amount, a pair has the key for less and for more.
     """
 
     size: tuple[int, int]
@@ -121,6 +123,7 @@ class Look:
     input_names: Sequence[str] = ()
     input_sets: int = 1
     output_names: Sequence[str] = ()
+    keys: Sequence[Any] = ()
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -72,7 +72,7 @@ def check(
         findings = checks.check(environment, seed)
         passed = all(finding.passed for finding in findings)
         speed = checks.measure_speed(environment, seed) if passed else None
-    path = "compiled" if environment.game else "gymnasium"
+    path = "compiled" if environment.game else "plain" if environment.contract else "gymnasium"
     if as_json:
         listed = [finding._asdict() for finding in findings]
         emit({"passed": passed, "checks": listed, "path": path, "steps_per_second": speed})
@@ -89,12 +89,26 @@ def check(
 
 def new_env(
     file: Annotated[Path, typer.Argument(metavar="FILE.py", help="The file to write.")],
+    kind: Annotated[
+        str,
+        typer.Option(
+            metavar="compiled|plain|gymnasium",
+            help="compiled is the fastest, plain is a simple class, and gymnasium a gymnasium.Env.",
+        ),
+    ] = "compiled",
     force: Force = False,
 ) -> None:
-    """Write a small compiled game to start from."""
+    """Write a small working game to start from, with its drawing."""
     from neuroevo.runs.outputs import check_destination, claim
+    from neuroevo_envs.errors import InputError, suggest
+    from neuroevo_envs.starters import STARTERS
 
+    if kind.lower() not in STARTERS:
+        raise InputError(f"There is no kind '{kind}'. {suggest(kind, STARTERS)}")
+    starter = STARTERS[kind.lower()]
     check_destination(file, ".py")
     claim(file, force)
-    file.write_bytes(resources.files("neuroevo_envs").joinpath("starter.py").read_bytes())
-    print(f"Wrote {file}. Try:\n  {command_line('train', file)}\n  {command_line('check', file)}")
+    file.write_bytes(resources.files("neuroevo_envs.starters").joinpath(starter.file).read_bytes())
+    name = f"{file}{starter.suffix}"
+    lines = [command_line(command, name) for command in ("train", "play", "check")]
+    print(f"Wrote {file}. Try:", *lines, sep="\n  ")

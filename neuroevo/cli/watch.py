@@ -82,6 +82,16 @@ def film(
     out: Annotated[
         Path, typer.Option(metavar="FILE", help="The file to write: .mp4 or .gif.")
     ] = Path("film.mp4"),
+    title: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="The words that open the film.")
+    ] = None,
+    layout: Annotated[
+        str,
+        typer.Option(
+            metavar="full|game",
+            help="full: the game beside its network. game: the game fills a frame of any shape.",
+        ),
+    ] = "full",
     size: Annotated[
         str | None,
         typer.Option(
@@ -101,6 +111,8 @@ def film(
             run,
             out,
             env,
+            title=title,
+            layout=layout,
             size=size,
             seconds=seconds,
             seed=seed,
@@ -114,7 +126,7 @@ def play(
     game: Annotated[
         str | None,
         typer.Argument(
-            help="platformer or runner. [default: the game of --against, or platformer]"
+            help="The game, named as for train. [default: the game of --against, or platformer]"
         ),
     ] = None,
     level: Level = None,
@@ -122,6 +134,7 @@ def play(
         Path | None, typer.Option(metavar="AGENT", help="Race the ghost of this agent or run.")
     ] = None,
     env_arg: EnvArgs = None,
+    wrapper: Wrappers = None,
     seed: Annotated[
         int | None,
         typer.Option(
@@ -133,7 +146,9 @@ def play(
     """Play a game yourself, by keyboard."""
     with working():
         args = parse_pairs(env_arg, "--env-arg")
-        neuroevo.play(game, level=level, against=against, env_args=args, seed=seed)
+        neuroevo.play(
+            game, level=level, against=against, env_args=args, wrappers=wrapper or (), seed=seed
+        )
 
 
 def report(

@@ -19,6 +19,8 @@ ACTIVATIONS = (
 SIGMOID, TANH, SIN, GAUSS, RELU, ELU, LELU, SELU, SOFTPLUS, IDENTITY = range(10)
 CLAMPED, INV, LOG, EXP, ABS, HAT, SQUARE, CUBE, SQUASH, RAMP = range(10, 20)
 
+NEVER_NEGATIVE = {"sigmoid", "gauss", "relu", "softplus", "exp", "abs", "hat", "square"}
+
 AGGREGATIONS = ("sum", "product", "max", "min", "maxabs", "median", "mean")
 SUM, PRODUCT, MAX, MIN, MAXABS, MEDIAN, MEAN = range(7)
 

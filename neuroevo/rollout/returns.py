@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from neuroevo.rollout.jobs import IDLE
+from neuroevo_envs.game import WON
 
 IDLING_COST = 1e-9  # only enough to break a tie
 
@@ -58,6 +59,11 @@ def standard_error(values: np.ndarray) -> float:
     """The standard error of the mean of two or more values."""
     with np.errstate(invalid="ignore", over="ignore"):
         return float(values.std(ddof=1) / math.sqrt(len(values)))
+
+
+def share_won(outcomes: np.ndarray) -> float:
+    """The share of these episodes that were won."""
+    return float(np.mean(outcomes["status"] == WON))
 
 
 def reaches(returns: np.ndarray, threshold: float) -> bool:

@@ -18,7 +18,13 @@ from neuroevo.rollout.environments.environment import Environment
 from neuroevo.rollout.evaluator import Evaluator, OutOfSteps
 from neuroevo.rollout.jobs import IDLE, OUTCOME
 from neuroevo.rollout.pacing import EPISODE_SHARE, STEP_SHARE, Pace, Pacer
-from neuroevo.rollout.returns import failure_value, idling_penalty, mean_and_error, mean_return
+from neuroevo.rollout.returns import (
+    failure_value,
+    idling_penalty,
+    mean_and_error,
+    mean_return,
+    share_won,
+)
 from neuroevo.rollout.schedule import Schedule
 from neuroevo.runtime.clock import Deadline, OutOfBudget
 from neuroevo.search.loop import Scores, finite_mean
@@ -51,6 +57,7 @@ class Validator:
         environment: Environment | None = None,
         generation_episodes: int | None = None,
         step_share: float | None = None,
+        win_share: float | None = None,
     ) -> None:
         """
         Args:
@@ -58,11 +65,13 @@ class Validator:
             generation_episodes: the whole episodes that a generation plays, if it plays such.
             step_share: the share of the steps that validation may take. It then also plays fewer
                 episodes where they are long.
+            win_share: without a threshold, the share of wins that counts as solved.
         """
         self._step_share = step_share
         self._evaluator = evaluator
         self._schedule = schedule
         self._threshold = threshold
+        self._win_share = win_share if threshold is None else None
         self._environment = environment
         if step_share or not generation_episodes:
             self._pace = Pace(step_share or STEP_SHARE)
@@ -85,12 +94,17 @@ class Validator:
         if self._schedule.fixed:
             return self._exact(scores.outcomes[best.index])
         steps = so_far.steps + scores.steps
-        goal = math.inf if self._threshold is None or so_far.solved else self._threshold
-        is_near_goal = best.training is not None and best.training >= goal
+        is_near_goal = not so_far.solved and self._reaches_goal_in_training(best, scores)
         mean = finite_mean(scores.fitness)
         if not (best.is_last or self._pacer.is_due(best.generation, steps, mean, is_near_goal)):
             return None
         return self.validate(best, so_far.champion, steps, scores.fitness)
+
+    def _reaches_goal_in_training(self, best: BestCandidate, scores: Scores) -> bool:
+        if self._win_share and scores.outcomes is not None:
+            return share_won(scores.outcomes[best.index]) >= self._win_share
+        goal = math.inf if self._threshold is None else self._threshold
+        return best.training is not None and best.training >= goal
 
     def note(self, generation: Generation) -> None:
         """Takes note of a finished generation. Validating changes nothing by itself, so that a
@@ -302,13 +316,15 @@ class Validator:
     def _result(
         self, returns: np.ndarray, of: BestCandidate | Champion, failure: float
     ) -> Validation:
-        solves = len(returns) >= len(self._schedule.validation) and self._is_above_threshold(
-            returns, failure
-        )
+        count = len(returns)
+        needed = len(self._schedule.validation)
+        if self._win_share:  # won episodes are often very long
+            needed = min(needed, FEWEST_EPISODES)
+        solves = count >= needed and self._reaches_goal(self._played[:count], failure)
         if solves:  # the best of many tries on the same episodes is a little lucky too
-            seeds = self._schedule.confirmation(of.generation - 1)
+            seeds = self._schedule.confirmation(of.generation - 1)[:count]
             fresh = self._evaluator.play(of.candidate, seeds, activity="Confirming")
-            solves = self._is_above_threshold(fresh["reward"][0], failure)
+            solves = self._reaches_goal(fresh[0], failure)
         return self._summary(returns, failure)._replace(solves=solves)
 
     def _partial_result(self, returns: np.ndarray, champion: Champion | None) -> Validation | None:
@@ -350,6 +366,10 @@ class Validator:
             count *= 2
         return returns
 
-    def _is_above_threshold(self, returns: np.ndarray, failure: float) -> bool:
-        mean, error = mean_and_error(returns, failure)
+    def _reaches_goal(self, outcomes: np.ndarray, failure: float) -> bool:
+        """Whether their returns reach the threshold, or their wins the share, beyond doubt."""
+        if self._win_share:
+            mean, error = mean_and_error((outcomes["status"] == WON).astype(float))
+            return mean - CONFIDENCE * error >= self._win_share
+        mean, error = mean_and_error(outcomes["reward"], failure)
         return self._threshold is not None and mean - CONFIDENCE * error >= self._threshold

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from neuroevo.network import Networks
 from neuroevo.network.controls import Controls
@@ -105,6 +106,27 @@ class Agent:
         mask = read_mask(self.actions, info, observation) if self.spec.action_mask else None
         seen = flatten(self.observations, observation)
         return unflatten(self.actions, self.policy.act(seen, mask))
+
+    def __call__(self, inputs: ArrayLike) -> np.ndarray:
+        """Returns the network's outputs as they are, which mostly lie between −1 and 1.
+
+        Args:
+            inputs: a flat vector of numbers.
+        """
+        values = np.array(inputs, np.float32)
+        policy = self.policy
+        if values.shape != policy.observations.shape[1:]:
+            raise ValueError(f"The network takes {self.inputs} inputs, not shape {values.shape}.")
+        policy.act(values)
+        return policy.outputs[0].copy()
+
+    def activate(self, inputs: ArrayLike) -> list[float]:
+        """The same as calling it, but it returns a list, as neat-python's networks do.
+
+        Args:
+            inputs: a flat vector of numbers.
+        """
+        return self(inputs).tolist()
 
     def freeze(self, env: Any) -> None:
         """Fixes an environment's normalisers at the statistics that they had in training.

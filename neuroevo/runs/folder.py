@@ -262,6 +262,16 @@ def load(path: PathLike, generation: int | None = None) -> Agent:
     return Agent.read(Path(path))
 
 
+def as_agent(source: Any, generation: int | None = None) -> Agent:
+    """The agent that a caller means: an `Agent`, a result of `evolve`, or what `load` takes."""
+    if isinstance(source, str | os.PathLike):
+        return load(source, generation)
+    for agent in (source, getattr(source, "network", None)):
+        if isinstance(agent, Agent):
+            return agent
+    raise InputError(f"An agent is an `Agent`, its file or a run folder, not {source!r:.80}.")
+
+
 def _write_settings(path: Path, settings: Settings) -> None:
     stored = {"format": FORMAT_VERSION, "settings": settings.model_dump()}
     with writing(path) as file:

@@ -3,6 +3,7 @@
 import random
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import numpy as np
 
@@ -13,13 +14,22 @@ def keeping_random_state() -> Iterator[None]:
 
     Environments and libraries seed them and draw from them, and the caller should not notice.
     """
-    python_state = random.getstate()
-    numpy_state = np.random.get_state()
+    state = random_state()
     try:
         yield
     finally:
-        random.setstate(python_state)
-        np.random.set_state(numpy_state)
+        set_random_state(state)
+
+
+def random_state() -> tuple[Any, Any]:
+    """The state of Python's and NumPy's global generators."""
+    return random.getstate(), np.random.get_state()
+
+
+def set_random_state(state: tuple[Any, Any]) -> None:
+    """Puts the global generators back to a `random_state`."""
+    random.setstate(state[0])
+    np.random.set_state(state[1])
 
 
 def seed_global_generators(seed: int) -> None:

@@ -19,9 +19,10 @@ from neuroevo.rollout.scoring import USUAL_EPISODES, Score, announce_idling, wit
 from neuroevo.rollout.splits import UNUSED
 from neuroevo.runs.agent import Agent
 from neuroevo.runs.archive import PathLike
-from neuroevo.runs.folder import load
+from neuroevo.runs.folder import as_agent
 from neuroevo.runtime.global_state import limiting_threads
 from neuroevo.training.level_use import uses_in
+from neuroevo.training.notebook import showing_notices
 from neuroevo.training.reopen import fitted_to, reopen
 from neuroevo.training.setup import evaluator_for
 from neuroevo_envs.errors import InputError, require_number
@@ -63,6 +64,7 @@ class Evaluation:
     failed: int
 
 
+@showing_notices()
 def evaluate(
     agent: Agent | PathLike,
     env: Any = None,
@@ -99,10 +101,10 @@ def evaluate(
     ):
         if value is not None:
             require_number(name, value, 1, most)
-    agent = agent if isinstance(agent, Agent) else load(agent)
+    agent = as_agent(agent)
     environment = reopen(agent.spec, env, env_args, levels, wrappers=wrappers, sticky=sticky)
-    own_limit = fitted_to(agent, environment).max_ticks
-    limit = int(max_ticks or own_limit)
+    agent = fitted_to(agent, environment)
+    limit = int(max_ticks or agent.max_ticks)
     environment.announce_double_slips()
     is_changed = bool(levels or seed or episodes)
     seeds = _final_test_seeds(agent, is_changed) if final_test else None

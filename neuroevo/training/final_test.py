@@ -17,7 +17,7 @@ import numpy as np
 from neuroevo.rollout.achievements import achievement, figure
 from neuroevo.rollout.evaluator import Evaluator, Tally
 from neuroevo.rollout.jobs import OUTCOME
-from neuroevo.rollout.returns import reaches
+from neuroevo.rollout.returns import reaches, share_won
 from neuroevo.rollout.scoring import USUAL_EPISODES, Score, announce_idling, without_carry_over
 from neuroevo.runs.agent import Agent
 from neuroevo.runtime.clock import Deadline, OutOfTime
@@ -77,7 +77,9 @@ def take_final_test(
         achievement=achievement(outcomes, environment, is_unseen),
         new_instances=evaluator.new_instances,
     )
-    if threshold is None:
+    if threshold is None and settings.win_share and not schedule.fixed:
+        solves = share_won(outcomes) >= settings.win_share
+    elif threshold is None:
         solves = schedule.fixed and outcomes["status"].tolist() == [WON]
     else:
         solves = reaches(outcomes["reward"], threshold)
@@ -124,7 +126,7 @@ def announce_contradiction(
             _likely_cause(agent, chosen_by, task, training),
         )
     elif chosen_by.solves and not verdict.solves:
-        log.warning("It reached the threshold in validation, but not in the final test.")
+        log.warning("It solved the task in validation, but not in the final test.")
 
 
 def _in_words(achieved: str, fitness: float) -> str:

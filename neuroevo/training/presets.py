@@ -128,7 +128,8 @@ def presets_for(environment: Environment, chosen: Mapping[str, Any]) -> list[Pre
     """
     game = environment.game
     if game is None:
-        return [_for_slow_steps(environment, chosen), _for_exact_fitness(environment)]
+        own = _for_plain_game if environment.contract else _for_exact_fitness
+        return [_for_slow_steps(environment, chosen), own(environment)]
     preset = _BUILT_IN[game.name](game) if game.name in _BUILT_IN else {}
     return [preset, dict(game.settings)]
 
@@ -161,6 +162,11 @@ def _for_slow_steps(environment: Environment, chosen: Mapping[str, Any]) -> Pres
         for name in ("a2c", "ppo", "auto"):
             preset["by_algorithm"].setdefault(name, {})["validation_share"] = VALIDATION_SHARE
     return preset
+
+
+def _for_plain_game(environment: Environment) -> Preset:
+    """The preset of a plain class. Its author has chosen a few telling inputs, which suits NEAT."""
+    return {"algorithm": "neat", **({"win_share": 0.9} if environment.can_win else {})}
 
 
 def _for_exact_fitness(environment: Environment) -> Preset:

@@ -44,6 +44,7 @@ class Population(NamedTuple):
     fitness: np.ndarray | None = None  # None for a stand-in, which is only read from a checkpoint
     best: int | None = None
     notice: str = ""  # why it is not the generation that was asked for
+    learner: str = ""  # in a race, the one whose generation this is
 
 
 class NotRepeatable(InputError):
@@ -154,6 +155,8 @@ class Recall:
     def _set_out(self, start: int, goal: int) -> None:
         run = self._run
         settings = self._run.read_settings(start + 1)
+        if run.task.spec.is_function:
+            raise NotRepeatable(f"Generation {goal:,} was scored by a fitness function.")
         if settings.algorithm not in ALGORITHMS:
             raise NotRepeatable(
                 f"Generation {goal:,} cannot be computed again without the run's own algorithm."
@@ -188,6 +191,7 @@ class Recall:
         strategy, objective = self._search
         networks = strategy.ask()
         species = strategy.species()
+        learner = strategy.learner
         scores = objective.score(networks, generation)
         best = strategy.best_candidate(scores.ranked)
         strategy.tell(scores.ranked, scores.info)
@@ -195,7 +199,8 @@ class Recall:
         if breeding := strategy.breeding:
             self._breedings[generation] = breeding
             self._breedings.pop(generation - ANCESTRY_GENERATIONS - 1, None)
-        return Population(generation, scores.players(networks), species, scores.fitness, best)
+        players = scores.players(networks)
+        return Population(generation, players, species, scores.fitness, best, learner=learner)
 
     def _is_as_recorded(self, population: Population) -> bool:
         fitness = population.fitness

@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from neuroevo.network.policy.spaces import count_outputs
+from neuroevo.network.sparse.network import usual_output_range
 from neuroevo.rollout.environments.environment import Environment, make_spec, name_of, name_wrappers
 from neuroevo.rollout.environments.importing import split_name
 from neuroevo.rollout.environments.maker import Wrappers
@@ -32,6 +34,11 @@ def reopen(
         raise InputError(
             f"This was trained on the custom environment {stored.name!r}, and opening that runs "
             "its code. If you trust it, name it with --env."
+        )
+    if env is None and stored.is_function:
+        raise InputError(
+            "This was evolved against a fitness function, so it has no environment. To have it "
+            "play a game with as many inputs and outputs, name that with --env."
         )
     name = stored.name if env is None else name_of(env)
     changes = dict(env_args or {})
@@ -67,7 +74,14 @@ def check_rules(environment: Environment, spec: EnvSpec, version: int) -> None:
 def check_fit(agent: Agent, environment: Environment) -> None:
     """Refuses an agent that was trained with other rules, observations or actions."""
     check_rules(environment, agent.spec, agent.rules_version)
-    if agent.observations != environment.observations or agent.actions != environment.actions:
+    if agent.spec.is_function:
+        own = agent.inputs, count_outputs(agent.actions)
+        if own != (environment.inputs, environment.outputs):
+            raise InputError(
+                f"The network has {own[0]} inputs and {own[1]} outputs, but "
+                f"{environment.spec.name} needs {environment.inputs} and {environment.outputs}."
+            )
+    elif agent.observations != environment.observations or agent.actions != environment.actions:
         what = "actions" if agent.observations == environment.observations else "observations"
         raise InputError(
             f"The agent does not fit {environment.spec.name}: it was trained with other {what}, "
@@ -79,9 +93,18 @@ def fitted_to(agent: Agent, environment: Environment) -> Agent:
     """The agent with the limit of steps that holds in this environment.
 
     That of its training holds as long as the environment and its own limit are as they were.
-    Otherwise the environment's does.
+    Otherwise the environment's does. A network from `evolve` also gets the environment's spaces.
     """
     check_fit(agent, environment)
+    limit = environment.limit or max(agent.max_ticks, SAFETY_TICKS)
+    if agent.spec.is_function:
+        return replace(
+            agent,
+            observations=environment.observations,
+            actions=environment.actions,
+            output_range=usual_output_range(agent.network),
+            max_ticks=limit,
+        )
     old, new = (split_name(one.name)[1] for one in (agent.spec, environment.spec))
     if agent.declared_ticks is None:
         same_limit = agent.spec.args == environment.spec.args
@@ -89,4 +112,4 @@ def fitted_to(agent: Agent, environment: Environment) -> Agent:
         same_limit = agent.declared_ticks == (environment.limit or 0)
     if old == new and same_limit:
         return agent
-    return replace(agent, max_ticks=environment.limit or max(agent.max_ticks, SAFETY_TICKS))
+    return replace(agent, max_ticks=limit)

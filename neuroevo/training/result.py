@@ -5,10 +5,16 @@ import math
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
 from neuroevo.rollout.evaluator import Tally
 from neuroevo.runs.agent import describe_score
+from neuroevo.runs.curves import learning_curves
+from neuroevo.runs.folder import Run
 from neuroevo.search.progress import Progress
+from neuroevo.search.registry import how_it_learns
 from neuroevo.training.final_test import Verdict
+from neuroevo.training.notebook import result_html
 from neuroevo.training.task import Task
 
 log = logging.getLogger(__name__)
@@ -18,7 +24,10 @@ NOTABLE_IDLING = 0.05  # the share of idle episodes above which the user is warn
 
 @dataclass(frozen=True)
 class Result:
-    """The result of `train` or `resume`. Scores are NaN where none could be measured."""
+    """The result of `train` or `resume`. Scores are NaN where none could be measured.
+
+    It stands for its run wherever a run folder is asked for, as in `neuroevo.watch(result)`.
+    """
 
     run: Path  # the run's folder
     solved: bool  # whether the champion has solved the task, also in the final test
@@ -76,6 +85,18 @@ class Result:
     def score(self) -> str:
         """`best_fitness` in words, with its standard error."""
         return describe_score(self.best_fitness, self.standard_error, len(self.test_seeds))
+
+    def __fspath__(self) -> str:
+        return str(self.run)
+
+    def _repr_html_(self) -> str:
+        run = Run(self.run)
+        ending = f"{'Solved' if self.solved else 'Stopped'} after {self.generations:,} generations"
+        if not run.champion_file.exists():
+            return result_html(f"{ending}.", np.zeros(0))
+        words = f"{ending} ({self.seconds:.1f} s). The champion's fitness is {self.score}."
+        words += f" It was made by {how_it_learns(self.learner)}." * bool(self.learner_scores)
+        return result_html(words, learning_curves(run).best_so_far)
 
 
 def announce_doubts(final: Progress, tally: Tally, task: Task, max_ticks: int) -> None:

@@ -1,6 +1,7 @@
 """Sets up what is to be learnt: the environment, the settings that suit it, and the strategy."""
 
 import logging
+import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +14,7 @@ from neuroevo.rollout.environments.maker import Wrappers
 from neuroevo.rollout.probes.measurements import with_frozen_normalisers
 from neuroevo.rollout.schedule import Schedule
 from neuroevo.runs.agent import Agent
+from neuroevo.runs.folder import as_agent
 from neuroevo.search.custom import PlugIn
 from neuroevo.search.registry import (
     ALGORITHMS,
@@ -177,7 +179,7 @@ def new_task(env: Any, config: Path | None, options: Mapping[str, Any]) -> Task:
     env = env or chosen.get("env")
     environment = _open_environment(env, validate(Settings, chosen | {"env": ""}), init, given)
     chosen |= {"env": environment.spec.name, **environment.spec.env_options()}
-    presets = [*presets_for(environment, chosen), _settings_of(init) if init else {}]
+    presets = [*presets_for(environment, chosen), settings_of(init) if init else {}]
     if chosen.get("preset"):
         if algorithm and algorithm.name != "neat":
             raise InputError(f"--preset textbook is for NEAT, not --algorithm {algorithm.name}.")
@@ -201,7 +203,11 @@ def new_task(env: Any, config: Path | None, options: Mapping[str, Any]) -> Task:
     elif suggested.get("env_args"):
         environment = environment.with_spec(args=suggested["env_args"] | environment.spec.args)
     settings = algorithm.prepared(settings, chosen, brief_for(environment, init))
+    if settings.win_share and not environment.can_win:
+        raise InputError("win_share needs a game that can be won. Name its key with --set win=KEY.")
     environment.announce_double_slips()
+    if not settings.max_ticks:
+        environment.announce_usual_limit()
     environment, steps = with_frozen_normalisers(environment, settings.steps)
     return Task(environment, settings, algorithm, init, steps)
 
@@ -210,8 +216,12 @@ def _find_warm_start(chosen: dict[str, Any]) -> WarmStart | None:
     """The agent that `init` gives, if any. The options then name it in words."""
     if (init := chosen.get("init")) is None:
         return None
-    chosen["init"] = repr(init) if isinstance(init, Agent) else str(init)
-    return WarmStart.find(init)
+    if isinstance(init, str | os.PathLike):
+        chosen["init"] = os.fspath(init)
+        return WarmStart.find(init)
+    agent = as_agent(init)
+    chosen["init"] = repr(agent)
+    return WarmStart(agent, None)
 
 
 def _open_environment(
@@ -228,7 +238,8 @@ def _open_environment(
     return Environment(_without_repeats(spec), None if isinstance(env, str) else env, given)
 
 
-def _settings_of(init: Agent) -> dict[str, Any]:
+def settings_of(init: Agent) -> dict[str, Any]:
+    """The settings that a search takes over from the agent that it starts from."""
     stored = init.network.to_arrays()
     shape = {"es": {key: stored[key] for key in ("hidden", "memory")}} if "hidden" in stored else {}
     algorithm = init.algorithm if init.algorithm in ALGORITHMS else "es"

@@ -2,7 +2,7 @@
 
 import shutil
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -20,17 +20,21 @@ from neuroevo.search.loop import Callback
 from neuroevo.search.registry import ALGORITHMS, NetworkStrategy
 from neuroevo.settings import CHANGEABLE_ON_RESUME, changed_on_resume, merge, plain_options
 from neuroevo.spec import EnvSpec
+from neuroevo.training.display import showing_progress
+from neuroevo.training.notebook import showing_notices
 from neuroevo.training.reopen import check_rules, reopen
 from neuroevo.training.result import Result
 from neuroevo.training.setup import open_workers
 from neuroevo.training.task import Algorithm, Task, new_task
 from neuroevo.training.trainer import Trainer
 from neuroevo_envs.errors import InputError
+from neuroevo_envs.notebook import in_notebook
 
 # The callback that each of these settings switches on.
 BUILT_IN_CALLBACKS: dict[str, Callable[[], Callback]] = {"tensorboard": TensorBoard}
 
 
+@showing_notices()
 @keeping_random_state()
 def train(
     env: Any = None,
@@ -38,17 +42,19 @@ def train(
     out: PathLike | None = None,
     config: PathLike | None = None,
     scheduler: str | None = None,
+    progress: bool | None = None,
     callbacks: Sequence[Callback] = (),
     **options: Any,
 ) -> Result:
     """Trains an agent in a new run folder, and returns the `Result`.
 
     Args:
-        env: a name as on the command line, or a Gymnasium class, a `Game`, or a function that
-            makes one. The platformer by default.
+        env: a name as on the command line, a plain game's class, a Gymnasium class, a `Game`, or
+            a function that makes one of the last two. The platformer by default.
         out: the run's folder. By default, a new one under `checkpoints/`.
         config: a TOML file of settings, which the keywords outrank.
         scheduler: the address of a Dask cluster that plays the episodes.
+        progress: whether to show the search as it goes on. By default only a notebook does.
         callbacks: each is called with every `Generation`, and stops the run by returning True. Its
             methods `on_start(run_folder)` and `on_end(result)` are called too, if it has them.
         options: any settings, such as `levels=["treetop-1"]` or `neat={"add_link": 2}`.
@@ -59,10 +65,9 @@ def train(
     callbacks = _all_callbacks(task, callbacks)
     with Interrupts() as interrupts, _compiling_ahead(task) as ahead:
         strategy = _checked_strategy(task)
-        with _workers(task, scheduler) as pool:
-            return _run_new(
-                task, out, partial(Trainer, task, strategy, pool, interrupts, ahead), callbacks
-            )
+        with _workers(task, scheduler) as pool, _shown(progress) as shown:
+            trainer = partial(Trainer, task, strategy, pool, interrupts, ahead)
+            return _run_new(task, out, trainer, [*callbacks, *shown])
 
 
 def _run_new(
@@ -100,6 +105,7 @@ def _compiling_ahead(task: Task) -> CompilingAhead:
     return CompilingAhead(task.algorithm.kind.compile_ahead if has_room else None)
 
 
+@showing_notices()
 @keeping_random_state()
 def resume(
     run: PathLike,
@@ -109,6 +115,7 @@ def resume(
     wrappers: Sequence[Any] = (),
     shaping: Any = None,
     scheduler: str | None = None,
+    progress: bool | None = None,
     callbacks: Sequence[Callback] = (),
     **options: Any,
 ) -> Result:
@@ -119,7 +126,7 @@ def resume(
         env, algorithm, wrappers, shaping: needed where they are your own code, as they were given
             to `train`. Opening a run executes nothing by itself.
         scheduler: the address of a Dask cluster that plays the episodes.
-        callbacks: as for `train`.
+        progress, callbacks: as for `train`.
         options: a new budget, or a change to a setting that may change within a run.
     """
     folder = Run.open(run)
@@ -128,6 +135,8 @@ def resume(
             folder.read_settings(), merge(plain_options(options)), CHANGEABLE_ON_RESUME
         )
         spec, version = folder.task
+        if spec.is_function:
+            raise InputError(f"{run} was made by `evolve`. To go on, give it to that as `init`.")
         environment = reopen(spec, env, wrappers=wrappers, shaping=shaping)
         _check_wrappers(spec, environment.spec)
         if environment.spec.name != spec.name and not spec.is_custom:
@@ -138,7 +147,8 @@ def resume(
         callbacks = _all_callbacks(task, callbacks)
         with _compiling_ahead(task) as ahead, _workers(task, scheduler) as pool:
             trainer = Trainer(task, task.make_strategy(), pool, interrupts, ahead, folder)
-            return _run(trainer, folder, callbacks)
+            with _shown(progress) as shown:
+                return _run(trainer, folder, [*callbacks, *shown])
 
 
 def _check_wrappers(stored: EnvSpec, given: EnvSpec) -> None:
@@ -174,6 +184,10 @@ def _all_callbacks(task: Task, given: Sequence[Callback]) -> list[Callback]:
             raise InputError(f"A callback is a function of a generation, not {one!r:.80}.")
     wanted = [make() for name, make in BUILT_IN_CALLBACKS.items() if getattr(task.settings, name)]
     return [*wanted, *callbacks]
+
+
+def _shown(progress: bool | None) -> AbstractContextManager[list[Callback]]:
+    return showing_progress(in_notebook() if progress is None else progress)
 
 
 def _run(trainer: Trainer, run: Run, callbacks: Sequence[Any]) -> Result:

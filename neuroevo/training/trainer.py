@@ -187,6 +187,8 @@ class Trainer:
             self._threshold, objection = self._environment.threshold(self._blueprint.max_ticks)
         if self._threshold is not None:
             log.info("A return of %s counts as solved (%s).", f"{self._threshold:,.10g}", source)
+        elif self._settings.win_share and not self._environment.is_fixed:
+            log.info("Winning %g%% of episodes counts as solved.", 100 * self._settings.win_share)
         elif objection:
             log.info(
                 "No return counts as solved, since the environment's threshold of %s. "
@@ -214,6 +216,7 @@ class Trainer:
             environment,
             episodes if objective.plays_whole_episodes else None,
             settings.validation_share,
+            settings.win_share,
         )
         if settings.evolved_share and not objective.evolves_levels:
             log.warning(

@@ -18,10 +18,8 @@ class WarmStart(NamedTuple):
     run: Run | None
 
     @classmethod
-    def find(cls, init: Agent | PathLike) -> "WarmStart":
+    def find(cls, init: PathLike) -> "WarmStart":
         """Reads the agent. A file that lies in its run's folder gets all of that run's levels."""
-        if isinstance(init, Agent):
-            return cls(init, None)
         agent = load(init)
         path = Path(init).resolve()
         # The path is a run's folder, or a file that lies one or two levels within it.

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 from numba import njit
 
-from neuroevo_envs import starter
 from neuroevo_envs.randomness import random
+from neuroevo_envs.starters import compiled_game as starter
 
 
 def liar():

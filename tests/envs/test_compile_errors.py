@@ -8,7 +8,9 @@ import neuroevo
 import neuroevo_envs
 from tests.helpers import cli
 
-STARTER = Path(neuroevo_envs.__file__).with_name("starter.py").read_text("utf-8")
+STARTER = (
+    Path(neuroevo_envs.__file__).parent.joinpath("starters/compiled_game.py").read_text("utf-8")
+)
 SOUND_LINE = "state.fruit_y = 1.0"
 
 

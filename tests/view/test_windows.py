@@ -95,7 +95,7 @@ def test_a_pit_is_dark():
     assert max(level.get_at((56, 236))[:3]) < 30 < min(level.get_at((56, 200))[:3])
 
 
-def test_a_gymnasium_environment_shows_its_own_frames_and_a_crowd_side_by_side():
+def test_a_gymnasium_environment_shows_its_own_frames_and_a_crowd_in_one_picture():
     options = {"algorithm": "ars", "population": 20, "validation_episodes": 2}
     run = neuroevo.train("CartPole-v1", generations=2, **options).run
     driver = view(run)
@@ -103,7 +103,7 @@ def test_a_gymnasium_environment_shows_its_own_frames_and_a_crowd_side_by_side()
     driver.scene.seek(10**6)
     assert driver.scene.shot.replay.total == neuroevo.evaluate(run, episodes=1).mean_return
     shot = driver.tap(pygame.K_c).settle().scene.shot
-    assert (driver.scene.mode, len(shot.others), shot.notice) == (CROWD, 3, "")
+    assert (driver.scene.mode, shot.is_crowded, shot.notice) == (CROWD, True, "")
 
 
 def test_recordings_show_the_viewer_at_its_true_pace(won_run):
@@ -125,19 +125,20 @@ def test_recordings_show_the_viewer_at_its_true_pace(won_run):
 
 
 def match(game, level=None, against=None):
+    pygame.display.init()
     return Driver(Match(*open_match(game, level, against, {}), seed=0))
 
 
 def test_playing_the_platformer_to_a_saved_best_score(tmp_path):
     (tmp_path / "flat.txt").write_text("M-------\nXXXXXXXX")
     driver = match("platformer", "flat.txt")
-    player = driver.scene.episodes.states["player"]
+    player = driver.scene.attempts.episodes.states["player"]
     assert driver.frames(3).scene.waiting
-    assert not driver.tap(pygame.K_SPACE).scene.episodes.states["player"]["standing"][0]
+    assert not driver.tap(pygame.K_SPACE).scene.attempts.episodes.states["player"]["standing"][0]
     moved = float(
         driver.send(pygame.KEYDOWN, key=pygame.K_RIGHT)
         .frames(4)
-        .scene.episodes.states["player"]["x"][0]
+        .scene.attempts.episodes.states["player"]["x"][0]
     )
     assert driver.tap(pygame.K_p).frames(3).scene.paused
     assert player["x"][0] == moved > 8
@@ -152,15 +153,15 @@ def test_playing_the_platformer_to_a_saved_best_score(tmp_path):
     ("key", "field"), [(pygame.K_c, "y"), (pygame.K_SPACE, "y"), (pygame.K_DOWN, "sliding")]
 )
 def test_the_runners_keys(key, field):
-    assert match("runner").tap(key).scene.episodes.state()[field] > 0
+    assert match("runner").tap(key).scene.attempts.episodes.state()[field] > 0
 
 
 def test_a_ghost_races_on_its_own_level_to_a_result(won_run):
     driver = match(None, against=won_run.run).tap(pygame.K_LEFT)
     race, at_the_start = driver.scene, count(driver, style.POSITIVE)
-    for _ in range(race.ghost.length):
+    for _ in range(race.attempts.to_beat.ticks):
         race.update()
-    assert (race.spec.title(0), race.ghost.total) == ("overworld-1", won_run.best_fitness)
+    assert (race.spec.title(0), race.attempts.ghost.score) == ("overworld-1", won_run.best_fitness)
     assert count(driver.frames(1), style.POSITIVE) > at_the_start + 200  # the arrow
     assert not race.result
     driver.send(pygame.KEYDOWN, key=pygame.K_RIGHT).frames(1)

@@ -102,5 +102,12 @@ def platformer(
             input_names=observer.NAMES,
             input_sets=sets,
             output_names=BUTTONS,
+            keys=(
+                ("left", "a"),
+                ("right", "d"),
+                ("down", "s"),
+                ("space", "z", "up", "w"),
+                ("left shift", "x", "right shift"),
+            ),
         ),
     )

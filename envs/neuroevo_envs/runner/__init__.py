@@ -73,6 +73,7 @@ def runner(
             grid=observation.GRID,
             input_names=observation.NAMES,
             output_names=ACTIONS,
+            keys=("", ("c", "space", "up"), ("x", "down")),
         ),
     )
 

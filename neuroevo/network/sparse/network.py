@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from neuroevo.network.activations import ACTIVATIONS, AGGREGATIONS
+from neuroevo.network.activations import ACTIVATIONS, AGGREGATIONS, NEVER_NEGATIVE
 from neuroevo.network.graph import Graph
 from neuroevo.network.scratch import scratch
 from neuroevo_envs.jit import inline, kernel
@@ -223,3 +223,13 @@ def _fold_all(digest: np.uint64, words: np.ndarray) -> np.uint64:
     for at in range(len(words)):
         total += fold(fold(digest, at), words[at])
     return fold(digest, total)  # type: ignore[arg-type]
+
+
+def usual_output_range(network: Any) -> tuple[float, float]:
+    """Where the outputs of a batch of one usually lie: from 0 to 1 if none can be negative."""
+    if isinstance(network, SparseNetworks):
+        nodes = network.nodes[network.outputs[0]]
+        fed = nodes["activation"][nodes["link_count"] > 0].tolist()
+        if fed and NEVER_NEGATIVE.issuperset(ACTIVATIONS[number] for number in fed):
+            return 0.0, 1.0
+    return -1.0, 1.0

@@ -10,7 +10,7 @@ from typing import Any
 import cloudpickle
 from gymnasium.utils import EzPickle
 
-from neuroevo.rollout.backends.instance import LiveEpisode
+from neuroevo.rollout.backends.instance import LiveEpisode, live_episode
 from neuroevo.rollout.environments.environment import Environment
 
 MOST_BYTES = 1024**2  # a larger copy takes longer to load than a retake takes to play
@@ -37,7 +37,7 @@ def copy_of(episode: LiveEpisode) -> bytes | None:
 def episode_from(environment: Environment, copy: bytes) -> LiveEpisode:
     """The episode of a copy that a worker of this run has made. None is ever read from a file."""
     env, observation, info = pickle.loads(copy)
-    episode = LiveEpisode(environment, env, None)
+    episode = live_episode(environment, env, None)
     episode.observation = observation
     episode.info = info
     return episode

@@ -8,6 +8,8 @@ import numpy as np
 
 from neuroevo.network.policy.spaces import flatten, unflatten
 from neuroevo.rollout.environments.environment import Environment
+from neuroevo.rollout.environments.plain.contract import BUTTONS
+from neuroevo.rollout.environments.plain.env import PlainEnv
 from neuroevo.rollout.environments.seeding import start_episode
 from neuroevo_envs.game import ENDED, RUNNING, TRUNCATED, WON
 
@@ -30,6 +32,11 @@ class LiveEpisode:
         layout = environment.observations
         is_array = len(layout) == 1 and layout[0]["kind"] == "values" and not layout[0]["path"]
         self._plain_shape = (environment.inputs,) if is_array else None
+        actions = environment.actions
+        is_row = len(actions["shape"]) == 1 and actions["kind"] != "parts"
+        needs_rounding = actions["kind"] == "amounts" and actions["dtype"] != "float32"
+        # The usual actions need only a cast, which takes a fifth of the time of `unflatten`.
+        self._action_type = np.dtype(actions["dtype"]) if is_row and not needs_rounding else None
 
     def step(self, action: Any) -> tuple[float, int]:
         """Takes an action in the environment's own form, and returns (reward, status)."""
@@ -41,6 +48,8 @@ class LiveEpisode:
 
     def step_flat(self, action: np.ndarray) -> tuple[float, int]:
         """As `step`, for a flat action."""
+        if self._action_type is not None:
+            return self.step(action.astype(self._action_type))
         return self.step(unflatten(self._environment.actions, action))
 
     def look(self, seen: np.ndarray) -> np.ndarray | None:
@@ -68,6 +77,58 @@ class LiveEpisode:
         """Where the player is, or 0 if the environment does not say."""
         traits = self._environment.traits
         return traits.place_in(self.info) if traits.place else 0
+
+
+class PlainEpisode(LiveEpisode):
+    """An episode of a plain game that has no wrapper but its time limit.
+
+    A tick of such a game often takes less time than Gymnasium's arrays, dictionaries and layers of
+    calls around it. So this goes to the game directly.
+    """
+
+    def __init__(self, environment: Environment, env: Any, seed: int | None) -> None:
+        super().__init__(environment, env, None)
+        self._plain: PlainEnv = env.env
+        self._write = self._plain.reader.write
+        self._repeats_actions = self._plain.contract.action_kind == BUTTONS
+        self._arguments: dict[bytes, Any] = {}  # for `update`, by the flat action
+        if seed is not None:
+            env._elapsed_steps = 0
+            self._plain.begin(seed)
+            self.observation = self.flat_observation()  # only the first one is kept so
+
+    def step(self, action: Any) -> tuple[float, int]:
+        return self._advance(
+            (action,) if type(action) is int else self._plain.arguments_for(action)
+        )
+
+    def step_flat(self, action: np.ndarray) -> tuple[float, int]:
+        if (arguments := self._arguments.get(key := action.tobytes())) is None:
+            arguments = self._plain.arguments_for(action)
+            if self._repeats_actions:
+                self._arguments[key] = arguments
+        return self._advance(arguments)
+
+    def look(self, seen: np.ndarray) -> np.ndarray | None:
+        self._write(self._plain.sensed, seen)
+        return None
+
+    def flat_observation(self) -> np.ndarray:
+        return self._plain.reader.as_array(self._plain.sensed)
+
+    def _advance(self, arguments: Any) -> tuple[float, int]:
+        limit: Any = self.env
+        limit._elapsed_steps += 1
+        reward, status = self._plain.advance(arguments)
+        if not status and limit._elapsed_steps >= limit._max_episode_steps:
+            return reward, TRUNCATED
+        return reward, status
+
+
+def live_episode(environment: Environment, env: gymnasium.Env, seed: int | None) -> LiveEpisode:
+    """Starts an episode in `env`. With no seed, it goes on from wherever `env` is."""
+    is_bare = type(env) is gymnasium.wrappers.TimeLimit and type(env.env) is PlainEnv
+    return (PlainEpisode if is_bare else LiveEpisode)(environment, env, seed)
 
 
 class Instance:
@@ -103,7 +164,7 @@ class Instance:
             self.close()
         env = self.env(max_ticks, shaped)
         self._has_played = True
-        self.episode = LiveEpisode(self.environment, env, seed)
+        self.episode = live_episode(self.environment, env, seed)
         return self.episode
 
     def close(self) -> None:

@@ -20,8 +20,9 @@ from neuroevo.network.policy.spaces import (
 )
 from neuroevo.rollout.environments.headless import hiding_windows, keep_pygame_running
 from neuroevo.rollout.environments.importing import naming_missing_packages
-from neuroevo.rollout.environments.maker import Maker, Wrappers, settle_spaces
+from neuroevo.rollout.environments.maker import LIMIT, Maker, Wrappers, settle_spaces
 from neuroevo.rollout.environments.metadata import Traits, look_of
+from neuroevo.rollout.environments.plain.env import plain_env_in
 from neuroevo.rollout.environments.registry import find_maker
 from neuroevo.rollout.environments.running_statistics import normalisers_read
 from neuroevo.rollout.environments.save_points import SavePoints
@@ -222,8 +223,8 @@ class Environment:
     def as_random(self, evidence: str) -> "Environment":
         """A copy that no longer claims to be deterministic. The user is told of the evidence."""
         log.warning(
-            "%s says that it is deterministic, but is not. %s Its episodes count as random.",
-            *(self.spec.name, evidence),
+            "%s %s deterministic, but is not. %s Its episodes count as random.",
+            *(self.spec.name, "seemed to be" if self.contract else "says that it is", evidence),
         )
         changed = copy(self)
         changed.game = self.game and replace(self.game, deterministic=False, retakes=None)
@@ -237,6 +238,14 @@ class Environment:
                 "%s has sticky actions of its own, with a chance of %g, and sticky=%g adds to "
                 "them. For Atari, --env-arg repeat_action_probability=0 turns its own off.",
                 *(self.spec.name, self._own_slips, self.spec.sticky),
+            )
+
+    def announce_usual_limit(self) -> None:
+        """Tells the user if a plain game has a limit of steps that it did not ask for."""
+        if self.contract and not self.contract.max_ticks and LIMIT not in self.spec.args:
+            log.info(
+                f"An episode ends after at most {self.limit:,} ticks. "
+                f"For another limit, write `max_ticks = N` in the class {self.contract.name}."
             )
 
     def _allows(self, action: Any, info: Mapping[str, Any]) -> bool:
@@ -257,6 +266,8 @@ class Environment:
         if spec.sticky:
             self.game = self.game and sticky_game(self.game, spec.sticky)
             self.traits = self.traits._replace(deterministic=False)
+        plain = plain_env_in(env)
+        self.contract = plain and plain.contract  # what the class of a plain game declares
         self._own_slips = own_slips(env)
         self.has_save_points = SavePoints.of(env) is not None
         space = env.observation_space
@@ -269,6 +280,7 @@ class Environment:
         self.version = self.game.version if self.game else 0
         self.look = self.game.look if self.game else look_of(env, self.inputs)
         modes = env.metadata.get("render_modes") or []
+        self.draws = bool(modes)
         self._needs_render_mode = "rgb_array" in modes and env.render_mode != "rgb_array"
         self.limit: int | None = self.game.max_ticks if self.game else time_limit(env)
         self._threshold: float | None = None

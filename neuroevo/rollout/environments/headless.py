@@ -8,9 +8,13 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import count
 from typing import Any
 
+from neuroevo_envs.errors import InputError
+
 NO_WINDOWS = {"SDL_VIDEODRIVER": "dummy", "SDL_AUDIODRIVER": "dummy"}
+LOOP_FRAMES = 10  # code that has asked for events so often is taken to be in its game loop
 
 _closed_size: tuple[int, int] | None = None  # of the display that was closed last
 _real_quits: list[tuple[Any, Any]] = []  # (module, its `quit`), while quitting is ignored
@@ -54,6 +58,30 @@ def keep_pygame_running() -> None:
         for module in (pygame, pygame.display):
             _real_quits.append((module, module.quit))
             vars(module)["quit"] = lambda: None
+
+
+@contextmanager
+def refusing_game_loop(file: str) -> Iterator[None]:
+    """Raises an `InputError` if a game's loop starts within the block, since it would never end."""
+    import pygame
+
+    real_get = pygame.event.get
+    calls = count()
+
+    def get(*arguments: Any, **keywords: Any) -> Any:
+        # The function may outlive the block, after `from pygame.event import get`.
+        if pygame.event.get is get and next(calls) >= LOOP_FRAMES:
+            raise InputError(
+                f"{file} starts its game loop as soon as it is imported. Put that loop, or the "
+                'call of it, under `if __name__ == "__main__":`.'
+            )
+        return real_get(*arguments, **keywords)
+
+    pygame.event.get = get
+    try:
+        yield
+    finally:
+        pygame.event.get = real_get
 
 
 def close_display() -> None:

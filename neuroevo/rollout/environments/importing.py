@@ -8,12 +8,13 @@ import sys
 import sysconfig
 import types
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
 from gymnasium.error import DependencyNotInstalled
 
+from neuroevo.rollout.environments.headless import refusing_game_loop
 from neuroevo_envs.errors import InputError, suggest
 
 DEFAULT_NAME = "game"  # what `file.py` alone stands for
@@ -113,7 +114,9 @@ def _run_file(path: Path) -> types.ModuleType:
     folder = path.resolve().parent
     module.__package__ = ".".join(folder.relative_to(_package_root(folder)).parts)
     sys.modules[module.__name__] = module
-    exec(compile(path.read_bytes(), module.__file__, "exec"), vars(module))
+    code = compile(path.read_bytes(), module.__file__, "exec")
+    with refusing_game_loop(str(path)) if "pygame" in code.co_names else nullcontext():
+        exec(code, vars(module))
     return module
 
 

@@ -15,6 +15,8 @@ from gymnasium.vector import VectorEnv
 from neuroevo.network.policy.normalisers import freeze_statistics
 from neuroevo.rollout.environments.importing import import_named
 from neuroevo.rollout.environments.legacy_gym import forgive, from_gym, is_gym_env, takes
+from neuroevo.rollout.environments.plain.contract import USUAL_MAX_TICKS, is_plain_game
+from neuroevo.rollout.environments.plain.env import PlainEnv
 from neuroevo.rollout.environments.vector_envs import (
     FirstLane,
     is_seeded_once,
@@ -156,6 +158,8 @@ class Maker:
         args: dict[str, Any] = {**_without_window(source), **self.spec.args, **extra}
         if (limit := args.get(LIMIT)) not in (None, UNLIMITED):
             require_number(LIMIT, limit, 1, MOST_TICKS)
+        if is_plain_game(source):
+            return _make_plain(source, self.spec.args)
         parameters = inspect.signature(source).parameters if callable(source) else {}
         if LIMIT in parameters:
             limit = None  # The source applies the limit itself.
@@ -202,8 +206,9 @@ class Maker:
             made = from_gym(made, self.quirks)
         if not isinstance(made, gymnasium.Env) or made is self.source:
             raise InputError(
-                f"{self.spec.name} must be a gymnasium.Env class, a Game, or a function that "
-                f"returns one of them, but it gave {type(made).__name__}."
+                f"{self.spec.name} must be a gymnasium.Env class, a Game, a function that returns "
+                "one of them, or a plain class with the methods `sense` and `update`. "
+                f"But it gave {type(made).__name__}."
             )
         return forgive(made, self.quirks)
 
@@ -261,6 +266,13 @@ def _find_wrapper(name: str) -> Callable[..., Any]:
             f"gymnasium.wrappers:{name.rpartition('.')[2]}, not as '{name}'."
         )
     return import_named(name)
+
+
+def _make_plain(kind: type, args: Mapping[str, Any]) -> gymnasium.Env:
+    """A plain game with its time limit."""
+    env = PlainEnv(kind, {key: value for key, value in args.items() if key != LIMIT})
+    limit = args.get(LIMIT) or env.contract.max_ticks or USUAL_MAX_TICKS
+    return env if limit == UNLIMITED else gymnasium.wrappers.TimeLimit(env, int(limit))
 
 
 def _make_registered(registration: Registration, args: dict[str, Any], limit: Any) -> Any:

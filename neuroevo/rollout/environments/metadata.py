@@ -8,6 +8,7 @@ import gymnasium
 import numpy as np
 
 from neuroevo.rollout.environments.pace import declared_rate
+from neuroevo.rollout.environments.plain.env import plain_env_in
 from neuroevo.settings import validate
 from neuroevo.spec import EnvOptions
 from neuroevo_envs.errors import InputError
@@ -44,7 +45,7 @@ class Traits(NamedTuple):
 
 
 def look_of(env: gymnasium.Env, inputs: int) -> Look:
-    """The `Look` of a Gymnasium environment: its pace, grid and names. It draws itself."""
+    """The `Look` of a Gymnasium environment: its pace, grid, names and keys. It draws itself."""
     metadata = env.metadata
     try:
         given: list[Any] = list(metadata.get("grid", ()))
@@ -59,10 +60,11 @@ def look_of(env: gymnasium.Env, inputs: int) -> Look:
         ) from None
     buttons = metadata.get("buttons") or getattr(env.unwrapped, "get_action_meanings", list)()
     return Look(
-        size=(0, 0),
+        size=plain.size if (plain := plain_env_in(env)) else (0, 0),
         draw=lambda *_: None,
         ticks_per_second=max(1, round(declared_rate(env))),
         grid=grid if fits else None,
         input_names=[str(name) for name in metadata.get("input_names", ())],
         output_names=[str(name).lower() for name in buttons],
+        keys=metadata.get("keys", ()),
     )

@@ -16,6 +16,7 @@ from gymnasium.vector import VectorEnv
 
 from neuroevo.rollout.environments.importing import import_source, split_name
 from neuroevo.rollout.environments.legacy_gym import gym_maker
+from neuroevo.rollout.environments.plain.contract import is_plain_game
 from neuroevo.spec import EnvSpec
 from neuroevo_envs import BUILT_IN
 from neuroevo_envs.errors import InputError, suggest
@@ -61,8 +62,9 @@ def find_maker(spec: EnvSpec) -> Any:
     known = [*(one.id for one in _registrations_of(module, own_ids)), *_makers_in(module)]
     if not (found or known):
         raise InputError(
-            f"{source} has no environment. It needs a subclass of gymnasium.Env, a function that "
-            "returns one, or a compiled `Game`. `neuroevo new-env my_game.py` writes an example."
+            f"{source} has no environment. It needs a plain game's class, a subclass of "
+            "gymnasium.Env, a function that returns one, or a compiled `Game`. "
+            "`neuroevo new-env my_game.py --kind plain` writes an example."
         )
     return _newest(spec.name, found, known, f"{source}:")
 
@@ -116,6 +118,7 @@ def _makers_in(module: ModuleType) -> list[str]:
         key
         for key, value in vars(module).items()
         if isinstance(value, Game)
+        or (is_plain_game(value) and value.__module__ == module.__name__)
         or (_is_env_class(value) and _can_be_made(value))
         or (key in own and key != "main" and _names_an_env(value) and _can_be_made(value))
     ]

@@ -17,6 +17,7 @@ class LocalWorker:
         self.environment = environment
         self.cursor = new_cursor()
         self.back_end = back_end_for(environment)(environment)
+        self.guest: Any = None  # the object of a `Remote`
 
     def do(self, job: Job) -> Any:
         """Returns the job's result. Whatever the environment raises becomes a `RolloutError`."""
@@ -39,3 +40,5 @@ class LocalWorker:
     def close(self) -> None:
         """Closes its environments."""
         self.back_end.close()
+        if self.guest:
+            self.guest.close()

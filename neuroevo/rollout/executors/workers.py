@@ -1,20 +1,22 @@
 """The worker that does its jobs in a long-lived process. That process runs `worker_main`."""
 
 import os
+import pickle
 import sys
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import cloudpickle
 import numpy as np
 
 from neuroevo.rollout.environments.environment import Environment
 from neuroevo.rollout.environments.headless import NO_WINDOWS
+from neuroevo.rollout.environments.pickling import pickled
 from neuroevo.rollout.executors.local_worker import LocalWorker
 from neuroevo.rollout.jobs import STOP, Job, RolloutError, new_cursor, packed
 from neuroevo.runtime.child_process import ChildDied, ChildProcess, new_shared_file
 from neuroevo.runtime.threads import ONE_THREAD
 from neuroevo.spec import EnvSpec
+from neuroevo_envs.errors import InputError
 
 CLOSING_SECONDS = 10.0  # that a worker gets to close its environment
 
@@ -23,8 +25,7 @@ class Recipe(NamedTuple):
     """All that another process needs in order to make the same environment."""
 
     spec: EnvSpec
-    # The given maker and wrappers. Cloudpickle also carries what a script or notebook defined.
-    maker: bytes
+    maker: bytes  # the given maker and wrappers
     folder: str  # the working directory
     import_paths: list[str]
     rules_version: int
@@ -32,7 +33,13 @@ class Recipe(NamedTuple):
     @classmethod
     def of(cls, environment: Environment) -> "Recipe":
         """The recipe of an environment, with this process's folder and import paths."""
-        maker = cloudpickle.dumps((environment.given_maker, environment.given_wrappers))
+        try:
+            maker = pickled((environment.given_maker, environment.given_wrappers))
+        except (TypeError, pickle.PicklingError) as error:
+            raise InputError(
+                f"{environment.spec.name} uses something that cannot be sent to a worker process "
+                f"({error}). Put it in a file of its own, and name it as file.py:Name."
+            ) from None
         return cls(environment.spec, maker, str(Path.cwd()), list(sys.path), environment.version)
 
 

@@ -18,6 +18,7 @@ from neuroevo.rollout.executors.pools import LocalPool
 from neuroevo.rollout.executors.workers import ProcessWorker, Recipe
 from neuroevo.rollout.jobs import STARTED, Play, RolloutError
 from neuroevo.rollout.probes.measurements import UNSCALED
+from neuroevo.rollout.probes.plain_checks import plain_findings
 from neuroevo.search.neat.settings import NeatSettings
 from neuroevo.search.neat.strategy import Neat
 from neuroevo_envs.episodes import Episodes
@@ -63,6 +64,8 @@ class Check(NamedTuple):
         except InputError as error:
             return [*findings, Finding("runs", False, str(error))]
         except IndexError:
+            if environment.contract:
+                return [*findings, Finding("runs", False, traceback.format_exc())]
             advice = "An index is out of range. Unchecked, compiled code would use other memory."
             return [*findings, Finding("bounds", False, f"{advice}\n{traceback.format_exc()}")]
         except Exception:
@@ -94,19 +97,26 @@ def _checks(environment: Environment, seed: int, cursor: np.ndarray) -> Iterator
             for index in reversed(range(len(trials)))
             if not _same(trials[index], _trial(environment, env, seed + index))
         ]
+    advice = "Draw random numbers only from `rng` or `self.np_random`, and reset all state."
+    if contract := environment.contract:
+        advice = (
+            f"{contract.name} keeps something from one episode to the next, or reads the clock. "
+            "Set all that changes in `__init__`, and not in the class or in a global."
+        )
     yield _finding(
         "determinism",
         f"{len(trials)} episodes repeat exactly",
-        unequal
-        and f"Seed {unequal[0]} gave two different episodes. Draw random numbers only from "
-        "`rng` or `self.np_random`, and reset all state.",
+        unequal and f"Seed {unequal[0]} gave two different episodes. {advice}",
     )
     strays = [trial.stray for trial in trials if trial.stray]
     yield _finding("spaces", "observations stay in their space", strays and strays[0])
+    seen, paid = (
+        ("a number in `sense`", "a `score`") if contract else ("an observation", "a reward")
+    )
     broken = [
         f"Seed {seed + index} gave {what} that is NaN or infinite."
         for index, trial in enumerate(trials)
-        for what, values in (("an observation", trial.observations), ("a reward", trial.rewards))
+        for what, values in ((seen, trial.observations), (paid, trial.rewards))
         if not np.isfinite(values).all()
     ]
     yield _finding("numbers", "no NaN or infinity", broken and broken[0])
@@ -121,6 +131,9 @@ def _checks(environment: Environment, seed: int, cursor: np.ndarray) -> Iterator
     )
     if quirks := "; ".join(sorted(environment.maker.quirks)):
         yield Finding("conventions", True, f"older ones are adapted: {quirks}")
+    if contract:
+        has_scored = any(any(trial.rewards) for trial in trials)
+        yield from (Finding(*one) for one in plain_findings(environment, seed, has_scored))
     if environment.game:
         yield _finding(
             "contract",

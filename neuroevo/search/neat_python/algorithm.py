@@ -7,8 +7,6 @@ from typing import Any
 from neuroevo.search.registry import POPULATION_SETTINGS, Brief, NetworkStrategy
 from neuroevo_envs.errors import InputError, read_text
 
-MAX_CONFIG_BYTES = 1_000_000
-
 
 class NeatPythonAlgorithm(NetworkStrategy):
     """Reads a config, and makes the strategy that runs neat-python's own reproduction."""
@@ -24,7 +22,7 @@ class NeatPythonAlgorithm(NetworkStrategy):
             raise InputError("neat-python cannot start from an agent. Leave out --init.")
         sizes = (brief.inputs, brief.outputs)
         name = settings.neat_config
-        text = read_text(Path(name), MAX_CONFIG_BYTES) if name else config.default_text(*sizes)
+        text = read_text(Path(name), config.MAX_BYTES) if name else config.default_text(*sizes)
         name = name or config.DEFAULT_FILE.name
         sections = config.read_sections(text, name, settings.neat_python)
         population = chosen.get("population") or config.stated_population(sections, name)

@@ -13,13 +13,15 @@ from neat.genes import DefaultConnectionGene, DefaultNodeGene
 from neat.genome import DefaultGenomeConfig
 
 from neuroevo.network.activations import ACTIVATIONS, AGGREGATIONS, SQUASH
-from neuroevo_envs.errors import InputError, suggest
+from neuroevo_envs.errors import InputError, read_text, suggest
 
 log = logging.getLogger(__name__)
 
 Sections = dict[str, dict[str, str]]  # a config's values in lower case, by section and key
 
 DEFAULT_FILE = Path(__file__).with_name("default.cfg")
+MAX_BYTES = 1_000_000
+TRUE_WORDS = ("1", "yes", "true", "on")
 FIRST_LINKS = 16  # about so many in a first genome of the default file, if the network is large
 MAX_FIRST_GENES = 20_000_000  # in the whole first generation
 GENOME = "DefaultGenome"
@@ -150,9 +152,7 @@ def stated_population(sections: Sections, name: str) -> int:
 
 def announce_differences(sections: Sections, name: str, inputs: int, outputs: int) -> None:
     """Logs a notice for each thing in the config that is not used as it is written."""
-    for key, real in (("num_inputs", inputs), ("num_outputs", outputs)):
-        if (stated := sections[GENOME].get(key, str(real))) != str(real):
-            log.warning("%s has %s = %s; the environment needs %d.", name, key, stated, real)
+    _announce_sizes(sections, name, inputs, outputs)
     if "fitness_threshold" in sections["NEAT"]:
         log.warning(
             "%s: fitness_threshold was written for another fitness scale, so it does not decide "
@@ -169,6 +169,12 @@ def announce_differences(sections: Sections, name: str, inputs: int, outputs: in
         )
     if "seed" in sections["NEAT"]:
         log.warning("%s: its seed is not used. Use --seed.", name)
+
+
+def _announce_sizes(sections: Sections, name: str, inputs: int, outputs: int) -> None:
+    for key, real in (("num_inputs", inputs), ("num_outputs", outputs)):
+        if (stated := sections[GENOME].get(key, str(real))) != str(real):
+            log.warning("%s has %s = %s; the environment needs %d.", name, key, stated, real)
 
 
 def build_config(sections: Sections, name: str, inputs: int, outputs: int, population: int) -> Any:
@@ -225,6 +231,30 @@ def build_config(sections: Sections, name: str, inputs: int, outputs: int, popul
         stagnation_config=stagnation,
         reproduction_config=reproduction,
     )
+
+
+def read_config(path: Path, sizes: tuple[int, int] | None = None) -> Any:
+    """A file's config as `neat.Population` takes it, for these (inputs, outputs) or its own."""
+    name = str(path)
+    sections = read_sections(read_text(path, MAX_BYTES), name, {})
+    stated = [sections[GENOME].get(key, "") for key in ("num_inputs", "num_outputs")]
+    own = sections["NEAT"]
+    try:
+        inputs, outputs = sizes or map(int, stated)
+        ending = {
+            "fitness_criterion": own.get("fitness_criterion", "max"),
+            "fitness_threshold": float(own.get("fitness_threshold", math.inf)),
+            "no_fitness_termination": own.get("no_fitness_termination") in TRUE_WORDS,
+            "seed": None if own.get("seed", "none") == "none" else int(own["seed"]),
+        }
+    except ValueError as error:
+        raise InputError(f"{name} lacks a number where one is needed: {error}.") from None
+    _announce_sizes(sections, name, inputs, outputs)
+    config = build_config(sections, name, inputs, outputs, stated_population(sections, name))
+    refuse_continuous_time(config, name)
+    parts = ("species_set_type", "stagnation_type", "reproduction_type")
+    vars(config).update(ending, **dict(zip(parts, _PARTS.values(), strict=True)))
+    return config
 
 
 def refuse_continuous_time(config: Any, name: str) -> None:

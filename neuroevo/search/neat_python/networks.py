@@ -6,7 +6,14 @@ from typing import Any
 import neat
 import numpy as np
 
-from neuroevo.network.activations import ACTIVATIONS, AGGREGATIONS, IDENTITY, SQUASH, SUM
+from neuroevo.network.activations import (
+    ACTIVATIONS,
+    AGGREGATIONS,
+    IDENTITY,
+    NEVER_NEGATIVE,
+    SQUASH,
+    SUM,
+)
 from neuroevo.network.sparse.network import LINK, NODE, SparseNetworks, join
 from neuroevo_envs.errors import InputError
 
@@ -19,12 +26,26 @@ _AGGREGATIONS = {
     getattr(neat.aggregations, f"{name}_aggregation"): number
     for number, name in enumerate(AGGREGATIONS)
 }
-NEVER_NEGATIVE = {"sigmoid", "gauss", "relu", "softplus", "exp", "abs", "hat", "square"}
 
 
 def compile_genomes(genomes: Iterable[Any], config: Any) -> SparseNetworks:
     """The network of each neat-python genome, as one batch of sparse networks."""
-    return join([_compile(genome, config) for genome in genomes])
+    kind = (
+        neat.nn.FeedForwardNetwork
+        if config.genome_config.feed_forward
+        else neat.nn.RecurrentNetwork
+    )
+    return join([_compile(kind.create(genome, config), genome) for genome in genomes])
+
+
+def is_network(value: Any) -> bool:
+    """Whether it is one of neat-python's two usual networks, as opposed to a genome."""
+    return isinstance(value, neat.nn.FeedForwardNetwork | neat.nn.RecurrentNetwork)
+
+
+def compile_network(network: Any) -> SparseNetworks:
+    """Such a network as a batch of one."""
+    return join([_compile(network)])
 
 
 def output_range(config: Any) -> tuple[float, float]:
@@ -39,12 +60,9 @@ def output_range(config: Any) -> tuple[float, float]:
     return (0.0, 1.0) if NEVER_NEGATIVE.issuperset(first) else (-1.0, 1.0)
 
 
-def _compile(genome: Any, config: Any) -> tuple[np.ndarray, ...]:
-    """One genome's (inputs, nodes, links, outputs), without the nodes that reach no output."""
-    recurrent = not config.genome_config.feed_forward
-    network = (neat.nn.RecurrentNetwork if recurrent else neat.nn.FeedForwardNetwork).create(
-        genome, config
-    )
+def _compile(network: Any, genome: Any = None) -> tuple[np.ndarray, ...]:
+    """One network's (inputs, nodes, links, outputs), without the nodes that reach no output."""
+    recurrent = isinstance(network, neat.nn.RecurrentNetwork)
     steps = {step[0]: step for step in network.node_evals}
     needed = set()
     pending = list(network.output_nodes)
@@ -65,9 +83,9 @@ def _compile(genome: Any, config: Any) -> tuple[np.ndarray, ...]:
             ("aggregation", aggregation, _AGGREGATIONS),
         ):
             if function not in known:
+                name = getattr(genome.nodes[key], kind) if genome else function.__name__
                 raise InputError(
-                    f"The custom {kind} '{getattr(genome.nodes[key], kind)}' cannot be compiled. "
-                    "Use one of neat-python's own."
+                    f"The custom {kind} '{name}' cannot be compiled. Use one of neat-python's own."
                 )
         nodes.append(
             (bias, response, len(sources), _ACTIVATIONS[activation], _AGGREGATIONS[aggregation])

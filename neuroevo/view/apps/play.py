@@ -1,194 +1,156 @@
 """Lets a person play a game by keyboard, alone or against an agent's ghost."""
 
-import hashlib
-import json
-import logging
 import secrets
-from collections.abc import Mapping
-from contextlib import closing, suppress
-from pathlib import Path
-from typing import Any, NamedTuple
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from typing import Any
 
-import platformdirs
 import pygame
 from pygame import FRect, Vector2
 
-from neuroevo.rollout.environments.environment import Environment, make_spec, name_of
+from neuroevo.rollout.achievements import figure
+from neuroevo.rollout.environments.environment import Environment, make_spec, name_of, name_wrappers
 from neuroevo.runs.agent import Agent
-from neuroevo.runs.archive import PathLike, writing
-from neuroevo.runs.folder import load
+from neuroevo.runs.archive import PathLike
+from neuroevo.runs.folder import as_agent
+from neuroevo.runtime.global_state import keeping_random_state
 from neuroevo.settings import as_names
-from neuroevo.spec import EnvSpec
-from neuroevo.training.reopen import check_fit, reopen
+from neuroevo.training.reopen import fitted_to, reopen
+from neuroevo.view.apps.attempts import View, attempts_at
+from neuroevo.view.apps.best_scores import BestScores
+from neuroevo.view.apps.keys import Keyboard
 from neuroevo.view.gui import effects, style, window
 from neuroevo.view.gui.background import Loading
 from neuroevo.view.gui.canvas import Pen
 from neuroevo.view.panels.gauges import draw_bar
-from neuroevo.view.replay.replays import GameReplay, progress_of
-from neuroevo_envs.episodes import Episodes
-from neuroevo_envs.errors import InputError, suggest
-from neuroevo_envs.game import RUNNING, WON
+from neuroevo_envs.errors import InputError
+from neuroevo_envs.game import ENDED, RUNNING, TRUNCATED, WON
 from neuroevo_envs.platformer import MAX_TICKS
 from neuroevo_envs.platformer.library import ENDLESS_COUNT
 
-log = logging.getLogger(__name__)
-
-ZOOM = 3  # scene units to a pixel of the game
-# The room around the game, in scene units.
+# These are in scene units.
+LARGEST_GAME = (960, 720)  # the game's picture is made as large as fits
+UNKNOWN_GAME = (900, 600)  # for a game that does not tell its size beforehand
+NARROWEST = 760  # the window, so that the line of keys fits
 HEADER = 84
-FOOTER = 48
+FOOTER = 64
 MARGIN = 16
+
 RANDOM_COURSES = 1_000_000  # an endless game draws its seed from below this
-
-
-class Button(NamedTuple):
-    """One of a game's buttons, with the keys that press it and their caption in the footer."""
-
-    name: str
-    caption: str
-    keys: tuple[int, ...]
-
-
-# The buttons are in the order of the game's action. The platformer has a switch for each. The
-# runner has one choice: 0 does nothing, and 1 and 2 are its two buttons.
-BUTTONS = {
-    "platformer": (
-        Button("left", "←", (pygame.K_LEFT, pygame.K_a)),
-        Button("right", "→", (pygame.K_RIGHT, pygame.K_d)),
-        Button("duck", "↓", (pygame.K_DOWN, pygame.K_s)),
-        Button("jump", "Space / Z", (pygame.K_SPACE, pygame.K_z, pygame.K_UP, pygame.K_w)),
-        Button("run, fire", "Shift / X", (pygame.K_LSHIFT, pygame.K_RSHIFT, pygame.K_x)),
-    ),
-    "runner": (
-        Button("jump", "C / Space", (pygame.K_c, pygame.K_SPACE, pygame.K_UP)),
-        Button("slide", "X / ↓", (pygame.K_x, pygame.K_DOWN)),
-    ),
-}
+ENDINGS = {WON: "You made it!", ENDED: "Game over.", TRUNCATED: "Time is up."}
 
 
 def play(
-    game: str | None = None,
+    game: Any = None,
     *,
     level: str | None = None,
     against: Agent | PathLike | None = None,
     env_args: Mapping[str, Any] | None = None,
+    wrappers: Sequence[Any] = (),
     seed: int | None = None,
 ) -> None:
     """Play a game by keyboard, in a window. Returns when the window is closed.
 
     Args:
-        game: `"platformer"` or `"runner"`. By default the rival's game, or else the platformer.
+        game: any environment that draws itself, as for `train`. By default the rival's, or else the
+            platformer. Required if it is your own code.
         level: a platformer level's name, file or folder. By default the rival's levels.
         against: a rival whose ghost plays beside you: an `Agent`, an agent file or a run folder.
         env_args: keyword arguments of the game.
+        wrappers: those of the rival's training, if it had any.
         seed: the number of the first course or level. By default a random one where they are
             generated, and else 0.
     """
-    environment, rival = open_match(game, level, against, dict(env_args or {}))
+    environment, rival = open_match(game, level, against, dict(env_args or {}), wrappers)
     window.require_display("Playing needs a screen and a keyboard.")
-    with closing(Loading(lambda: Match(environment, rival, seed), size_for(environment))) as match:
+    loading = Loading(lambda: Match(environment, rival, seed), _scene_size(_game_area(environment)))
+    with keeping_random_state(), closing(loading) as match:
         window.show(match, f"neuroevo: {environment.spec.name}")
 
 
 def open_match(
-    game: str | None, level: str | None, against: Any, args: dict[str, Any]
+    game: Any, level: str | None, against: Any, args: dict[str, Any], wrappers: Sequence[Any] = ()
 ) -> tuple[Environment, Agent | None]:
     """Return the environment and the rival, if any, for the arguments of `play`."""
-    rival = against if against is None or isinstance(against, Agent) else load(against)
+    rival = None if against is None else as_agent(against)
     name = name_of(game or (rival.spec.name if rival else "platformer"))
-    if name not in BUTTONS:
-        raise InputError(f"'{name}' cannot be played by keyboard. {suggest(name, BUTTONS)}")
     if name == "platformer":  # people stop to think, so standing still must not end the episode
         args = {"patience": MAX_TICKS} | args
     levels = as_names(level) if level else []
-    if rival is None:
-        return Environment(make_spec(name, args, levels)), None
-    environment = reopen(rival.spec, name, args, levels, sticky=0.0)
-    check_fit(rival, environment)
-    return environment, rival
+    if rival and not game and rival.spec.is_custom:
+        raise InputError(
+            f"The rival plays {rival.spec.name!r}, and opening that runs its code. If you trust "
+            "it, name it as the game to play."
+        )
+    if rival:
+        environment = reopen(rival.spec, game, args, levels, sticky=0.0, wrappers=wrappers)
+    else:
+        options: dict[str, Any] = {"wrappers": list(wrappers)}
+        given = name_wrappers(options)
+        maker = None if isinstance(game, str) else game
+        environment = Environment(make_spec(name, args, levels, **options), maker, given)
+    if environment.look is None:
+        raise InputError(f"{name} has no `look`, so there is nothing to play on.")
+    return environment, rival and fitted_to(rival, environment)
 
 
-class BestScores:
-    """A person's best scores: a file for each level, or for each choice of the runner's options."""
-
-    def __init__(self, spec: EnvSpec) -> None:
-        self._folder = platformdirs.user_data_path("neuroevo") / "best-scores"
-        self._spec = spec
-
-    def read(self, seed: int) -> float | None:
-        """Return the best score on the level that `seed` plays, or None if there is none yet."""
-        with suppress(OSError, ValueError):
-            return float(self._file(seed).read_text())
-        return None
-
-    def write(self, seed: int, score: float) -> None:
-        """Store a new best score. If that fails, it warns, and play goes on."""
-        try:
-            self._folder.mkdir(parents=True, exist_ok=True)
-            with writing(self._file(seed)) as file:
-                file.write(repr(score).encode())
-        except OSError as error:
-            log.warning("The best score could not be saved: %s", error)
-
-    def _file(self, seed: int) -> Path:
-        """Return the score's file. It is named by the tiles, so an edited level starts anew."""
-        levels = self._spec.levels
-        tiles = levels[seed % len(levels)][1].split() if levels else []
-        args = {key: value for key, value in self._spec.args.items() if key != "view"}
-        digest = hashlib.sha256(json.dumps([tiles, args], sort_keys=True).encode()).hexdigest()
-        return self._folder / f"{self._spec.name}-{digest[:16]}.txt"
-
-
-def size_for(environment: Environment) -> tuple[int, int]:
-    """Return the size of a match's scene for this game, in scene units."""
+def _game_area(environment: Environment) -> FRect:
     assert environment.look
-    width, height = environment.look.size
-    return width * ZOOM + 2 * MARGIN, HEADER + height * ZOOM + FOOTER
+    size = environment.look.size if all(environment.look.size) else UNKNOWN_GAME
+    area = FRect((0, 0), size).fit((0, 0), LARGEST_GAME)
+    return area.move_to(midtop=(max(area.width + 2 * MARGIN, NARROWEST) / 2, HEADER))
+
+
+def _scene_size(game_area: FRect) -> tuple[int, int]:
+    return round(2 * game_area.centerx), round(game_area.bottom + FOOTER)
 
 
 class Match(window.Scene):
     """The scene in which a person plays: one attempt after another, with an optional ghost."""
 
     def __init__(self, environment: Environment, rival: Agent | None, seed: int | None) -> None:
-        assert environment.game and environment.game.look
+        assert environment.look
         self.spec = environment.spec
-        self.game = environment.game
-        self.look = environment.game.look
-        self.frames_per_second = self.look.ticks_per_second
-        self.size = size_for(environment)
-        self._area = FRect((MARGIN, HEADER), Vector2(self.look.size) * ZOOM)
-        self.episodes = Episodes(self.game)
-        self._rival = rival
+        self.frames_per_second = environment.look.ticks_per_second
+        self._area = _game_area(environment)
+        self.size = _scene_size(self._area)
+        self._keyboard = Keyboard(environment)
         self._scores = BestScores(self.spec)
-        self._buttons = BUTTONS[self.spec.name]
         self._held: list[int] = []  # the keys that are down, oldest first
         self._tapped: list[int] = []  # those pressed since the last tick, so no quick tap is lost
-        self._endless = not 0 < len(self.game.levels) < ENDLESS_COUNT
-        self.episodes.start(0)
-        self.episodes.advance()  # compile now, so that the first key press does not stall
+        levels = environment.levels
+        self._has_one_course = environment.deterministic and levels <= 1
+        self._endless = not (0 < levels < ENDLESS_COUNT or self._has_one_course)
+        self.attempts = attempts_at(environment, rival)
         self.start(self._next_seed(-1) if seed is None else seed)
+
+    @property
+    def score(self) -> float:
+        """The person's score in this attempt."""
+        return self.attempts.player.score
 
     @property
     def over(self) -> bool:
         """Whether the attempt has ended, by a win or otherwise."""
-        return bool(self.episodes.slots["status"][0] != RUNNING)
+        return self.attempts.player.status != RUNNING
 
     def start(self, seed: int) -> None:
         """Begin an attempt at the course or level of `seed`. It waits for the first key."""
         self.seed = seed
-        self.score = 0.0
         self.best = self._scores.read(seed)
         self.waiting = True
         self.paused = False
         self._seconds_over = 0.0
-        self.episodes.start(seed)
-        self.ghost = GameReplay(self.game, self._rival, seed) if self._rival else None
+        self._keyboard.reset()
+        self.attempts.start(seed)
 
     def close(self) -> None:
-        """Save the score if it is a new best. An attempt that is given up counts too."""
-        if self.score > (self.best or 0):
-            self.best = self.score
-            self._scores.write(self.seed, self.score)
+        """Save the score if it is a new best, and close the game."""
+        self._save_score()
+        self.attempts.close()
+
+    def takes(self, key: int) -> bool:
+        return key != pygame.K_ESCAPE and self._keyboard.has(key)
 
     def handle(self, event: pygame.event.Event) -> None:
         if event.type == pygame.WINDOWFOCUSLOST:
@@ -196,15 +158,8 @@ class Match(window.Scene):
             self.paused = not self.waiting and not self.over
         elif event.type == pygame.KEYUP and event.key in self._held:
             self._held.remove(event.key)
-        elif event.type == pygame.KEYDOWN and event.key == pygame.K_p:
-            self.paused = not self.paused
-        elif event.type == pygame.KEYDOWN and event.key in (pygame.K_r, pygame.K_n):
-            self.close()
-            self.start(self.seed if event.key == pygame.K_r else self._next_seed(self.seed))
-        elif event.type == pygame.KEYDOWN and any(event.key in one.keys for one in self._buttons):
-            self.waiting = False
-            self._held = [key for key in self._held if key != event.key] + [event.key]
-            self._tapped.append(event.key)
+        elif event.type == pygame.KEYDOWN:
+            self._press(event.key)
 
     def update(self) -> None:
         keys = self._held + self._tapped
@@ -213,38 +168,26 @@ class Match(window.Scene):
             self._seconds_over += 1 / self.frames_per_second
         if self.waiting or self.paused or self.over:
             return
-        down = [index for key in keys for index, one in enumerate(self._buttons) if key in one.keys]
-        if self.game.action_space.shape:
-            self.episodes.actions[0] = [index in down for index in range(len(self._buttons))]
-        else:  # the game takes one choice at a time, so the newest key wins
-            self.episodes.actions[0] = 1 + down[-1] if down else 0
+        if self._keyboard.is_one_choice:  # a new key ends the last one's turn for good
             self._held = self._held[-1:]
-        self.episodes.advance()
-        self.score += float(self.episodes.slots["reward"][0])
-        if self.ghost:
-            self.ghost.seek(self.ghost.tick + 1)
+        self.attempts.step(self._keyboard.action(keys))
         if self.over:
-            self.close()
+            self._save_score()
 
     def draw(self, pen: Pen) -> None:
-        picture = pygame.Surface(self.look.size)
-        area = self._area
-        state = self.episodes.state()
-        params = self.episodes.params[0]
-        self.look.draw(picture, state, params)
-        if self.ghost and self.look.draw_ghost:
-            self.look.draw_ghost(picture, state, params, self.ghost.state, style.POSITIVE)
-        pen.picture(picture, area)
-        self._draw_marks(pen)
+        view = self.attempts.view()
+        area = pen.picture(view.picture, self._area)
+        self._draw_marks(pen, view, area)
         self._draw_progress(pen)
-        figures = {"ghost": f"{max(self.ghost.total, 0):,.0f}"} if self.ghost else {}
-        figures |= {"best": f"{self.best or 0:,.0f}", "score": f"{max(self.score, 0):,.0f}"}
-        room = pen.figures(figures, area.right, 10) - MARGIN
+        ghost = self.attempts.ghost
+        figures = {"ghost": figure(ghost.score)} if ghost else {}
+        figures |= {"best": figure(self.best or 0), "score": figure(self.score)}
+        room = pen.figures(figures, self.size[0] - MARGIN, 10) - MARGIN
         pen.write(self.spec.title(self.seed), 20, bold=True, room=room, topleft=(MARGIN, 16))
-        keys = {button.caption: button.name for button in self._buttons}
-        keys |= {"P": "pause", "R": "restart"}
-        keys |= {"N": "next"} if len(self.game.levels) != 1 else {}
-        pen.keys(keys | self.window_keys, MARGIN, area.bottom + FOOTER / 2)
+        bindings = self._keyboard.bindings
+        pen.keys({one.caption: one.name for one in bindings}, MARGIN, self._area.bottom + 19)
+        keys = {"P": "pause", "R": "restart"} | ({} if self._has_one_course else {"N": "next"})
+        pen.keys(keys | self.window_keys, MARGIN, self._area.bottom + 46)
         if message := self._message():
             plate = pen.badge(message, center=(area.centerx, area.top + 0.28 * area.height))
             if self.result:
@@ -253,34 +196,51 @@ class Match(window.Scene):
     @property
     def result(self) -> str:
         """Who won the race and by how much, in words. Empty without a ghost, or until the end."""
-        if not (self.over and (ghost := self.ghost)):
+        player = self.attempts.player
+        if not (self.over and (ghost := self.attempts.to_beat)):
             return ""
-        ticks = self.episodes.slots["ticks"][0]
-        has_won = self.episodes.slots["status"][0] == WON
-        if has_won and ghost.status == WON:
-            lead = ghost.length - ticks
-            by = f"{abs(lead) / self.look.ticks_per_second:.2f} s"
+        if player.status == ghost.status == WON:
+            lead: float = ghost.ticks - player.ticks
+            by = f"{abs(lead) / self.frames_per_second:.2f} s"
         else:
-            lead = self.score - ghost.final_total
-            by = f"{abs(lead):,.0f} points"
+            lead = player.score - ghost.score
+            by = "1 point" if abs(lead) == 1 else f"{figure(abs(lead))} points"
         if not lead:
             return "A dead heat"
         return f"You beat the ghost by {by}" if lead > 0 else f"The ghost wins by {by}"
 
-    def _draw_marks(self, pen: Pen) -> None:
+    def _press(self, key: int) -> None:
+        """A key that the game uses is the game's, until the attempt is over."""
+        if self._keyboard.has(key) and not self.over:
+            self.waiting = False
+            self._held = [one for one in self._held if one != key] + [key]
+            self._tapped.append(key)
+        elif key == pygame.K_SPACE:
+            self.waiting = False
+        elif key == pygame.K_p:
+            self.paused = not self.paused
+        elif key in (pygame.K_r, pygame.K_n):
+            self._save_score()
+            self.start(self.seed if key == pygame.K_r else self._next_seed(self.seed))
+
+    def _save_score(self) -> None:
+        """An attempt that is given up counts too, if it has earned anything."""
+        is_better = self.best is None or self.score > self.best
+        if is_better and (self.score > 0 or self.over):
+            self.best = self.score
+            self._scores.write(self.seed, self.score)
+
+    def _draw_marks(self, pen: Pen, view: View, area: FRect) -> None:
         """Draw the confetti of a win, the burst of a death, and the arrow to an unseen ghost."""
-        area = self._area
-        state = self.episodes.state()
-        params = self.episodes.params[0]
-        if not (on_screen := self.look.on_screen):
-            return
-        if self.episodes.slots["status"][0] == WON:
+        zoom = area.width / view.picture.get_width()
+        status = self.attempts.player.status
+        if status == WON:
             effects.draw_confetti(pen, area, self._seconds_over)
-        elif self.over:
-            centre = Vector2(on_screen(state, params, state)) * ZOOM + area.topleft + (0, 20)
+        elif status == ENDED and view.player:
+            centre = Vector2(view.player) * zoom + area.topleft + (0, 20)
             effects.draw_burst(pen, area, centre, self._seconds_over, size=1.5)
-        if self.ghost:
-            x, y = Vector2(on_screen(state, params, self.ghost.state)) * ZOOM + area.topleft
+        if view.ghost:
+            x, y = Vector2(view.ghost) * zoom + area.topleft
             if not area.left <= x <= area.right:
                 side = 1 if x > area.right else -1
                 y = min(max(y, area.top + 60), area.bottom - 30)
@@ -290,27 +250,25 @@ class Match(window.Scene):
 
     def _draw_progress(self, pen: Pen) -> None:
         """Draw the bar of progress toward the goal or, without a goal, the score to beat."""
-        ghost = self.ghost
-        bar = FRect(MARGIN, HEADER - 14, self._area.width, 6)
-        own = progress_of(self.game, self.episodes.state(), self.episodes.params[0])
+        ghost = self.attempts.ghost
+        to_beat = self.attempts.to_beat
+        bar = FRect(MARGIN, HEADER - 14, self.size[0] - 2 * MARGIN, 6)
+        own = self.attempts.player.progress
         other = ghost.progress if ghost else None
         if own is None:
-            most = max(self.score, self.best or 0, ghost.final_total if ghost else 0, 1)
-            own = self.score / most
-            other = ghost.total / most if ghost else None
+            most = max(self.score, self.best or 0, to_beat.score if to_beat else 0, 1)
+            own = max(self.score / most, 0)
+            other = min(max(ghost.score / most, 0), 1) if ghost else None
         pen.circle(style.ACCENT, draw_bar(pen, bar, own), 6)
         if other is not None:
             effects.draw_pointer(pen, (bar.left + other * bar.width, bar.top), style.POSITIVE)
 
     def _message(self) -> str:
         if self.over:
-            won = self.episodes.slots["status"][0] == WON
-            return f"{'You made it!' if won else 'Game over.'} Press R to play again"
+            return f"{ENDINGS[self.attempts.player.status]} Press R to play again"
         if self.paused:
             return "Paused"
-        if self.waiting:
-            return f"Press {'→' if self.game.levels else 'Space'} to start"
-        return ""
+        return "Press Space or a key of the game to start" if self.waiting else ""
 
     def _next_seed(self, seed: int) -> int:
         return secrets.randbelow(RANDOM_COURSES) if self._endless else seed + 1

@@ -16,8 +16,9 @@ from neuroevo.view.gui.window import Scene
 from neuroevo.view.panels.breeding import BreedingView
 from neuroevo.view.panels.gauges import draw_bar
 from neuroevo.view.panels.layout import GAME, MARGIN, SIZE, Stage
-from neuroevo.view.replay.shots import Shot, Shots
-from neuroevo.view.replay.story import TICK_TOLERANCE, Pace, Story
+from neuroevo.view.replay.pace import TICK_TOLERANCE, Pace
+from neuroevo.view.replay.shots import WINDOW_FRAME_SECONDS, Shot, Shots
+from neuroevo.view.replay.story import Story
 from neuroevo_envs.errors import InputError
 
 TIMELINE = FRect(MARGIN, 678, SIZE[0] - 2 * MARGIN, 6)
@@ -62,6 +63,7 @@ class Viewer(Scene):
         `generation` is by default the agent's own.
         """
         self.shots = shots
+        shots.frame_seconds = WINDOW_FRAME_SECONDS
         self.seed = seed
         self._agent = agent
         if look := shots.environment.look:

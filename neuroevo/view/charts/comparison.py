@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from neuroevo.runs.curves import champion_curve, last_score
 from neuroevo.runs.folder import Run
 from neuroevo.settings import dotted
 from neuroevo.training.sweep.inputs import Inputs
-from neuroevo.view.charts.history import champion_curve, last_score
 from neuroevo.view.charts.pages import new_chart
 
 POINTS = 200  # on each curve

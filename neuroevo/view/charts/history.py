@@ -1,37 +1,17 @@
 """Charts of a run's history."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from neuroevo.runs.archive import reading
+from neuroevo.runs.curves import learning_curves
 from neuroevo.runs.folder import Run
 from neuroevo.search.registry import ALGORITHMS, how_it_learns
 from neuroevo.view.charts.pages import new_chart
 from neuroevo.view.gui import style
 
 MOST_POINTS = 400  # on one curve
-
-
-class Curves(NamedTuple):
-    """A run's learning curves, each with one score for each generation."""
-
-    champion: np.ndarray  # the champion's validation score
-    mean: np.ndarray | None  # the mean fitness; None if it has another scale, or two learners do
-
-
-def learning_curves(run: Run) -> Curves:
-    """Read a run's curves from its tables. The run may still be training."""
-    champion = champion_curve(run)
-    (mean,) = run.history.numbers("mean")
-    training, validation = run.details.numbers("training", "validation")
-    settings = run.read_settings()
-    is_drilled = settings.es.retakes and settings.algorithm == "es"
-    lacks_training_score = (np.isnan(training) & ~np.isnan(validation)).any()
-    if is_drilled or settings.shaping or lacks_training_score or run.race.path.exists():
-        return Curves(champion, None)
-    count = min(len(champion), len(mean))  # a live run writes one table before the other
-    return Curves(champion[:count], mean[:count])
 
 
 def fitness_chart(run: Run) -> Any:
@@ -119,22 +99,6 @@ def size_chart(run: Run) -> Any | None:
     _plot(axes, generations, links, "links")
     _plot(axes, generations, nodes, "hidden nodes")
     return axes
-
-
-def champion_curve(run: Run) -> np.ndarray:
-    """Return the champion's validation score after each generation.
-
-    The last score is in no table, so it is read from the champion's file.
-    """
-    (curve,) = run.details.numbers("champion")
-    curve[-1:] = last_score(run)
-    return curve
-
-
-def last_score(run: Run) -> float:
-    """Return the champion's validation score, or its final test's if it was never validated."""
-    agent = run.agent()
-    return agent.fitness if np.isnan(agent.validation_fitness) else agent.validation_fitness
 
 
 def _plot(axes: Any, x: np.ndarray, y: np.ndarray, name: str, points: int = MOST_POINTS) -> None:

@@ -13,7 +13,7 @@ from neuroevo.view.editor.level_files import LevelFiles
 from neuroevo_envs.errors import InputError, read_text
 from neuroevo_envs.platformer import legend
 from neuroevo_envs.platformer.library import MAX_FILE_BYTES, built_in_names, load_levels
-from neuroevo_envs.platformer.reader import MAX_COLUMNS, MIN_COLUMNS, parse_grid
+from neuroevo_envs.platformer.reader import MAX_COLUMNS, MIN_COLUMNS, parse_grid, pipe_side
 
 EMPTY = ord("-")
 # The shape of a new, flat level.
@@ -66,7 +66,28 @@ class Draft:
         if 0 <= row < self.grid.shape[0] and 0 <= column < self.grid.shape[1]:
             if character in (legend.START, legend.GOAL):
                 self.grid[self.grid == ord(character)] = EMPTY
-            self.grid[row, column] = ord(character)
+            if character == legend.PLANT_PIPE:
+                self._place_plant_pipe(row, column)
+            else:
+                self.grid[row, column] = ord(character)
+
+    def _place_plant_pipe(self, row: int, column: int) -> None:
+        """A plant needs a pipe that is two tiles wide. One that is there gets it, and otherwise a
+        new pipe reaches from this tile down to whatever is solid."""
+        is_pipe = legend.table(legend.PIPES)[self.grid]
+        while row and is_pipe[row - 1, column]:
+            row -= 1
+        if is_pipe[row, column]:
+            is_right_half = pipe_side(self.grid, row, column) == "right"
+        else:  # a lone half to its left would be paired with it
+            beside_pipe = column > 0 and is_pipe[row, column - 1]
+            is_right_half = beside_pipe and pipe_side(self.grid, row, column - 1) == "single"
+        left = min(column - is_right_half, self.grid.shape[1] - 2)
+        pair = self.grid[:, left : left + 2]
+        is_base = legend.IS_SOLID[pair] & ~is_pipe[:, left : left + 2]
+        bottom = next((one for one in range(row + 1, len(pair)) if is_base[one].any()), len(pair))
+        shaft = pair[row:bottom]
+        shaft[~legend.table(legend.START + legend.GOAL)[shaft]] = ord(legend.PLANT_PIPE)
 
     def resize(self, change: int) -> None:
         """Add or remove `change` columns at the right end. A goal near that end moves along."""

@@ -98,6 +98,9 @@ class Loading(Scene):
         if self.scene:
             self.scene.handle(event)
 
+    def takes(self, key: int) -> bool:
+        return bool(self.scene and self.scene.takes(key))
+
     def update(self) -> None:
         if self._pending.done():
             self.scene = self._pending.result()

@@ -2,7 +2,8 @@
 
 import io
 import textwrap
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import pygame
@@ -11,6 +12,8 @@ from pygame import FRect, Vector2
 from neuroevo.view.gui.style import ACCENT, BACKGROUND, DIM, LINE, PANEL, TEXT, lettering
 
 LETTER_WIDTH = 0.56  # a letter's mean width in ordinary words, as a share of the font's size
+BOLD_LETTER_WIDTH = 0.64
+MOST_HEADING_LINES = 3
 
 
 class Pen:
@@ -38,6 +41,16 @@ class Pen:
     def at(self, corner: Any) -> "Pen":
         """Return a pen whose origin is at `corner` of this one's scene."""
         return Pen(self.surface, self.zoom, self._point(corner))
+
+    @contextmanager
+    def within(self, area: FRect) -> Iterator[None]:
+        """Draw nothing outside this area, for as long as the block lasts."""
+        before = self.surface.get_clip()
+        self.surface.set_clip(self._pixels(area))
+        try:
+            yield
+        finally:
+            self.surface.set_clip(before)
 
     def scene_point(self, pixel: Any) -> Vector2:
         """Convert a pixel of the surface, such as the mouse's, to scene units."""
@@ -124,6 +137,17 @@ class Pen:
         for line in textwrap.wrap(words, int(area.width / (LETTER_WIDTH * size))):
             self.write(line, size, colour, topleft=(area.left, y))
             y += 1.35 * size
+        return y
+
+    def heading(
+        self, words: str, area: FRect, size: float, colour: str, bold: bool = True
+    ) -> float:
+        """Write centred lines that wrap at the area's width, and return the y below the last."""
+        y = area.top
+        letter = size * (BOLD_LETTER_WIDTH if bold else LETTER_WIDTH)
+        for line in textwrap.wrap(words, int(area.width / letter), max_lines=MOST_HEADING_LINES):
+            self.write(line, size, colour, bold, area.width, midtop=(area.centerx, y))
+            y += 1.3 * size
         return y
 
     def badge(self, words: str, size: float = 24, colour: str = ACCENT, **anchor: Any) -> FRect:

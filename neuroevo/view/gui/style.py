@@ -16,9 +16,10 @@ ACCENT = "#ffd84d"  # yellow
 POSITIVE = "#4be3a0"  # green
 NEGATIVE = "#ff6b81"  # red
 WATCHED = "#6cb6ff"  # blue
+GHOST = "#c77dff"  # violet, for a crowd that has no species
 SPECIES_COLOURS = (
     "#ff4b4b", "#38d94f", "#ffd21f", "#b45cff", "#ff8c1a",
-    "#19e3e3", "#ff5cd0", "#4f74ff", "#ffffff", "#c4f53b",
+    "#19e3e3", "#ff5cd0", "#4f74ff", "#1f8fff", "#c4f53b",
     "#ffb8b8", "#b07a45", "#0f9b85", "#d9c4ff", "#a31f5c",
     "#8c8f1f", "#a8ffd4", "#8a93a6", "#ffe3a8", "#5c3fb3",
 )  # fmt: skip

@@ -10,6 +10,7 @@ from neuroevo.view.gui.style import legible
 from neuroevo_envs.errors import InputError
 
 DESKTOP_SHARE = 0.9  # the most of the desktop's width or height that a new window covers
+MOST_SKIPPED_FRAMES = 3  # in a row; a scene that is slower still plays in slow motion
 FULL_SCREEN_KEYS = (pygame.K_f, pygame.K_F11)
 CLOSING_KEYS = (pygame.K_ESCAPE, pygame.K_q)
 
@@ -30,6 +31,10 @@ class Scene:
     def draw(self, pen: Pen) -> None:
         """Draw the whole scene onto a cleared surface."""
         raise NotImplementedError
+
+    def takes(self, key: int) -> bool:
+        """Whether it needs a key for itself, even if that is one of the window's."""
+        return False
 
     def lets_go(self) -> bool:
         """Answer Esc or Q: True closes the window. A scene may take a step back instead."""
@@ -54,16 +59,22 @@ def show(scene: Scene, title: str) -> None:
     _open_window(scene)
     clock = pygame.time.Clock()
     try:
-        while run_frame(scene):
-            clock.tick(scene.frames_per_second)
+        late = 0.0  # frames
+        while run_frame(scene, 1 + int(late)):
+            passed = clock.tick(scene.frames_per_second) / 1000 * scene.frames_per_second
+            late = min(max(late % 1 + passed - 1, 0), MOST_SKIPPED_FRAMES)
     finally:
         close_display()
 
 
-def run_frame(scene: Scene) -> bool:
-    """Handle the events, update the scene and draw it. Returns whether the window stays open."""
+def run_frame(scene: Scene, updates: int = 1) -> bool:
+    """Handle the events, update the scene and draw it. Returns whether the window stays open.
+
+    A scene that is slow to draw gets more `updates`, so that it keeps its pace.
+    """
     for event in pygame.event.get():
-        key = event.key if event.type == pygame.KEYDOWN else None
+        is_ours = event.type == pygame.KEYDOWN and not scene.takes(event.key)
+        key = event.key if is_ours else None
         if event.type == pygame.QUIT or (key in CLOSING_KEYS and scene.lets_go()):
             return False
         if key in FULL_SCREEN_KEYS:
@@ -72,7 +83,8 @@ def run_frame(scene: Scene) -> bool:
             if hasattr(event, "pos"):
                 event.pos = _pen(scene).scene_point(event.pos)
             scene.handle(event)
-    scene.update()
+    for _ in range(updates):
+        scene.update()
     pen = _pen(scene)
     pen.clear()
     scene.draw(pen)

@@ -6,12 +6,12 @@ from pygame import FRect, Vector2
 from neuroevo.rollout.achievements import figure
 from neuroevo.view.gui import effects, style
 from neuroevo.view.gui.canvas import Pen
-from neuroevo.view.replay.replays import GameReplay, Replay
-from neuroevo.view.replay.shots import Shot
+from neuroevo.view.replay.replays import GameReplay
+from neuroevo.view.replay.shots import Replay, Shot
 from neuroevo_envs.game import ENDED, WON
 from neuroevo_envs.jit import Record
 
-GHOST = style.TEXT  # the colour of a crowd that has no species
+POINTER_SHARE = 0.013  # of the picture's longer side
 LEADERS_ROOM = 7  # px of the game; a ghost that is closer would hide the leader, and is left out
 
 
@@ -22,8 +22,7 @@ class Arena:
         self._shot = shot
         species = shot.crowd.species.tolist() if shot.crowd else []
         self._legend = style.species_colours(species)
-        count = len(shot.crowd.members) if shot.crowd else 1
-        self.colours = [self._legend[one] for one in species] or [GHOST] * count
+        self.colours = shot.crowd.colours if shot.crowd else [style.GHOST]
 
     def draw(self, pen: Pen, area: FRect, after: float) -> None:
         """Draw the game at the shot's current tick. `after` is the seconds since its end."""
@@ -33,12 +32,19 @@ class Arena:
             self._draw_side_by_side(pen, area)
         elif (picture := replay.picture()) is None:
             pen.write("This environment draws no picture.", 16, style.DIM, center=area.center)
-        elif isinstance(replay, GameReplay):
-            self._add_ghosts(picture, replay)
-            self._draw_marks(pen, pen.picture(picture, area), replay, after)
         else:
-            pen.picture(picture, area)
-        if replay.tick == replay.length and not shot.others:
+            if isinstance(replay, GameReplay):
+                self._add_ghosts(picture, replay)
+            place = pen.picture(picture, area)
+            if isinstance(replay, GameReplay):
+                self._draw_marks(pen, place, replay, after)
+            if shot.is_crowded:
+                self._draw_pointer(pen, place, place.width / picture.get_width())
+
+    def draw_ending(self, pen: Pen, area: FRect, after: float) -> None:
+        """Say how the episode has ended, once it has."""
+        replay = self._shot.replay
+        if replay.tick == replay.length and not self._shot.others:
             if replay.status == WON:
                 effects.draw_confetti(pen, area, after)
             pen.badge(replay.ending.upper(), 22, center=(area.centerx, area.top + 64))
@@ -48,8 +54,9 @@ class Arena:
         shot = self._shot
         x = area.left + 14
         y = area.centery
-        if not shot.crowd or shot.others or not isinstance(shot.replay, GameReplay):
+        if not shot.is_crowded:
             return
+        assert shot.crowd
         effects.draw_pointer(pen, (x + 5, y + 4), size=5.5)
         x = pen.write("leader", 11, style.DIM, midleft=(x + 15, y)).right + 14
         if self._legend:
@@ -76,7 +83,7 @@ class Arena:
                 look.draw_ghost(picture, replay.state, replay.params, other, self.colours[index])
 
     def _draw_marks(self, pen: Pen, area: FRect, replay: GameReplay, after: float) -> None:
-        """Draw the old record's flag, the bursts of recent deaths, and the leader's pointer."""
+        """Draw the old record's flag, and the bursts of recent deaths."""
         look = replay.game.look
         shot = self._shot
         if not (look and (on_screen := look.on_screen)):
@@ -86,7 +93,7 @@ class Arena:
             place = on_screen(replay.state, replay.params, other)
             return Vector2(place) * area.width / look.size[0] + area.topleft
 
-        if isinstance(shot.record, GameReplay) and shot.record.status != WON:
+        if shot.record and shot.record.status != WON:
             x = head(shot.record.state).x
             if area.left + 30 < x < area.right - 30:
                 effects.draw_flag(pen, (x, area.bottom - 2), area.height - 130)
@@ -99,8 +106,15 @@ class Arena:
                 effects.draw_burst(pen, area, centre, ages[index])
             else:
                 effects.draw_burst(pen, area, centre, ages[index], self.colours[index], 0.4)
-        if shot.crowd and area.inflate(-8, -30).collidepoint(tip := head(replay.state) - (0, 4)):
-            effects.draw_pointer(pen, tip)
+
+    def _draw_pointer(self, pen: Pen, area: FRect, zoom: float) -> None:
+        """Mark the leader of a crowd. One that has left the picture is marked at its edge."""
+        if place := self._shot.replay.leader_place:
+            tip = FRect(Vector2(place) * zoom + area.topleft - (0, 4), (0, 0))
+            size = POINTER_SHARE * max(area.size)
+            effects.draw_pointer(
+                pen, tip.clamp(area.inflate(-2 * size, -3 * size)).topleft, size=size
+            )
 
     def _draw_side_by_side(self, pen: Pen, area: FRect) -> None:
         players: list[Replay] = [self._shot.replay, *self._shot.others]

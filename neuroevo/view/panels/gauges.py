@@ -7,7 +7,7 @@ import pygame
 from pygame import FRect, Vector2
 
 from neuroevo.rollout.achievements import figure
-from neuroevo.view.charts.history import Curves
+from neuroevo.runs.curves import Curves
 from neuroevo.view.gui import effects, style
 from neuroevo.view.gui.canvas import Pen
 from neuroevo.view.replay.replays import GameReplay
@@ -36,15 +36,15 @@ class Track:
     def draw(self, pen: Pen, area: FRect) -> None:
         """Draw the map or the bar, at the shot's current tick."""
         replay = self._shot.replay
-        record = self._shot.record
+        record = self._shot.record_score
         if self._map and isinstance(replay, GameReplay):
             self._draw_map(pen, area, self._map, replay)
-        elif (most := max(replay.final_total, record.total if record else 0)) > 0:
+        elif (most := max(replay.final_total, record or 0)) > 0:
             bar = FRect(area.left, area.bottom - 14, area.width - 18, 8)
             share = min(max(replay.total / most, 0), 1)
             draw_bar(pen, bar, share)
-            if record:
-                x = bar.left + bar.width * max(record.total / most, share)
+            if record is not None:
+                x = bar.left + bar.width * max(record / most, share)
                 effects.draw_flag(pen, (x, bar.bottom), 28)
 
     def _draw_map(self, pen: Pen, area: FRect, level: pygame.Surface, replay: GameReplay) -> None:
@@ -77,7 +77,7 @@ class Track:
         pen.circle(style.ACCENT, leader, 4)
         if self._shot.since is not None:
             record = self._shot.record
-            old = spot(record, 0).x if isinstance(record, GameReplay) else 0
+            old = spot(record, 0).x if record else 0
             if replay.tick == 0:
                 self._furthest = 0.0
             self._furthest = max(self._furthest, leader.x, old)
@@ -97,7 +97,7 @@ def draw_curves(pen: Pen, area: FRect, curves: Curves, reached: float, with_futu
 
     `with_future` also shows the later generations, faintly.
     """
-    lines = {"best score so far": (curves.champion, style.ACCENT)}
+    lines = {"best score so far": (curves.best_so_far, style.ACCENT)}
     if curves.mean is not None:
         lines["the generation's average"] = curves.mean, style.WATCHED
     x = area.left
@@ -109,7 +109,7 @@ def draw_curves(pen: Pen, area: FRect, curves: Curves, reached: float, with_futu
         return
     low = values.min()
     high = values.max()
-    count = len(curves.champion)
+    count = len(curves.best_so_far)
     plot = FRect(area.left + 52, area.top + 22, area.width - 58, area.height - 38)
     pen.line(style.LINE, plot.topleft, plot.bottomleft, plot.bottomright)
     for value, y in ((low, plot.bottom - 3), (high, plot.top + 3)):

@@ -10,7 +10,6 @@ from neuroevo.view.panels.diagram import lay_out
 from neuroevo.view.panels.game import Arena
 from neuroevo.view.panels.gauges import Track, draw_curves
 from neuroevo.view.panels.network import BrainView
-from neuroevo.view.replay.replays import GameReplay
 from neuroevo.view.replay.shots import Shot
 
 # The whole picture and its parts, in scene units.
@@ -28,7 +27,10 @@ GROWING_SECONDS = 1.0  # how long a story's curve takes to grow to a new generat
 class Stage:
     """The whole picture of one shot, down to the height `bottom`."""
 
-    def __init__(self, environment: Environment, shot: Shot, bottom: float = SIZE[1] - 12) -> None:
+    def __init__(
+        self, environment: Environment, shot: Shot, bottom: float = SIZE[1] - 12, title: str = ""
+    ) -> None:
+        self._title = title or environment.spec.title(shot.seed)
         self.shot = shot
         self._environment = environment
         self._bottom = bottom
@@ -56,6 +58,7 @@ class Stage:
         self._draw_header(pen)
         pen.panel(GAME.union(LEGEND))
         self._arena.draw(pen, GAME, after)
+        self._arena.draw_ending(pen, GAME, after)
         self._arena.draw_legend(pen, LEGEND)
         if speed > 1.4:
             pen.badge(f"▶▶ {speed:.0f}×", 13, style.TEXT, topright=GAME.move(-8, 36).topright)
@@ -80,13 +83,12 @@ class Stage:
         figures = {"generation": f"{agent.generation:,}"}
         if shot.crowd and shot.crowd.species_count:
             figures["species"] = str(shot.crowd.species_count)
-        if shot.crowd and not shot.others and isinstance(replay, GameReplay):
+        if shot.crowd and shot.is_crowded:
             figures["playing"] = f"{len(replay.alive)}/{len(shot.crowd.members)}"
         if replay.progress is not None:
             figures["of the way"] = percent(replay.progress)
         room = pen.figures(figures | {"score": figure(replay.total)}, PANEL.right, 9) - MARGIN
-        title = self._environment.spec.title(shot.seed)
-        pen.write(title, 20, bold=True, room=room, topleft=(MARGIN, 6))
+        pen.write(self._title, 20, bold=True, room=room, topleft=(MARGIN, 6))
         nodes, links = agent.network.extent(0)
         name = agent.learner.rpartition(":")[2][:30]
         about = f"{name} · hidden nodes: {nodes} · links: {links:,} · episode {shot.seed}"
@@ -126,7 +128,5 @@ class Stage:
         if shot.curves:
             right = FRect(PANEL.left, ROW_TOP, PANEL.width, height)
             pen.panel(right)
-            generation = shot.agent.generation
-            since = shot.since
-            reached = since + grown * (generation - since) if since else generation
-            draw_curves(pen, right.inflate(-28, -14), shot.curves, max(reached, 1), since is None)
+            reached = shot.generation_reached(grown)
+            draw_curves(pen, right.inflate(-28, -14), shot.curves, reached, shot.since is None)

@@ -1,4 +1,4 @@
-"""An episode that can be shown at any tick, forwards or backwards."""
+"""An episode of a compiled game that can be shown at any tick, forwards or backwards."""
 
 from typing import Any
 
@@ -9,7 +9,6 @@ from neuroevo.network import Networks
 from neuroevo.network.policy.policy import Policy
 from neuroevo.rollout.backends.compiled.game_player import GamePlayer
 from neuroevo.rollout.environments.pace import DEFAULT_RATE
-from neuroevo.rollout.executors.remote import RemoteEnv, Sight
 from neuroevo.rollout.jobs import Play, new_cursor
 from neuroevo.runs.agent import Agent
 from neuroevo_envs.episodes import Episodes
@@ -93,6 +92,18 @@ class GameReplay:
         return np.flatnonzero(self.episodes.slots["status"] == RUNNING)
 
     @property
+    def leader_place(self) -> tuple[float, float] | None:
+        """The pixel above the leader in the `picture`, if the game has a way to tell."""
+        look = self.game.look
+        if look and look.on_screen:
+            return look.on_screen(self.state, self.params, self.state)
+        if not (look and look.draw_ghost):
+            return None
+        layer = pygame.Surface(look.size, pygame.SRCALPHA)
+        look.draw_ghost(layer, self.state, self.params, self.state, "white")
+        return body.midtop if (body := layer.get_bounding_rect()) else None
+
+    @property
     def ending(self) -> str:
         """How the leader's episode ends, in words."""
         if self.status == WON or not self.game.endings:
@@ -159,70 +170,6 @@ class GameReplay:
             policy.rewind(memory)
 
 
-class EnvReplay:
-    """The replay of a Gymnasium environment. Going back means starting again."""
-
-    tick: int
-    total: float
-    _picture: pygame.Surface | None
-    progress = None
-
-    def __init__(self, spare: list[RemoteEnv], agent: Agent, seed: int) -> None:
-        """It borrows one of the `spare` environments until it is closed."""
-        self._spare = spare
-        self._env = spare.pop()
-        self._seed = seed
-        self._max_ticks = agent.max_ticks
-        self._new_instance = agent.new_instances
-        self.policy = Policy(agent.network, agent.controls, agent.inputs)
-        self.length = agent.max_ticks
-        self.status = RUNNING
-        self._restart()
-        self.seek(self.length)  # finds the real length
-        self.ticks_per_second = self._env.rate(self.length)
-        self.final_total = self.total
-        self.ending = ending_of(self.status)
-        self._restart()
-
-    def seek(self, tick: int) -> None:
-        """Goes to this tick."""
-        if tick < self.tick:
-            self._restart()
-        while self.tick < min(tick, self.length):
-            sight = self._env.step(self.policy.action)
-            self.tick += 1
-            self.total += sight.reward
-            self._see(sight)
-            if sight.status:
-                self.length = self.tick
-                self.status = sight.status
-
-    def picture(self) -> pygame.Surface | None:
-        """The present frame, if the environment draws one."""
-        if self._picture is None and (frame := self._env.render()) is not None:
-            self._picture = pygame.Surface(frame.shape[1::-1])
-            pygame.surfarray.blit_array(self._picture, frame.swapaxes(0, 1))
-        return self._picture
-
-    def close(self) -> None:
-        """Gives the borrowed environment back."""
-        self._spare.append(self._env)
-
-    def _restart(self) -> None:
-        self.tick = 0
-        self.total = 0.0
-        self.policy.reset(self._seed)
-        self._see(self._env.start(self._seed, self._max_ticks, self._new_instance))
-
-    def _see(self, sight: Sight) -> None:
-        self._picture = None
-        self.observation = sight.observation
-        self.policy.act(sight.observation, sight.mask)
-
-
 def ending_of(status: int) -> str:
     """An episode's last status in words."""
     return {WON: "won", ENDED: "ended"}.get(status, "time is up")
-
-
-Replay = GameReplay | EnvReplay

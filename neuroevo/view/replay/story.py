@@ -1,22 +1,23 @@
-"""Tells how a run learnt: its first generation, and then each that set a record."""
+"""Tells how a run learnt: its first generation, some on the way up, and its champion."""
 
 import time
 from contextlib import suppress
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
+from neuroevo.rollout.achievements import figure, percent
 from neuroevo.runs.agent import Agent
+from neuroevo.runs.curves import learning_curves
 from neuroevo.search.registry import how_it_learns
 from neuroevo.training.recompute import NotRepeatable
-from neuroevo.training.reopen import fitted_to
+from neuroevo.view.replay.pace import Pace, pace
 from neuroevo.view.replay.replays import GameReplay
 from neuroevo.view.replay.shots import Shot, Shots
 from neuroevo_envs.errors import InputError
-from neuroevo_envs.game import TRUNCATED, WON
+from neuroevo_envs.game import WON
 
-RECALLING_SECONDS = 4.0  # a record whose crowd would take longer to compute plays alone
+RECALLING_SECONDS = 4.0  # a window shows no crowd that would take longer to compute
 SCENES = 40  # the most in which a story catches up with a finished run
 LIVE_SCENES = 12  # the same for a run that is still training
 
@@ -25,51 +26,31 @@ FIRST_SECONDS = 6.0
 RECORD_SECONDS = 4.0
 LAST_SECONDS = 20.0
 
-# The start of a long record has been seen before, so it is hurried through.
-FASTEST = 6.0  # times the game's own speed
-HURRIED_SHARE = 0.4  # of the scene's seconds
-AFTER_LAST_GAIN = 0.5  # seconds that are shown of a player who has got stuck
 
-TICK_TOLERANCE = 1e-6  # added before rounding down, so that 2.9999999 is tick 3
+class Feat(NamedTuple):
+    """What a scene's leader does in the episode that is shown."""
 
+    has_won: bool
+    measure: float  # as the screen has it: the whole percent of the way, or the rounded score
+    words: str  # such as "gets 63% of the way"
+    score: float
+    agent: Agent
 
-class Pace(NamedTuple):
-    """A timetable of which tick is shown at which second. Between its points, time runs evenly."""
+    @classmethod
+    def of(cls, shot: Shot) -> "Feat":
+        """The feat of a shot's leader."""
+        replay = shot.replay
+        score = replay.final_total
+        has_won = replay.status == WON
+        if isinstance(replay, GameReplay) and replay.game.progress and not has_won:
+            way = percent(replay.outcomes["progress"][replay.leader])
+            return cls(False, int(way[:-1]), f"gets {way} of the way", score, shot.agent)
+        words = f"{'wins, and ' * has_won}scores {figure(score)}"
+        return cls(has_won, float(figure(score).replace(",", "")), words, score, shot.agent)
 
-    seconds: tuple[float, ...]
-    ticks: tuple[float, ...]
-
-    def tick_at(self, second: float) -> float:
-        """Return the tick, with its fraction, that is due at a second."""
-        return float(np.interp(second, self.seconds, self.ticks))
-
-    def speed_at(self, second: float, rate: float) -> float:
-        """Return the speed at a second, as a multiple of the game's `rate` of ticks a second."""
-        return (self.tick_at(second + 0.01) - self.tick_at(second)) / (0.01 * rate)
-
-
-def pace(shot: Shot, seconds: float, slowest: float = 1.0) -> Pace:
-    """Fit a shot's episode into at most `seconds`.
-
-    A short episode is shown whole, slowed down to `slowest` times its speed at most. Of a long one,
-    the first generation shows its start. A win that needs up to twice the time is sped up evenly.
-    Any other record hurries to its end, where it does what nobody did before.
-    """
-    replay = shot.replay
-    end = replay.length
-    rate = replay.ticks_per_second
-    if isinstance(replay, GameReplay):
-        shot.seek(end)  # this finds `last_gain`, and leaves keyframes that make seeking quick
-        if replay.status == TRUNCATED and replay.game.progress and shot.since:
-            end = min(end, replay.last_gain + round(AFTER_LAST_GAIN * rate))
-    if end <= seconds * rate or not shot.since:
-        end = min(end, max(int(seconds * rate), 1))
-        return Pace((0, min(seconds, end / rate / slowest)), (0, end))
-    if replay.status == WON and end <= 2 * seconds * rate:
-        return Pace((0, seconds), (0, end))
-    hurried = HURRIED_SHARE * seconds
-    turn = end - (seconds - hurried) * rate
-    return Pace((0, hurried, seconds), (max(0, turn - FASTEST * hurried * rate), turn, end))
+    def beats(self, other: "Feat") -> bool:
+        """Whether a viewer can see that it is the better one."""
+        return (self.has_won, self.measure) > (other.has_won, other.measure)
 
 
 class Story:
@@ -81,87 +62,131 @@ class Story:
         self._shots = shots
         self._run = shots.run
         self._seed = seed
-        self.told: list[int] = []  # the generations that have had a scene
+        self.told: list[int] = []  # the generations that have had a scene, or have been passed over
         self._last: Agent | None = None
+        self._record: Feat | None = None  # the best that has been shown
 
-    def records(self) -> list[int]:
-        """Return generation 1, and each later one whose champion the run has kept."""
+    def chapters(self, most: int, patience: float = RECALLING_SECONDS) -> list[int]:
+        """Return at most so many generations that are still to be told. The last is the champion's.
+
+        They are those that did better than any before, in training or in validation. Of many, it
+        takes those that divide the climb into the most even steps. One that the run has not kept
+        has to be computed again, and is left out if that takes more than `patience` seconds.
+        """
         newest = self._run.agent().generation
-        return sorted({1, newest, *(one for one in self._run.best.generations() if one < newest)})
+        told = max(self.told, default=0)
+        if newest <= told:
+            return []
+        best = learning_curves(self._run).best_so_far[:newest]
+        rises = 2 + np.flatnonzero(best[1:] > best[:-1])
+        quick = [one for one in rises.tolist() if self._shots.recall.seconds_to(one) < patience]
+        found = {*quick, *self._run.best.generations()}
+        between = sorted(one for one in found if max(told, 1) < one < newest and one <= len(best))
+        first = [1] if not told and newest > 1 else []
+        room = max(most - len(first) - 1, 0)
+        if len(between) > room:
+            heights = np.nan_to_num(best, nan=np.nanmin(best, initial=np.inf)) / 2
+            steps = np.linspace(heights[max(told, 1) - 1], heights[-1], room + 2)[1:-1]
+            chosen = []
+            for step in steps:
+                chosen.append(min(between, key=lambda one: abs(heights[one - 1] - step)))
+                between.remove(chosen[-1])
+            between = sorted(chosen)
+        return [*first, *between, newest]
 
     def next_scene(self) -> tuple[Shot, Pace] | None:
-        """Return the next shot for a window, with its pace, or None if there is no new record.
+        """Return the next shot for a window, with its pace, or None if there is nothing new.
 
-        Of many records it picks evenly, so as to catch up with the run in `SCENES` or
-        `LIVE_SCENES`. It waits while a live run has no champion yet.
+        It catches up with the run in `SCENES` or `LIVE_SCENES`, and waits while a live run has no
+        champion yet.
         """
         while not self._run.champion_file.exists() and self._run.is_training:
             time.sleep(0.1)
         is_live = self._run.is_training
-        if not (ahead := [one for one in self.records() if one > max(self.told, default=0)]):
-            return None
-        left = max(1, (LIVE_SCENES if is_live else SCENES) - len(self.told))
-        generation = ahead[(len(ahead) - 1) // left] if self.told else 1
-        is_last = generation == ahead[-1] and not is_live
-        if is_last:
-            seconds = LAST_SECONDS
-        else:
+        while ahead := self.chapters((LIVE_SCENES if is_live else SCENES) - len(self.told)):
+            is_last = len(ahead) == 1 and not is_live
             seconds = RECORD_SECONDS if self.told else FIRST_SECONDS
-        shot = self.scene(generation, is_last)
-        return shot, pace(shot, seconds)
+            if shot := self.scene(ahead[0], is_last):
+                timing = pace(shot, LAST_SECONDS if is_last else seconds)
+                shot.seek(int(timing.tick_at(0)))  # which may take too long for the window's thread
+                return shot, timing
+        return None
 
-    def scene(self, generation: int, is_last: bool, patience: float = RECALLING_SECONDS) -> Shot:
+    def scene(
+        self, generation: int, is_last: bool, patience: float = RECALLING_SECONDS
+    ) -> Shot | None:
         """Make the shot of one generation, and note that it has been told.
 
-        Generation 1 is shown as a crowd. So is a record, if the game has ghosts and the crowd can
-        be computed again within `patience` seconds. Otherwise the champion plays alone.
+        It is a crowd, if that can be computed again within `patience` seconds. Otherwise the
+        generation's champion plays alone. Returns None if the run has not kept that either.
         """
-        champion = self._run.agent(generation)
-        shots = self._shots
-        shot = None
-        if self._has_crowds and (
-            generation == 1 or (shots.has_ghosts and shots.recall.seconds_to(generation) < patience)
-        ):
-            with suppress(NotRepeatable):
-                shot = shots.crowd(shots.recall.exactly(generation), self._seed)
-        shot = shot or shots.champion(champion, self._seed)
-        shot.headline, shot.detail = self._captions(shot, champion, is_last)
-        if self._last and shots.has_ghosts:
-            shot.record = shots.replay(fitted_to(self._last, shots.environment), self._seed)
-            shot.record.seek(shot.record.length)
-        shot.since = self.told[-1] if self.told else 0
+        since = self.told[-1] if self._last else 0
         self.told.append(generation)
+        nearest = self._run.agent(generation)
+        champion = nearest if nearest.generation == generation else None
+        shot = self._crowd(generation, champion, patience)
+        if shot is None and not (champion or is_last or generation == 1):
+            return None
+        shot = shot or self._shots.champion(nearest, self._seed)
+        shot.since = since
+        feat = Feat.of(shot)
+        is_record = self._record is None or feat.beats(self._record)
+        shot.headline, shot.detail = self._captions(
+            shot, feat, is_record, nearest if is_last else None
+        )
+        if record := self._record:
+            shot.record_score = record.score
+            if (game := self._shots.environment.game) and self._shots.has_ghosts:
+                shot.record = GameReplay(game, record.agent, self._seed)
+                shot.record.seek(shot.record.length)
+        self._record = feat if is_record else self._record
         self._last = shot.agent
         return shot
 
-    @cached_property
-    def _has_crowds(self) -> bool:
-        """Whether the run has a population. A learner that does not evolve has one network."""
-        return self._run.history.numbers("population")[0].max(initial=0) != 1
+    def _crowd(self, generation: int, champion: Agent | None, patience: float) -> Shot | None:
+        """Return a generation's crowd, unless its champion alone is as good or far quicker."""
+        shots = self._shots
+        (sizes,) = self._run.history.numbers("population")
+        if generation > len(sizes) or (champion and sizes[generation - 1] == 1):
+            return None
+        if generation > 1 and shots.recall.seconds_to(generation) >= patience:
+            return None
+        with suppress(NotRepeatable):
+            population = shots.recall.exactly(generation)
+            # Validation may have found that the champion plays better without its luck.
+            if not champion or champion.samples == population.networks.samples or generation == 1:
+                return shots.crowd(population, self._seed)
+        return None
 
-    def _captions(self, shot: Shot, champion: Agent, is_last: bool) -> tuple[str, str]:
+    def _captions(
+        self, shot: Shot, feat: Feat, is_record: bool, champion: Agent | None
+    ) -> tuple[str, str]:
         """Return a scene's headline, and the line of detail below it."""
-        generation = shot.agent.generation
-        feat = champion.achievement if champion.generation == generation else ""
-        feat = feat.partition(", and ")[0]  # a headline has room for one clause
-        if generation == 1 and shot.crowd:
+        agent = shot.agent
+        size = shot.crowd.size if shot.crowd else 1
+        if agent.generation == 1 and size > 1:
             origin = "that start from an earlier agent" if self._run.init_file.exists() else ""
-            headline = f"Generation 1: {shot.crowd.size:,} networks {origin or 'that know nothing'}"
-            best = f"The best {feat}. " if feat else ""
-            return headline, f"{best}The next generation is made from the best."
-        if generation == 1 and not self._has_crowds:
-            return f"Generation 1: one network, which {feat or 'plays'}", "It learns by practice."
-        who = "the champion" if is_last else "a new record! It"
-        headline = f"Generation {generation:,}: {who} {feat or 'plays'}"
-        nodes, links = shot.agent.network.extent(0)
-        old_nodes, old_links = self._last.network.extent(0) if self._last else (nodes, links)
+            headline = f"Generation 1: {size:,} networks {origin or 'that know nothing'}"
+            return headline, f"The leader {feat.words}. The next generation is made from the best."
+        if champion:  # a headline has room for one clause
+            news = f"the champion {champion.achievement.partition(', and ')[0] or feat.words}"
+        elif is_record and self._record:
+            news = f"a new record! It {feat.words}"
+        else:
+            news = f"{'the leader' if size > 1 else 'it'} {feat.words}"
+        return f"Generation {agent.generation:,}: {news}", self._about_network(agent)
+
+    def _about_network(self, agent: Agent) -> str:
+        nodes, links = agent.network.extent(0)
         size = f"{counted(links, 'link')} and {counted(nodes, 'hidden node')}"
-        if champion.race_winner:
-            return headline, f"It was made by {how_it_learns(champion.learner)}, and has {size}."
+        if agent.race_winner:
+            return f"It was made by {how_it_learns(agent.learner)}, and has {size}."
+        if not self._last:
+            return f"Its network has {size}."
+        old_nodes, old_links = self._last.network.extent(0)
         if (nodes, links) == (old_nodes, old_links):
-            return headline, f"Its network still has {size}."
-        verb = "has grown to" if links > old_links else "now has"
-        return headline, f"Its network {verb} {size}."
+            return f"Its network still has {size}."
+        return f"Its network {'has grown to' if links > old_links else 'now has'} {size}."
 
 
 def counted(number: int, noun: str) -> str:

@@ -11,7 +11,7 @@ from neuroevo.network.kinds import find_kind
 from neuroevo.network.policy import masks, normalisers, sampling, spaces
 from neuroevo.runs.agent import Agent
 from neuroevo.runs.archive import PathLike
-from neuroevo.runs.folder import load
+from neuroevo.runs.folder import as_agent
 from neuroevo.runs.outputs import Output
 from neuroevo.training.reopen import reopen
 from neuroevo.view.charts.pages import render
@@ -26,7 +26,7 @@ def export(agent: Agent | PathLike, out: PathLike, *, force: bool = False) -> No
     """Write an agent for use without neuroevo.
 
     Args:
-        agent: an `Agent`, an agent file or a run folder.
+        agent: an `Agent`, an agent file, a run folder or a result of `evolve`.
         out: the file to write. Its ending chooses the form: `.py` is a player that needs only
             NumPy, `.json` is the network as data, and `.svg` is a drawing of it.
         force: replace `out`, even if `export` did not write it.
@@ -34,7 +34,7 @@ def export(agent: Agent | PathLike, out: PathLike, *, force: bool = False) -> No
     path = Path(out)
     writers = {".py": _python, ".json": _json, ".svg": _svg}
     output = Output(path, "export", *writers, force=force)
-    text = writers[path.suffix.lower()](agent if isinstance(agent, Agent) else load(agent))
+    text = writers[path.suffix.lower()](as_agent(agent))
     with output.open() as file:
         file.write(text.encode())
 

@@ -18,6 +18,7 @@ from neuroevo.settings import dotted
 from neuroevo.training.reopen import reopen
 from neuroevo.view.charts import comparison, history
 from neuroevo.view.charts.pages import chart_url, data_url, render
+from neuroevo.view.inline import show_inline
 from neuroevo.view.replay.shots import Shots, sample
 from neuroevo.view.reports.deaths import death_picture
 from neuroevo.view.reports.svg import network_svg
@@ -58,6 +59,8 @@ def report(
     force: bool = False,
 ) -> None:
     """Write one self-contained HTML page about a run, or comparing several.
+
+    In a notebook it is shown too.
 
     Args:
         runs: one run folder, or several. A folder that is no run stands for all the runs below it,
@@ -104,6 +107,7 @@ def report(
     )
     with output.open() as file:
         file.write(page.encode(errors="backslashreplace"))
+    show_inline(output.path)
 
 
 def _distinct_names(runs: Sequence[Run]) -> list[str]:
@@ -192,10 +196,11 @@ def _pictures(
     pictures = dict.fromkeys(("recording", "map", "map_caption"))
     look = None
     spec = agent.spec
-    env = code.env if spec.is_custom else None
+    needs_env = spec.is_custom or spec.is_function
+    env = code.env if needs_env else None
     wrappers = code.wrappers if spec.wrappers else ()
     missing_flags = []
-    if spec.is_custom and env is None:
+    if needs_env and env is None:
         missing_flags.append("--env")
     if spec.wrappers and not wrappers:
         missing_flags.append("--wrapper")

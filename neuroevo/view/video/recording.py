@@ -11,8 +11,8 @@ from neuroevo.rollout.environments.environment import Environment
 from neuroevo.runs.outputs import Output
 from neuroevo.view.gui.canvas import Pen, as_png
 from neuroevo.view.panels.layout import SIZE, Stage
+from neuroevo.view.replay.pace import TICK_TOLERANCE
 from neuroevo.view.replay.shots import Shot
-from neuroevo.view.replay.story import TICK_TOLERANCE
 from neuroevo.view.video.encoder import encode
 
 GIF_RATE = 12.5  # frames a second; a GIF's frame must last whole hundredths of a second
@@ -27,6 +27,7 @@ class Clip(NamedTuple):
 
     seconds: float
     draw: Callable[[Pen, float], None]  # takes the seconds since the clip's start
+    size: tuple[int, int] = SIZE  # in scene units
 
 
 def episode(environment: Environment, shot: Shot, seconds: float) -> list[Clip]:
@@ -98,13 +99,13 @@ def _frames(clips: Iterable[Clip], size: tuple[int, int], rate: float) -> Iterat
     start = 0.0
     for clip in clips:
         while (second := count / rate - start) < clip.seconds - 1e-9:
-            clip.draw(_cleared(surface), second)
+            clip.draw(_cleared(surface, clip.size), second)
             count += 1
             yield surface
         start += clip.seconds
 
 
-def _cleared(surface: pygame.Surface) -> Pen:
-    pen = Pen.fitting(surface, SIZE)
+def _cleared(surface: pygame.Surface, size: tuple[int, int] = SIZE) -> Pen:
+    pen = Pen.fitting(surface, size)
     pen.clear()
     return pen

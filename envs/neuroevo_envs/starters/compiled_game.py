@@ -79,6 +79,20 @@ def draw(surface: Any, state: Any, params: Params) -> None:
     pygame.draw.rect(surface, "#ffd84d", (left, 218, 280 * params.reach, 8), border_radius=4)
 
 
+def draw_ghost(surface: Any, state: Any, params: Params, other: Any, colour: str) -> None:
+    """Adds the player of the state `other` to the picture of `state`, for a crowd or a race."""
+    import pygame
+
+    left = 160 + 140 * (other.paddle - params.reach)
+    top = 228  # below the leader's paddle, which ghosts must not hide
+    pygame.draw.rect(surface, colour, (left, top, 280 * params.reach, 8), border_radius=4)
+
+
+def on_screen(state: Any, params: Params, other: Any) -> tuple[float, float]:
+    """The pixel above the player of the state `other`, at which the leader is marked."""
+    return 160 + 140 * other.paddle, 218
+
+
 def game(reach: float = 0.15) -> Game:
     """Makes the game. Its arguments come from --env-arg, as in `--env-arg reach=0.1`."""
     return Game(
@@ -94,7 +108,10 @@ def game(reach: float = 0.15) -> Game:
         look=Look(
             size=(320, 240),
             draw=draw,
+            draw_ghost=draw_ghost,
+            on_screen=on_screen,
             input_names=("offset", "height", "wind"),
             output_names=("left", "stay", "right"),
+            keys=("left", "", "right"),  # for `play`; with no key, it stays
         ),
     )
