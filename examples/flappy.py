@@ -1,7 +1,7 @@
 """A bird that learns to flap through pipes. It has won once it has passed 500.
 
-neuroevo train examples/flappy.py:Bird --out bird
-neuroevo film bird --env examples/flappy.py:Bird --layout game --size 540x960 --out bird.gif
+neuroevo train examples/flappy.py:FlappyBird --out bird
+neuroevo film bird --env examples/flappy.py:FlappyBird --layout game --size 1080x1920
 """
 
 import random
@@ -22,7 +22,7 @@ PIPE_SPACING = 160
 GAP = 100
 
 
-class Bird:
+class FlappyBird:
     buttons = ("flap",)
     size = (WIDTH, HEIGHT)
     max_ticks = 21_000  # enough for 500 pipes

@@ -11,6 +11,8 @@ import neuroevo
 from neuroevo.view.editor.app import Editor
 from neuroevo.view.editor.document import Draft
 from neuroevo.view.editor.easel import BRUSHES, swatch
+from neuroevo_envs.platformer.reader import build_level
+from neuroevo_envs.platformer.world import PLANT
 from tests.view.driving import Driver
 
 
@@ -208,3 +210,22 @@ def test_undo_and_redo_retrace_any_edits(edits):
         for text in texts:
             draft.step(direction)
             assert draft.text == text
+
+
+@pytest.mark.parametrize(
+    "clicks",
+    [
+        [(10, 8, "T")],
+        [(12, 38, "T")],
+        [(11, 8, "t"), (11, 8, "T")],
+        [(11, 8, "t"), (11, 9, "T")],
+        [(11, 8, "t"), (11, 9, "t"), (12, 8, "t"), (12, 9, "t"), (12, 9, "T")],
+        [(10, 8, "T"), (10, 9, "T"), (11, 8, "T")],
+    ],
+)
+def test_the_plant_pipe_places_one_pipe_with_a_plant(clicks):
+    draft = Draft(Path("level.txt"))
+    for click in clicks:
+        draft.paint(*click)
+    assert (build_level(draft.text).spawns["kind"] == PLANT).sum() == 1
+    assert (draft.grid[-3] == ord("T")).sum() == 2 and (draft.grid[-2:] == ord("X")).all()

@@ -131,6 +131,10 @@ def flatten(parts: list[Layout], observation: Any) -> np.ndarray:
                 raise ValueError(f"The observation {value!r} is outside its space.")
             piece = np.zeros(part["size"], np.float32)
             piece[np.cumsum(counts) - counts + chosen] = 1
+        elif "keys" in part and not isinstance(value, np.ndarray):  # what a plain game has sensed
+            is_named = part["keys"] and isinstance(value, dict)
+            ordered = [value[key] for key in part["keys"]] if is_named else value
+            piece = np.array(numbers_in(ordered), np.float32)
         else:
             piece = np.array(value, np.float32)
         if part["kind"] == "image":
@@ -141,6 +145,16 @@ def flatten(parts: list[Layout], observation: Any) -> np.ndarray:
             raise ValueError(f"Expected {part['size']} observed values, not {piece.size}.")
         pieces.append(piece.ravel())
     return pieces[0] if len(pieces) == 1 else np.concatenate(pieces)
+
+
+def numbers_in(value: Any) -> list[Any]:
+    """All that is in nested lists, arrays and dictionaries, in their order."""
+    if isinstance(value, np.ndarray):
+        return value.ravel().tolist()
+    if isinstance(value, str | bytes | set) or not hasattr(value, "__len__"):
+        return [value]
+    parts = value.values() if hasattr(value, "values") else value
+    return [number for part in parts for number in numbers_in(part)]
 
 
 def describe_actions(space: spaces.Space) -> Layout:
@@ -246,4 +260,4 @@ def unflatten(actions: Layout, action: np.ndarray) -> Any:
     return action.astype(actions["dtype"]).reshape([*action.shape[:-1], *actions["shape"]])
 
 
-EXPORTED = (flatten, unflatten, action_parts, count_outputs)
+EXPORTED = (flatten, numbers_in, unflatten, action_parts, count_outputs)

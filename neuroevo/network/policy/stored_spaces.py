@@ -21,6 +21,7 @@ class _ObservedPart(TypedDict):
     start: NotRequired[list[int]]
     axes: NotRequired[list[int]]
     blocks: NotRequired[list[_Count]]
+    keys: NotRequired[list[str | int]]
 
 
 class _Actions(TypedDict):

@@ -273,6 +273,8 @@ class Environment:
         space = env.observation_space
         any_array = spec.images == "always"
         self.observations = describe_observations(space, spec.image_size, any_array)
+        if plain and space is plain.observation_space:  # so that an agent takes what `sense` gives
+            self.observations[0]["keys"] = plain.reader.keys
         self.left_out = unusable_parts(space)
         self.actions = describe_actions(env.action_space)
         self.inputs: int = sum(part["size"] for part in self.observations)

@@ -30,12 +30,17 @@ _AGGREGATIONS = {
 
 def compile_genomes(genomes: Iterable[Any], config: Any) -> SparseNetworks:
     """The network of each neat-python genome, as one batch of sparse networks."""
-    kind = (
-        neat.nn.FeedForwardNetwork
-        if config.genome_config.feed_forward
-        else neat.nn.RecurrentNetwork
-    )
-    return join([_compile(kind.create(genome, config), genome) for genome in genomes])
+    return join([_compile(_network_of(genome, config), genome) for genome in genomes])
+
+
+def _network_of(genome: Any, config: Any) -> Any:
+    own = config.genome_config
+    kind = neat.nn.FeedForwardNetwork if own.feed_forward else neat.nn.RecurrentNetwork
+    if not genome.nodes:  # as one is before `configure_new`
+        return kind(own.input_keys, own.output_keys, [])
+    if not genome.nodes.keys() >= set(own.output_keys):
+        raise InputError(f"The genome lacks some of the config's {own.num_outputs} outputs.")
+    return kind.create(genome, config)
 
 
 def is_network(value: Any) -> bool:

@@ -78,7 +78,7 @@ class CompiledAttempts:
     @property
     def ghost(self) -> Standing | None:
         replay = self._replay
-        return replay and Standing(replay.total, replay.tick, RUNNING, replay.progress)
+        return Standing(replay.total, replay.tick, RUNNING, replay.progress) if replay else None
 
     def view(self) -> View:
         """Draw the game."""
@@ -92,7 +92,7 @@ class CompiledAttempts:
             look.draw_ghost(picture, state, params, self._replay.state, style.POSITIVE)
         if not look.on_screen:
             return View(picture, None)
-        ghost = self._replay and look.on_screen(state, params, self._replay.state)
+        ghost = look.on_screen(state, params, self._replay.state) if self._replay else None
         return View(picture, look.on_screen(state, params, state), ghost)
 
     def close(self) -> None:

@@ -38,9 +38,9 @@ class Pen:
         """Fill the whole surface with the background colour."""
         self.surface.fill(BACKGROUND)
 
-    def at(self, corner: Any) -> "Pen":
-        """Return a pen whose origin is at `corner` of this one's scene."""
-        return Pen(self.surface, self.zoom, self._point(corner))
+    def at(self, corner: Any, larger: float = 1) -> "Pen":
+        """Return a pen whose origin is at `corner` of this one's scene. It may draw `larger`."""
+        return Pen(self.surface, self.zoom * larger, self._point(corner))
 
     @contextmanager
     def within(self, area: FRect) -> Iterator[None]:

@@ -16,7 +16,7 @@ ACCENT = "#ffd84d"  # yellow
 POSITIVE = "#4be3a0"  # green
 NEGATIVE = "#ff6b81"  # red
 WATCHED = "#6cb6ff"  # blue
-GHOST = "#c77dff"  # violet, for a crowd that has no species
+GHOST = "#ff8c1a"  # orange, for a crowd that has no species
 SPECIES_COLOURS = (
     "#ff4b4b", "#38d94f", "#ffd21f", "#b45cff", "#ff8c1a",
     "#19e3e3", "#ff5cd0", "#4f74ff", "#1f8fff", "#c4f53b",

@@ -11,7 +11,7 @@ from neuroevo.view.replay.shots import Replay, Shot
 from neuroevo_envs.game import ENDED, WON
 from neuroevo_envs.jit import Record
 
-POINTER_SHARE = 0.013  # of the picture's longer side
+POINTER_SHARE = 0.016  # of the picture's longer side
 LEADERS_ROOM = 7  # px of the game; a ghost that is closer would hide the leader, and is left out
 
 

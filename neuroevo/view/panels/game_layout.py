@@ -15,6 +15,7 @@ SHORTER_SIDE = 720  # of the frame, in scene units
 MARGIN = 24
 STRIP = 76  # the height of the figures, where they lie over the game
 ROOMY_BAND = 230  # a band above and below the game that is so high holds the title and the curve
+CURVE_ZOOM = 1.6  # so that its lettering can be read on a phone
 BLUR_PIXELS = 12  # the width to which the picture is shrunk for the backdrop
 FOLLOWING = 0.12  # the share of its way to the leader that the camera covers in a frame
 
@@ -119,5 +120,6 @@ class GameStage:
         self._draw_figures(pen, FRect(0, window.top - STRIP - 8, self._frame.width, STRIP))
         top = pen.heading(shot.headline, inner.move_to(top=window.bottom + 16), 24, style.ACCENT)
         if shot.curves:
-            area = FRect(inner.left, top + 8, inner.width, inner.bottom - top - 8)
-            draw_curves(pen, area, shot.curves, shot.generation_reached(grown), False)
+            area = FRect((0, 0), Vector2(inner.width, inner.bottom - top - 8) / CURVE_ZOOM)
+            larger = pen.at((inner.left, top + 8), CURVE_ZOOM)
+            draw_curves(larger, area, shot.curves, shot.generation_reached(grown), False)

@@ -19,7 +19,6 @@ from neuroevo.rollout.environments.environment import Environment
 from neuroevo.rollout.environments.pace import measured_rate, start_counting
 from neuroevo.view.replay.overlay import Overlay, estimated_scene, new_frame, share_changed
 from neuroevo.view.replay.player import Player, Sight, Terms
-from neuroevo_envs.game import RUNNING
 
 REHEARSED_FRAMES = 7  # of each player of a rehearsal
 REHEARSED_TICKS = 1000
@@ -140,9 +139,7 @@ class Ensemble:
         if (frame := leader.frame()) is None:
             return None
         pairs = zip(others, self._colours, strict=True)
-        ghosts = [
-            (one, colour) for one, colour in pairs if one.status == RUNNING or self._has_person
-        ]
+        ghosts = [pair for pair in pairs if pair[0].tick == leader.tick or self._has_person]
         if scene := self._exact_scene(frame):
             self._leader_was = _add_drawn_ghosts(frame, scene, ghosts)
         elif self._scene and self._scene.get_size() == frame.get_size():

@@ -14,7 +14,7 @@ from neuroevo.runs.agent import Agent
 from neuroevo.view.replay.ensemble import Cast, Ensemble, Report
 from neuroevo.view.replay.player import Terms
 from neuroevo.view.replay.replays import ending_of
-from neuroevo_envs.game import RUNNING
+from neuroevo_envs.game import RUNNING, TRUNCATED
 
 MOST_SIGHT_VALUES = 2**20  # that one call fetches of the leader's observations
 RECENT_BYTES = 128 * 1024**2  # of pictures, to which it can go back without starting again
@@ -75,8 +75,9 @@ class EnvReplay:
 
     @property
     def alive(self) -> np.ndarray:
-        """The members that are still playing."""
-        return np.flatnonzero(self.standings["status"] == RUNNING)
+        """The members that have not ended, unless by the time limit."""
+        is_level = self.standings["ticks"] == self.tick
+        return np.flatnonzero(is_level & np.isin(self.standings["status"], (RUNNING, TRUNCATED)))
 
     @property
     def observation(self) -> np.ndarray:

@@ -14,6 +14,7 @@ HURRIED_SHARE = 0.4  # of the scene's seconds
 STUCK_SECONDS = 2.0  # without a gain before the time is up, after which a player has got stuck
 AFTER_LAST_GAIN = 0.5  # seconds that are shown of such a player
 
+CUT_SECONDS = 1e-6  # far less than a frame
 TICK_TOLERANCE = 1e-6  # added before rounding down, so that 2.9999999 is tick 3
 
 
@@ -29,15 +30,16 @@ class Pace(NamedTuple):
 
     def speed_at(self, second: float, rate: float) -> float:
         """Return the speed at a second, as a multiple of the game's `rate` of ticks a second."""
-        return (self.tick_at(second + 0.01) - self.tick_at(second)) / (0.01 * rate)
+        return (self.tick_at(second + 1e-8) - self.tick_at(second)) / (1e-8 * rate)
 
 
-def pace(shot: Shot, seconds: float, slowest: float = 1.0) -> Pace:
+def pace(shot: Shot, seconds: float, slowest: float = 1.0, may_cut: bool = False) -> Pace:
     """Fit a shot's episode into at most `seconds`.
 
     A short episode is shown whole, slowed down to `slowest` times its speed at most. Of a long one,
     the first generation shows its start. A win that needs up to twice the time is sped up evenly.
-    Any other record hurries to its end, where it does what nobody did before.
+    Any other record hurries to its end, where it does what nobody did before. If it
+    `may_cut` to there, a crowd first shows its start, since by the end most of it is gone.
     """
     replay = shot.replay
     end = replay.length
@@ -56,4 +58,6 @@ def pace(shot: Shot, seconds: float, slowest: float = 1.0) -> Pace:
         return Pace((0, seconds), (0, end))
     hurried = HURRIED_SHARE * seconds
     turn = end - (seconds - hurried) * rate
+    if may_cut and shot.is_crowded and replay.progress is None and turn > FASTEST * hurried * rate:
+        return Pace((0, hurried, hurried + CUT_SECONDS, seconds), (0, hurried * rate, turn, end))
     return Pace((0, hurried, seconds), (max(0, turn - FASTEST * hurried * rate), turn, end))

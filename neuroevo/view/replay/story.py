@@ -122,7 +122,7 @@ class Story:
         """
         since = self.told[-1] if self._last else 0
         self.told.append(generation)
-        nearest = self._run.agent(generation)
+        nearest = self._run.agent(None if is_last else generation)
         champion = nearest if nearest.generation == generation else None
         shot = self._crowd(generation, champion, patience)
         if shot is None and not (champion or is_last or generation == 1):

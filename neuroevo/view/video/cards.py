@@ -21,7 +21,7 @@ def card(seconds: float, behind: Clip, moment: float, title: str, *lines: str) -
     def draw(pen: Pen, second: float) -> None:
         behind.draw(pen, moment)
         pen.veil(frame, 242)
-        top = pen.heading(title, inner.move_to(top=0.32 * frame.height), 44, style.ACCENT) + 36
+        top = pen.heading(title, inner.move_to(top=0.32 * frame.height), 40, style.ACCENT) + 36
         for line in lines:
             top = pen.heading(line, inner.move_to(top=top), 24, style.TEXT, bold=False) + 12
         pen.write("neuroevo", 18, style.DIM, center=(frame.centerx, frame.bottom - 60))

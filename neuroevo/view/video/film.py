@@ -135,7 +135,7 @@ def _clips(shots: Shots, run: Run, seed: int, seconds: float, design: _Design) -
             stage: Stage | GameStage
             allowed = left * shares[index] / sum(shares[index:])
             linger = min(LINGER_SHARE * allowed, LINGER_SECONDS)
-            timing = pace(shot, allowed - linger, 1 if is_last else SLOWEST)
+            timing = pace(shot, allowed - linger, 1 if is_last else SLOWEST, may_cut=True)
             if design.layout == "game":
                 stage = GameStage(shot, design.size, title)
             else:

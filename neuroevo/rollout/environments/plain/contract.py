@@ -51,11 +51,9 @@ def is_plain_game(source: Any) -> bool:
     """Whether this is a class that is meant as a plain game, be it complete or not."""
     if not isinstance(source, type) or issubclass(source, gymnasium.Env):
         return False
-    is_environment = hasattr(source, "reset") and hasattr(source, "step")
-    marks = (
-        (*ACTION_KINDS, "sense") if is_environment else (*ACTION_KINDS, "sense", "update", "draw")
-    )
-    return any(hasattr(source, name) for name in marks)
+    if hasattr(source, "reset") and hasattr(source, "step"):  # such as one of the old `gym`
+        return hasattr(source, "sense") and hasattr(source, "update")
+    return any(hasattr(source, name) for name in (*ACTION_KINDS, "sense", "update", "draw"))
 
 
 @lru_cache(maxsize=64)

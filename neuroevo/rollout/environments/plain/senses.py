@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from neuroevo.network.policy.spaces import numbers_in
 from neuroevo_envs.errors import InputError
 
 
@@ -18,6 +19,7 @@ class SenseReader:
 
     Attributes:
         labels: the name of each number. It is empty where no dictionary names it.
+        keys: of the dictionary, if it is one.
     """
 
     def __init__(self, game_name: str, first: Any) -> None:
@@ -25,8 +27,10 @@ class SenseReader:
         self.labels = [label for label, _ in self._named_numbers(first)]
         if not self.labels:
             raise InputError(f"{game_name}.sense gave no numbers, so the player knows nothing.")
-        self._keys = list(first) if isinstance(first, Mapping) else []
-        self._values_of = itemgetter(*self._keys) if len(self._keys) > 1 else None
+        self.keys = list(first) if isinstance(first, Mapping) else []
+        if not all(isinstance(key, str | int) for key in self.keys):
+            raise InputError(f"The keys of {game_name}.sense must be names, not {self.keys!r:.80}.")
+        self._values_of = itemgetter(*self.keys) if len(self.keys) > 1 else None
         self._format = f"{len(self.labels)}f"
 
     def as_array(self, sensed: Any) -> np.ndarray:
@@ -38,31 +42,24 @@ class SenseReader:
     def write(self, sensed: Any, seen: Any) -> None:
         """Writes the numbers into a float32 vector."""
         try:  # the usual forms, at several times the speed of NumPy
-            if not self._keys:
+            if not self.keys:
                 return struct.pack_into(self._format, seen, 0, *sensed[:])
-            if self._values_of and len(sensed) == len(self._keys):
+            if self._values_of and len(sensed) == len(self.keys):
                 return struct.pack_into(self._format, seen, 0, *self._values_of(sensed))
         except (struct.error, TypeError, KeyError, OverflowError):
             pass
-        if self._keys:
-            if not isinstance(sensed, Mapping) or sensed.keys() != set(self._keys):
-                raise self._has_changed(f"the keys {self._keys}", f"{sensed!r:.80}")
-            sensed = {key: sensed[key] for key in self._keys}
-        numbers = self._numbers(sensed)
+        if self.keys:
+            if not isinstance(sensed, Mapping) or sensed.keys() != set(self.keys):
+                raise self._has_changed(f"the keys {self.keys}", f"{sensed!r:.80}")
+            sensed = {key: sensed[key] for key in self.keys}
+        numbers = numbers_in(sensed)
+        if not all(type(one) in (float, int, bool) for one in numbers):  # this words any mistake
+            numbers = [number for _, number in self._named_numbers(sensed)]
         if len(numbers) != len(seen):
             raise self._has_changed(f"{len(seen)} numbers", f"{len(numbers)}")
         with np.errstate(over="ignore"):
             seen[:] = numbers
         return None
-
-    def _numbers(self, sensed: Any) -> list[Any]:
-        """The numbers alone. Labels take long to make, and are needed only to word a mistake."""
-        numbers: list[Any] = []
-        for part in sensed.values() if self._keys else [sensed]:
-            numbers += part.ravel().tolist() if type(part) is np.ndarray else _flattened(part)
-        if all(type(one) in (float, int, bool) for one in numbers):
-            return numbers
-        return [number for _, number in self._named_numbers(sensed)]
 
     def _named_numbers(self, sensed: Any, label: str = "") -> list[tuple[str, float]]:
         if isinstance(sensed, Real | np.bool_):
@@ -84,9 +81,3 @@ class SenseReader:
             f"{self._name}.sense gave {first} at first, and later {later}. A network has a fixed "
             "number of inputs, so give a stand-in such as 0 for what is missing."
         )
-
-
-def _flattened(part: Any) -> list[Any]:
-    if type(part) not in (list, tuple):
-        return [part]
-    return [value for inner in part for value in _flattened(inner)]
