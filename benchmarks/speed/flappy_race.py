@@ -10,15 +10,17 @@ import numpy as np
 from benchmarks.common import ROOT, table
 
 SEEDS = range(5)
-SECONDS = 60
-GOALS = {"first": "A network passes 500 pipes in all its episodes", "solved": "It is solved"}
-# `neuroevo train`, with a callback that says when the first goal is reached.
+SECONDS = 40
+GOALS = {"first": "One bird passes 500 pipes", "solved": "It is solved"}
+# As `neuroevo train` does it. For the first goal each network plays one episode, as the peer's do.
 OURS = """
 import sys, neuroevo
-result = neuroevo.train(
-    "examples/flappy.py:FlappyBird", seed=int(sys.argv[1]), time=int(sys.argv[2]), out=sys.argv[3],
-    callbacks=[lambda generation: generation.best >= 500 and print("first", flush=True)],
-)
+goal, seed, seconds, out = sys.argv[1:]
+def has_passed(generation):
+    return generation.best >= 500 and not print("first", flush=True)
+options = {"episodes": 1, "callbacks": [has_passed]} if goal == "first" else {}
+game = "examples/flappy.py:FlappyBird"
+result = neuroevo.train(game, seed=int(seed), time=int(seconds), out=out, **options)
 print("solved" * result.solved)
 """
 
@@ -41,7 +43,8 @@ def run() -> str:
     theirs = []
     for seed in SEEDS:
         with tempfile.TemporaryDirectory() as folder:
-            ours.append(times_of("-c", OURS, seed, SECONDS, folder))
+            runs = [times_of("-c", OURS, goal, seed, SECONDS, f"{folder}/{goal}") for goal in GOALS]
+        ours.append(np.diagonal(runs))
         theirs.append(times_of("-m", "benchmarks.speed.programs.neat_python_flappy", seed, SECONDS))
         print(seed, ours[-1], theirs[-1], flush=True)
 

@@ -29,6 +29,7 @@ GRADIENT = "ppo"
 LATELY = (0.75, 1.0)
 EARLIER = (0.25, 0.5)
 MOST_POINTS = 256  # of a curve that are kept
+UNPRICED = 2.0**62  # evolution's clock, until it is known what its first generation may cost
 
 
 class RaceSettings(StrictSettings):
@@ -91,6 +92,10 @@ class Race(NetworkStrategy):
 
     Each has a clock, which a generation moves on by its steps over the learner's share. The one
     whose clock is behind goes next.
+
+    Without a limit of steps, a population that wanders about can spend a whole budget on its first
+    generation. So there the gradient goes first, and shows how long episodes are. Evolution begins
+    when its least share has paid for a generation of such episodes.
     """
 
     settings_class = RaceSettings
@@ -108,7 +113,8 @@ class Race(NetworkStrategy):
         }
         self._least_share = settings.auto.least_share
         self._curves = [Curve(), Curve()]
-        self._clocks = np.zeros(2)
+        self._clocks = np.array([0.0 if brief.has_limit else UNPRICED, 0.0])
+        self._episodes = settings.population * settings.episodes  # in a generation of evolution
 
     @classmethod
     def for_task(cls, brief: Brief, settings: Any) -> "Race":
@@ -148,6 +154,9 @@ class Race(NetworkStrategy):
         score = float(fitness[self.best_candidate(fitness)])
         self.contestants[name].tell(fitness, info)
         self._clocks[turn] += steps / shares_of(self._curves, self._least_share)[turn]
+        if self._clocks[0] == UNPRICED:
+            length = self.contestants[GRADIENT].lesson().episode_decisions
+            self._clocks[0] = self._episodes * length / self._least_share
         curve = self._curves[turn] = self._curves[turn].after(steps, score)
         self.standing = Standing(name, int(curve.steps[-1]), score)
 

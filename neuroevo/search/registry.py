@@ -41,6 +41,7 @@ class Brief(NamedTuple):
     start: Networks | None = None  # a network to set out from
     chooses: bool = False  # whether actions are choices or switches, not amounts
     decoders: np.ndarray = np.zeros(0, DECODER)  # of an environment's actions; empty without one
+    has_limit: bool = True  # whether the environment limits the length of its episodes
 
 
 class Need(Enum):

@@ -18,7 +18,7 @@ import neat
 from examples.flappy import FlappyBird
 
 CONFIG = Path(__file__).with_suffix(".cfg")
-EPISODES = 3  # of each genome in a generation
+EPISODES = 1  # of each genome in a generation
 WINS_IN_A_ROW = 20
 # What neuroevo measures by random play: each input's median, and its typical distance from that.
 SHIFTS = (148, -46, 31, -7)
