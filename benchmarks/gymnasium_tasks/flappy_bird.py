@@ -1,4 +1,4 @@
-"""The pipes that evolution alone passes in Flappy Bird, with and without retakes."""
+"""The pipes that evolution alone passes in Flappy Bird."""
 
 import numpy as np
 
@@ -10,7 +10,6 @@ SECONDS = 300
 # The flags of each row, its options, and its seeds.
 VARIANTS = (
     ("--algorithm cma", {"algorithm": "cma"}, (0, 1, 2)),
-    ("--algorithm cma --set retakes=0", {"algorithm": "cma", "retakes": 0}, (0,)),
     ("--algorithm neat", {"algorithm": "neat"}, (0,)),
 )
 

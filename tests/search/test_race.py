@@ -132,3 +132,10 @@ def test_the_terminal_says_who_made_the_champion():
 def test_layers_that_the_user_chose_hold_for_both(options, hidden):
     race = new_task("Pendulum-v1", None, options).make_strategy()
     assert tuple(one.ask().shape.hidden for one in race.contestants.values()) == hidden
+
+
+def test_a_population_that_wanders_cannot_spend_the_budget_of_a_game_with_no_limit():
+    turns = []
+    options = {"steps": 60_000, "workers": 1, "test_episodes": 2, "max_ticks": 3000}
+    neuroevo.train("CliffWalkingSlippery-v1", callbacks=[turns.append], **options)
+    assert len(turns) > 1 and {turn.standing.learner for turn in turns} == {"ppo"}
