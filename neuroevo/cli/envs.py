@@ -3,7 +3,7 @@
 import textwrap
 from importlib import resources
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -70,6 +70,7 @@ def check(
         )
         environment, _ = with_frozen_normalisers(environment)
         findings = checks.check(environment, seed)
+        findings += _findings_about_keys(environment)
         passed = all(finding.passed for finding in findings)
         speed = checks.measure_speed(environment, seed) if passed else None
     path = "compiled" if environment.game else "plain" if environment.contract else "gymnasium"
@@ -85,6 +86,26 @@ def check(
             print(f"Speed: {speed:,.0f} steps/s on one core")
     if not passed:
         raise typer.Exit(FAILED)
+
+
+def _findings_about_keys(environment: Any) -> list[Any]:
+    """Whether `play` can use the keys that the game brings, if it brings any."""
+    if not (environment.look and environment.look.keys):
+        return []
+    import pygame
+
+    from neuroevo.rollout.environments.headless import hiding_windows
+    from neuroevo.rollout.probes.checks import Finding
+    from neuroevo.view.apps.keys import Keyboard
+    from neuroevo_envs.errors import InputError
+
+    with hiding_windows():
+        pygame.display.init()
+        try:
+            Keyboard(environment)
+        except InputError as error:
+            return [Finding("keys", False, str(error))]
+    return [Finding("keys", True, "pygame knows them, and they fit the actions")]
 
 
 def new_env(

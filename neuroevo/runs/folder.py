@@ -24,6 +24,7 @@ from neuroevo.runs.archive import (
 from neuroevo.runs.history import DETAILS, HISTORY, RACE, Table
 from neuroevo.runs.migrations import ENV_OPTIONS_1, SETTINGS_2
 from neuroevo.runs.outputs import check_folder
+from neuroevo.search.registry import ALGORITHMS, find_algorithm
 from neuroevo.settings import Settings, validate
 from neuroevo.spec import EnvSpec
 from neuroevo_envs.errors import InputError, read_text
@@ -109,7 +110,7 @@ class Run:
             staged.write_settings(settings)
             staged.history.create()
             staged.details.create()
-            if settings.algorithm == "auto":
+            if settings.algorithm in ALGORITHMS and find_algorithm(settings.algorithm).is_race:
                 staged.race.create()
             if init:
                 init.save(staged.init_file)

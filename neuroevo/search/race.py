@@ -92,12 +92,9 @@ class Race(NetworkStrategy):
 
     Each has a clock, which a generation moves on by its steps over the learner's share. The one
     whose clock is behind goes next.
-
-    Without a limit of steps, a population that wanders about can spend a whole budget on its first
-    generation. So there the gradient goes first, and shows how long episodes are. Evolution begins
-    when its least share has paid for a generation of such episodes.
     """
 
+    is_race = True
     settings_class = RaceSettings
     reads = (*POPULATION_SETTINGS, *LAYER_SETTINGS, "es.first_outputs", EVOLUTION, GRADIENT)
     # The gradient already takes small and careful steps, so evolution begins with large ones.
@@ -113,7 +110,7 @@ class Race(NetworkStrategy):
         }
         self._least_share = settings.auto.least_share
         self._curves = [Curve(), Curve()]
-        self._clocks = np.array([0.0 if brief.has_limit else UNPRICED, 0.0])
+        self._clocks = np.zeros(2)
         self._episodes = settings.population * settings.episodes  # in a generation of evolution
 
     @classmethod
@@ -140,6 +137,13 @@ class Race(NetworkStrategy):
     @property
     def is_ending(self) -> bool:  # type: ignore[override]
         return self.contestants[self.learner].is_ending
+
+    def expect_long_episodes(self) -> None:
+        """A population that wanders about could spend a whole budget on its first generation. So
+        the gradient goes first, and shows how long episodes are. Evolution begins when its least
+        share has paid for a generation of them. A race that has begun stays as it is."""
+        if not self._clocks.any():
+            self._clocks[0] = UNPRICED
 
     def ask(self) -> Any:
         return self.contestants[self.learner].ask()

@@ -41,7 +41,6 @@ class Brief(NamedTuple):
     start: Networks | None = None  # a network to set out from
     chooses: bool = False  # whether actions are choices or switches, not amounts
     decoders: np.ndarray = np.zeros(0, DECODER)  # of an environment's actions; empty without one
-    has_limit: bool = True  # whether the environment limits the length of its episodes
 
 
 class Need(Enum):
@@ -80,7 +79,11 @@ class NetworkStrategy(Strategy):
     can_resume = True
     compile_ahead: str | None = None  # a module that, if run, compiles what `tell` needs
     breeding: Any = None  # how the last `tell` made the next generation, if it keeps that
+    is_race: ClassVar[bool] = False
     contestants: Mapping[str, "NetworkStrategy"] = {}  # by name, if it is a race between several
+
+    def expect_long_episodes(self) -> None:
+        """Tells it that episodes have no limit, and take thousands of steps of random play."""
 
     def episodes(self) -> int:
         """How many each candidate of this generation is to play, if it needs EPISODES."""

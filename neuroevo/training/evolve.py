@@ -3,9 +3,9 @@
 import logging
 from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from gymnasium import spaces
@@ -47,8 +47,7 @@ from neuroevo_envs.errors import InputError, require_number
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class Evolved:
+class Evolved(NamedTuple):
     """What `evolve` has found. A function that takes an agent, such as `export`, takes this too.
 
     Attributes:
@@ -64,7 +63,7 @@ class Evolved:
     solved: bool
     generations: int
     evaluations: int
-    curve: np.ndarray = field(repr=False, compare=False)
+    curve: np.ndarray
 
     def save(self, path: PathLike) -> None:
         """Writes the champion to one file, which `neuroevo.load` and the commands can read.

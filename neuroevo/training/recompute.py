@@ -104,6 +104,13 @@ class Recall:
         self._advance(generation, first)
         return Pedigree(dict(self._breedings))
 
+    @property
+    def is_possible(self) -> bool:
+        """Whether all code that scored and bred the run's generations is at hand."""
+        spec = self._run.task.spec
+        is_ours = self._run.read_settings().algorithm in ALGORITHMS
+        return is_ours and not (spec.is_function or spec.shaping)
+
     def seconds_to(self, generation: int) -> float:
         """How long the run took over what `exactly` would have to repeat."""
         generation = self._played(generation)

@@ -83,9 +83,13 @@ def check_fit(agent: Agent, environment: Environment) -> None:
             )
     elif agent.observations != environment.observations or agent.actions != environment.actions:
         what = "actions" if agent.observations == environment.observations else "observations"
+        advice = "Check --env, --env-arg and --wrapper."
+        if contract := environment.contract:
+            part = contract.action_kind if what == "actions" else "sense"
+            advice = f"If you have changed {contract.name}.{part} since, train again."
         raise InputError(
             f"The agent does not fit {environment.spec.name}: it was trained with other {what}, "
-            f"on {agent.spec.name}. Check --env, --env-arg and --wrapper."
+            f"on {agent.spec.name}. {advice}"
         )
 
 

@@ -151,7 +151,6 @@ def brief_for(environment: Environment, init: Agent | None = None) -> Brief:
         start=init.network if init else None,
         chooses=not has_amounts(environment.actions),
         decoders=make_decoders(environment.actions, SIGNED_OUTPUTS),
-        has_limit=environment.limit is not None,
     )
 
 

@@ -158,5 +158,14 @@ class TextScore(Pedals):
         self.alive, self.score = True, "0"
 
 
+class Placed(Pedals):
+    def __init__(self, x, y):
+        super().__init__()
+
+
+class OddKeys(Pedals):
+    keys = ("left", "arrow up")
+
+
 class Small(Pedals):
     size = 20

@@ -22,8 +22,8 @@ from neuroevo.classify.networks.blocks import Batch
 from neuroevo.classify.networks.layers import Layer
 from neuroevo.classify.splits import split_for
 from neuroevo.network.controls import DECODER, Controls
+from neuroevo.network.policy.policy import Policy
 from neuroevo.rollout.probes.measurements import UNSCALED
-from neuroevo.training.evolve import Network
 from tests.classify.brief import BRIEF, briefly_trained, digits, save_pictures
 
 ESTIMATORS = [
@@ -157,7 +157,12 @@ def test_a_grown_network_computes_what_it_would_in_a_game():
     options = BRIEF["neat"] | {"generations": 50, "neat": {"add_node": 1}}
     grown, x = classify.train(method="neat", **options).model.network, digits().train.x[:70]
     decoders = np.array([(0, 10, 0, 0, 0, 0)], DECODER)
-    in_a_game = Network(grown.network, Controls(*UNSCALED, decoders, 1), 16)
+    policy = Policy(grown.network, Controls(*UNSCALED, decoders, 1), 16)
+
+    def in_a_game(inputs):
+        policy.act(inputs)
+        return policy.outputs[0].copy()
+
     logits = grown.scores(x)
     assert grown.network.extent(0)[0] > 0
     expected = [in_a_game(one) for one in grown.projection.apply(x)]

@@ -84,6 +84,7 @@ def test_a_run_of_format_2_on_many_levels_keeps_its_split(caplog):
         ("levels", None),
         ("clipped", "stateful.py:clipped_boiler"),
         ("dial", "published.py:ChoiceAndDial"),
+        ("plain-race", "plain_games.py:Walker"),
     ],
 )
 def test_a_run_of_format_3_gets_its_stored_score_and_resumes(name, env):

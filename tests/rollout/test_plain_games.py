@@ -1,5 +1,8 @@
+import os
 import random
 import runpy
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -67,6 +70,9 @@ def test_gymnasiums_checker_passes(name):
 def test_buttons_are_bools_and_the_return_is_the_last_score():
     result = neuroevo.train(f"{GAMES}:Pedals", generations=2, workers=1)
     assert (result.best_fitness, result.standard_error) == (10 + 5, 0)
+    game = plain_games.Pedals()
+    game.update(*neuroevo.load(result).act(game.sense()))
+    assert game.score == 11
 
 
 def test_amounts_are_floats_within_their_bounds():
@@ -125,6 +131,7 @@ def test_a_scripts_class_takes_its_surfaces_to_the_workers():
         ("Sprite", "Sprite.alive is a method"),
         ("TextScore", "TextScore.score must be a number, not '0'"),
         ("Small", "`size` must be the picture's (width, height)"),
+        ("Placed", "Placed.__init__ is missing a required argument: 'x'"),
         ("Silent", "Silent.sense gave None. It must `return`"),
         ("Wordy", "Wordy.sense gave 'north' as 'heading'"),
     ],
@@ -161,6 +168,22 @@ def test_a_game_loop_that_starts_on_import_is_refused():
 def test_check_finds_what_spoils_training_or_watching(name, check, words):
     failed = [one for one in checks.check(environment_of(name), 0) if not one.passed]
     assert failed[0].check == check and words in failed[0].detail
+
+
+def test_check_tries_the_keys():
+    assert "no key called 'arrow up'" in cli("check", f"{GAMES}:OddKeys", code=1).stdout
+
+
+def test_training_leaves_the_programs_own_display_and_sound_alone():
+    code = (
+        "import pygame, neuroevo; from tests.cases.plain_games import Pedals;"
+        "neuroevo.train(Pedals, generations=1, workers=1);"
+        "assert not pygame.display.get_init() and not pygame.mixer.get_init()"
+    )
+    variables = {key: value for key, value in os.environ.items() if not key.startswith("SDL_")}
+    subprocess.run(
+        [sys.executable, "-c", code], env=variables | {"PYTHONPATH": str(ROOT)}, check=True
+    )
 
 
 @pytest.mark.parametrize("name", ["car.py:Car", "snake.py:Snake", "flappy.py:FlappyBird"])

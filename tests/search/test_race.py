@@ -136,6 +136,6 @@ def test_layers_that_the_user_chose_hold_for_both(options, hidden):
 
 def test_a_population_that_wanders_cannot_spend_the_budget_of_a_game_with_no_limit():
     turns = []
-    options = {"steps": 60_000, "workers": 1, "test_episodes": 2, "max_ticks": 3000}
+    options = {"steps": 100_000, "workers": 1, "test_episodes": 2, "max_ticks": 10_001}
     neuroevo.train("CliffWalkingSlippery-v1", callbacks=[turns.append], **options)
     assert len(turns) > 1 and {turn.standing.learner for turn in turns} == {"ppo"}

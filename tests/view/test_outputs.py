@@ -91,7 +91,7 @@ def test_names_that_are_not_utf_8_work_everywhere(won_run, monkeypatch):
     titles = []
     monkeypatch.setattr(
         "neuroevo.view.gui.window.run_frame",
-        lambda _: titles.append(pygame.display.get_caption()[0]),
+        lambda *_: titles.append(pygame.display.get_caption()[0]),
     )
     neuroevo.watch(run)
     assert titles == ["neuroevo: café"]

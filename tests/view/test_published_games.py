@@ -63,7 +63,7 @@ GREY_FORMS = {
     "channel first": lambda grey: grey[None],
     "alpha": lambda grey: np.dstack([grey, 0 * grey + 255]),
     "a list of frames": lambda grey: [0 * grey, 0 * grey, grey],
-    "a palette": lambda grey: Image.fromarray(grey).quantize(),
+    "a palette": lambda grey: Image.fromarray(grey).convert("P"),
 }
 
 

@@ -254,6 +254,8 @@ def unflatten(actions: Layout, action: np.ndarray) -> Any:
         ends = np.cumsum([math.prod(part["shape"]) for part in actions["parts"]])
         values = map(unflatten, actions["parts"], np.split(action, ends[:-1], axis=-1))
         return dict(zip(actions["keys"], values, strict=True)) if actions["keys"] else tuple(values)
+    if actions.get("is_listed"):  # a plain game's, whose sums would overflow NumPy's small types
+        return action.astype(bool if actions["kind"] == "switches" else float).tolist()
     if actions["kind"] == "amounts" and actions["dtype"] != "float32":
         action = action.astype(float).clip(actions["low"], actions["high"])
         action = action if actions["dtype"].startswith("float") else action.round()

@@ -32,6 +32,7 @@ class _Actions(TypedDict):
     start: NotRequired[list[_Start]]
     low: NotRequired[list[FiniteFloat]]
     high: NotRequired[list[FiniteFloat]]
+    is_listed: NotRequired[bool]
     parts: NotRequired[list["_Actions"]]
     keys: NotRequired[list[str | int] | None]
 

@@ -277,6 +277,8 @@ class Environment:
             self.observations[0]["keys"] = plain.reader.keys
         self.left_out = unusable_parts(space)
         self.actions = describe_actions(env.action_space)
+        if plain and env.action_space is plain.action_space:  # and gives what `update` takes
+            self.actions["is_listed"] = True
         self.inputs: int = sum(part["size"] for part in self.observations)
         self.outputs = count_outputs(self.actions)
         self.version = self.game.version if self.game else 0

@@ -17,6 +17,7 @@ NO_WINDOWS = {"SDL_VIDEODRIVER": "dummy", "SDL_AUDIODRIVER": "dummy"}
 LOOP_FRAMES = 10  # code that has asked for events so often is taken to be in its game loop
 
 _closed_size: tuple[int, int] | None = None  # of the display that was closed last
+_has_started_sound = False
 _real_quits: list[tuple[Any, Any]] = []  # (module, its `quit`), while quitting is ignored
 
 
@@ -46,6 +47,25 @@ def hiding_windows() -> Iterator[None]:
             _heed_quitting()
             if _has_display() and not had_display:
                 close_display()
+        if before["SDL_AUDIODRIVER"] != NO_WINDOWS["SDL_AUDIODRIVER"]:
+            _stop_silent_sound()
+
+
+def start_pygame(size: tuple[int, int]) -> tuple[int, int]:
+    """Does what a game's own main program would have done, and returns the size of its window.
+
+    Loading a font or a sound needs `pygame.init`, and converting an image needs a display. If the
+    game has opened none, it gets a hidden one of this size.
+    """
+    global _has_started_sound
+    if (pygame := sys.modules.get("pygame")) is None:
+        return size
+    if not (pygame.get_init() and _has_display()):
+        _has_started_sound |= not pygame.mixer.get_init()
+        pygame.init()
+    if not _has_display():  # there is no screen, and only drawing would miss it
+        return size
+    return (pygame.display.get_surface() or pygame.display.set_mode(size, pygame.HIDDEN)).get_size()
 
 
 def keep_pygame_running() -> None:
@@ -95,6 +115,14 @@ def close_display() -> None:
     display.quit()
     if screen is not None:
         screen.__init__(_closed_size)  # This gives the same object pixels of its own.
+
+
+def _stop_silent_sound() -> None:
+    """Stops the mixer that `start_pygame` has started, or the program's own game would be mute."""
+    global _has_started_sound
+    if _has_started_sound:
+        sys.modules["pygame"].mixer.quit()
+        _has_started_sound = False
 
 
 def _heed_quitting() -> None:

@@ -6,6 +6,7 @@ from typing import Any
 from neuroevo.network import Networks
 from neuroevo.rollout.objectives import choose_objective
 from neuroevo.rollout.objectives.episodes import Objective, Situation
+from neuroevo.rollout.probes.measurements import SAFETY_TICKS
 from neuroevo.search.loop import Scores
 from neuroevo.search.strategy import Info
 
@@ -21,6 +22,9 @@ class RaceObjective(Objective):
             name: choose_objective(situation._replace(strategy=contestant))
             for name, contestant in self.strategy.contestants.items()
         }
+        # The safety limit is raised only where random play has taken long to end an episode.
+        if self.environment.limit is None and self.evaluator.max_ticks > SAFETY_TICKS:
+            self.strategy.expect_long_episodes()
         self._latest = self._objectives[self.strategy.learner]
         self.evolves_levels = any(one.evolves_levels for one in self._objectives.values())
 

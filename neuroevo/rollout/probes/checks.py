@@ -13,6 +13,7 @@ from neuroevo.network.controls import Controls
 from neuroevo.network.policy.spaces import flatten, make_decoders
 from neuroevo.rollout.backends.random_play import CHANGE_CHANCE, random_actions, random_steps
 from neuroevo.rollout.environments.environment import Environment
+from neuroevo.rollout.environments.headless import hiding_windows
 from neuroevo.rollout.executors.local_worker import LocalWorker
 from neuroevo.rollout.executors.pools import LocalPool
 from neuroevo.rollout.executors.workers import ProcessWorker, Recipe
@@ -214,7 +215,7 @@ def measure_speed(environment: Environment, seed: int) -> float:
     controls = Controls(*UNSCALED, make_decoders(environment.actions, (-1, 1)), 1)
     members = np.arange(networks.size if environment.game else 1)
     job = Play(networks, members, np.array([seed]), controls, _most_ticks(environment))
-    with closing(LocalWorker(environment)) as worker:
+    with hiding_windows(), closing(LocalWorker(environment)) as worker:
         worker.do(job._replace(members=members[:0]))
         ticks = 0
         started = time.perf_counter()

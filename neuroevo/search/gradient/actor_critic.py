@@ -46,7 +46,7 @@ class ActorCritic(NetworkStrategy):
             start = weights_of(brief.start, shape._replace(outputs=brief.outputs))
         else:
             biases = settings.es.first_outputs[: brief.outputs]
-            start = first_weights(shape, biases, np.random.default_rng(settings.seed))
+            start = untrained_weights(shape, biases, np.random.default_rng(settings.seed))
         log_deviations = np.full(self._amounts, FIRST_LOG_DEVIATION)
         self._adam = Adam(np.append(start, log_deviations), self._threads)
 
@@ -70,7 +70,9 @@ class ActorCritic(NetworkStrategy):
         return DenseNetworks(weights[None, : shape.size], only_expert, no_switches, shape)
 
 
-def first_weights(shape: DenseShape, biases: list[float], rng: np.random.Generator) -> np.ndarray:
+def untrained_weights(
+    shape: DenseShape, biases: list[float], rng: np.random.Generator
+) -> np.ndarray:
     """Weights with which each layer keeps the spread of its inputs, each memory unit keeps its own
     value, and all actions start about as likely."""
     weights = np.zeros(shape.size)

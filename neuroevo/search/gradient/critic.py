@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from neuroevo.network.dense.network import DenseShape
-from neuroevo.search.gradient.actor_critic import first_weights
+from neuroevo.search.gradient.actor_critic import untrained_weights
 from neuroevo.search.gradient.epochs import critic_outputs
 from neuroevo.search.gradient.experience import Sights
 from neuroevo.search.optimisers import Adam
@@ -27,7 +27,7 @@ class Critic:
     def __init__(self, policy: DenseShape, rng: np.random.Generator) -> None:
         hidden = max(LEAST_HIDDEN, policy.hidden, key=sum)
         self.shape = DenseShape.of(policy.inputs + policy.memory, hidden, 0, 1, padded=True)
-        self.adam = Adam(first_weights(self.shape, [], rng))
+        self.adam = Adam(untrained_weights(self.shape, [], rng))
         self._moments = np.zeros(2)  # the mean value, and the mean of its square
         self._updates = 0
 

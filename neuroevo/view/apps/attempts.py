@@ -59,7 +59,9 @@ class CompiledAttempts:
         self.episodes.start(seed)
         replay = GameReplay(self._game, self._rival, seed) if self._rival else None
         self._replay = replay
-        self.to_beat = replay and Standing(replay.final_total, replay.length, replay.status)
+        self.to_beat = (
+            Standing(replay.final_total, replay.length, replay.status) if replay else None
+        )
 
     def step(self, action: np.ndarray) -> None:
         """Play one tick."""

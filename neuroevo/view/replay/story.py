@@ -79,7 +79,9 @@ class Story:
             return []
         best = learning_curves(self._run).best_so_far[:newest]
         rises = 2 + np.flatnonzero(best[1:] > best[:-1])
-        quick = [one for one in rises.tolist() if self._shots.recall.seconds_to(one) < patience]
+        recall = self._shots.recall
+        recallable = rises.tolist() if recall.is_possible else []
+        quick = [one for one in recallable if recall.seconds_to(one) < patience]
         found = {*quick, *self._run.best.generations()}
         between = sorted(one for one in found if max(told, 1) < one < newest and one <= len(best))
         first = [1] if not told and newest > 1 else []

@@ -1,7 +1,7 @@
 """Reads what a plain game declares, and words each mistake in the terms of its class."""
 
 import inspect
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -10,6 +10,7 @@ import numpy as np
 from gymnasium import spaces
 
 from neuroevo.rollout.environments.plain.source import names_used
+from neuroevo_envs.catalogue import check_options
 from neuroevo_envs.errors import InputError, require_number
 from neuroevo_envs.game import MOST_TICKS
 
@@ -149,6 +150,18 @@ def _is_size(size: Any) -> bool:
     return is_pair and all(
         isinstance(side, int | float) and 1 <= side <= LARGEST_SIDE for side in size
     )
+
+
+def check_arguments(kind: type, args: Mapping[str, Any]) -> None:
+    """Raises an `InputError` unless an instance can be made with these arguments."""
+    check_options(kind, args)
+    try:
+        inspect.signature(kind).bind(**args)
+    except TypeError as error:
+        raise InputError(
+            f"{kind.__name__}.__init__ is {error}. Give its arguments defaults, or pass them with "
+            "--env-arg NAME=VALUE."
+        ) from None
 
 
 def check_start(game: Any) -> None:

@@ -1,16 +1,17 @@
 """Makes a plain game's class into a Gymnasium environment."""
 
-import sys
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import gymnasium
 import numpy as np
 
+from neuroevo.rollout.environments.headless import start_pygame
 from neuroevo.rollout.environments.plain.contract import (
     AMOUNTS,
     BUTTONS,
     CHOICES,
+    check_arguments,
     check_start,
     contract_of,
     score_of,
@@ -18,7 +19,6 @@ from neuroevo.rollout.environments.plain.contract import (
 from neuroevo.rollout.environments.plain.senses import SenseReader
 from neuroevo.rollout.environments.plain.source import CHANCE
 from neuroevo.runtime.global_state import seed_global_generators
-from neuroevo_envs.catalogue import call_with_options
 from neuroevo_envs.game import ENDED, RUNNING, WON
 
 USUAL_SIZE = (800, 600)  # of a game that has no `size`, and has opened no window
@@ -37,9 +37,11 @@ class PlainEnv(gymnasium.Env):
         self.contract = contract = contract_of(kind)
         self._kind = kind
         self._args = dict(args)
-        self.size = _start_pygame(contract.size)
+        window = start_pygame(contract.size or USUAL_SIZE)
+        self.size = contract.size or window
         seed_global_generators(0)
-        self.game = call_with_options(kind, self._args)
+        check_arguments(kind, self._args)
+        self.game = kind(**self._args)
         check_start(self.game)
         self.sensed = self.game.sense()
         self.reader = SenseReader(contract.name, self.sensed)
@@ -132,21 +134,3 @@ class PlainEnv(gymnasium.Env):
 def plain_env_in(env: gymnasium.Env) -> PlainEnv | None:
     """The plain game inside all wrappers, if it is one."""
     return env.unwrapped if isinstance(env.unwrapped, PlainEnv) else None
-
-
-def _start_pygame(size: tuple[int, int] | None) -> tuple[int, int]:
-    """Does what a game's own main program would have done, and returns the size of its picture.
-
-    Loading a font or a sound needs `pygame.init`, and converting an image needs a display.
-    """
-    pygame = sys.modules.get("pygame")
-    if pygame is None:
-        return size or USUAL_SIZE
-    if not (pygame.get_init() and pygame.display.get_init()):
-        pygame.init()
-    if not pygame.display.get_init():  # there is no screen, and only drawing would miss it
-        return size or USUAL_SIZE
-    screen = pygame.display.get_surface() or pygame.display.set_mode(
-        size or USUAL_SIZE, pygame.HIDDEN
-    )
-    return size or screen.get_size()
