@@ -38,6 +38,9 @@ class Walker:
 
 
 class Painter(Walker):
+    def draw_scene(self, surface):
+        pass
+
     def draw(self, surface):
         surface.fill("black")
         super().draw(surface)

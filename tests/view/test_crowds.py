@@ -73,6 +73,22 @@ def test_each_of_a_crowd_has_the_luck_that_it_would_have_alone(name):
     assert shot.replay.standings["total"][ended].tolist() == returns[ended].tolist()
 
 
+def test_a_game_whose_drawing_clears_the_picture_still_shows_all_of_a_species():
+    env = f"{GAMES}:Painter"
+    closed, shot = crowd_of(neuroevo.train(env, generations=1, **SMALL).run, env, 1)
+    with closed:
+        shot.seek(10)
+        row = pygame.surfarray.array3d(shot.replay.picture())[:, 20].any(axis=1)
+    assert shot.crowd.species_count == 1 and row.sum() > 3 * 8
+
+
+def test_an_emulator_that_allows_one_instance_plays_side_by_side():
+    env = f"{CASES}/environments.py:OneConsole"
+    closed, shot = crowd_of(neuroevo.train(env, generations=1, workers=1).run, env, 1)
+    with closed:
+        assert len(shot.others) == 3
+
+
 def test_instances_that_disturb_each_other_play_side_by_side():
     env = f"{GAMES}:Sharing"
     closed, shot = crowd_of(neuroevo.train(env, generations=1, **SMALL).run, env, 1)

@@ -108,6 +108,7 @@ class RemoteAttempts:
         self._environment = environment
         self._rival = rival
         self._remote = Remote(environment, Ensemble)
+        self._seed: int | None = None  # of the last attempt
         self._view: View | None = None
         self.to_beat: Standing | None = None
 
@@ -119,12 +120,11 @@ class RemoteAttempts:
         cast = Cast([None], None)
         if rival:
             terms = Terms(seed, rival.max_ticks, rival.new_instances)
-            alone = Cast([rival.network], rival.controls)
-            call(Ensemble.start, alone, terms)
-            self.to_beat = _standing(call(Ensemble.play_to, terms.max_ticks, None, False), 0)
-            call(Ensemble.rehearse, alone, terms, self.to_beat.ticks)
+            if seed != self._seed:
+                self._try_rival(Cast([rival.network], rival.controls), terms)
             cast = Cast([None, rival.network], rival.controls, [style.POSITIVE])
         self._take(call(Ensemble.start, cast, terms))
+        self._seed = seed
         self.view()
 
     def step(self, action: np.ndarray) -> None:
@@ -137,6 +137,7 @@ class RemoteAttempts:
         """Draw the game."""
         if self._view is None:
             if (picture := self._remote.call(Ensemble.picture)) is None:
+                self.close()
                 name = self._environment.spec.name
                 raise InputError(f"{name} draws no picture, so there is nothing to play on.")
             self._view = View(picture.surface(), picture.leader)
@@ -145,6 +146,13 @@ class RemoteAttempts:
     def close(self) -> None:
         """End the worker process."""
         self._remote.close()
+
+    def _try_rival(self, rival: Cast, terms: Terms) -> None:
+        """Find how the rival's episode ends, and what the scene looks like without it."""
+        call = self._remote.call
+        call(Ensemble.start, rival, terms)
+        self.to_beat = _standing(call(Ensemble.play_to, terms.max_ticks, None, False), 0)
+        call(Ensemble.rehearse, rival, terms, self.to_beat.ticks)
 
     def _take(self, report: Report) -> None:
         self.player = _standing(report, 0)

@@ -24,6 +24,7 @@ REHEARSED_FRAMES = 7  # of each player of a rehearsal
 REHEARSED_TICKS = 1000
 MOST_MISFITS = 0.25  # the share of those frames that may show another scene than the leader's
 INSET_SHARE = 0.3  # of the picture's width, for a lone rival who is in another scene
+UNUSUAL_COLOUR = (251, 3, 247)
 # What each member has done so far.
 STANDING = np.dtype([("total", "f8"), ("ticks", "i8"), ("last_change", "i8"), ("status", "i8")])
 
@@ -68,6 +69,7 @@ class Ensemble:
         self._scene: pygame.Surface | None = None  # as a rehearsal has estimated it
         self._leader_was: tuple[float, float] | None = None
         self._has_person = False
+        self._draws_on_scene = False
 
     def start(self, cast: Cast, terms: Terms) -> Report:
         """Starts the episode for every member."""
@@ -81,6 +83,7 @@ class Ensemble:
         self._colours = cast.colours
         self._has_person = cast.networks[0] is None
         self._leader_was = None
+        self._draws_on_scene = _draws_on_scene(self._players[0])
         start_counting(self._players[0].episode.env)
         return self._report([self._players[0].sight])
 
@@ -122,7 +125,7 @@ class Ensemble:
             moments.append([frame for frame in frames if frame])
         if not all(moments) or not _has_played_alike(alone, self._players[0]):
             return None
-        if self._exact_scene(moments[-1][0]):
+        if self._draws_on_scene:
             return 0.0
         self._scene = scene = estimated_scene([frame for frames in moments for frame in frames])
         misfits = [
@@ -140,7 +143,9 @@ class Ensemble:
             return None
         pairs = zip(others, self._colours, strict=True)
         ghosts = [pair for pair in pairs if pair[0].tick == leader.tick or self._has_person]
-        if scene := self._exact_scene(frame):
+        if self._draws_on_scene and (plain := leader.plain):
+            scene = new_frame(plain.size)
+            plain.draw_scene(scene)
             self._leader_was = _add_drawn_ghosts(frame, scene, ghosts)
         elif self._scene and self._scene.get_size() == frame.get_size():
             self._leader_was = self._add_framed_ghosts(frame, self._scene, ghosts)
@@ -160,14 +165,6 @@ class Ensemble:
         rows = [(one.total, one.tick, one.last_change, one.status) for one in self._players]
         return Report(np.array(rows, STANDING), sights)
 
-    def _exact_scene(self, frame: pygame.Surface) -> pygame.Surface | None:
-        """The scene that a plain game draws under the leader's frame, unless `draw` covers it."""
-        if not (plain := self._players[0].plain):
-            return None
-        scene = new_frame(plain.size)
-        plain.draw_scene(scene)
-        return scene if share_changed(frame, scene) < 0.5 else None
-
     def _add_framed_ghosts(
         self, frame: pygame.Surface, scene: pygame.Surface, ghosts: list[tuple[Player, str]]
     ) -> tuple[float, float] | None:
@@ -186,6 +183,17 @@ class Ensemble:
             area = frame.blit(inset, inset.get_rect(topright=frame.get_rect().topright))
             pygame.draw.rect(frame, self._colours[0], area, 2)
         return place
+
+
+def _draws_on_scene(player: Player) -> bool:
+    """Whether it is a plain game whose `draw` adds a player, and does not paint everything over."""
+    if not ((plain := player.plain) and plain.render_mode):
+        return False
+    blank = new_frame(plain.size)
+    blank.fill(UNUSUAL_COLOUR)
+    drawn = blank.copy()
+    plain.draw_player(drawn)
+    return share_changed(drawn, blank) < 0.5
 
 
 def _add_drawn_ghosts(
