@@ -96,9 +96,33 @@ class Validator:
         steps = so_far.steps + scores.steps
         is_near_goal = not so_far.solved and self._reaches_goal_in_training(best, scores)
         mean = finite_mean(scores.fitness)
+        is_usual = best.is_last or best.candidate.samples
+        if self._win_share and is_near_goal and so_far.champion and not is_usual:
+            return self._try_for_wins(best, so_far.champion, steps, scores.fitness)
         if not (best.is_last or self._pacer.is_due(best.generation, steps, mean, is_near_goal)):
             return None
         return self.validate(best, so_far.champion, steps, scores.fitness)
+
+    def _try_for_wins(
+        self, best: BestCandidate, champion: Champion, steps: int, fitness: np.ndarray
+    ) -> Validation:
+        """Validates a candidate that has won in training, for as long as it keeps winning.
+
+        One loss in the first few episodes rules "solved" out, so a try costs little, and every
+        generation can have one. A candidate that is given up ranks by its worst return.
+        """
+        ticks = self._ticks
+        for count in range(2, min(FEWEST_EPISODES, len(self._schedule.validation)), 2):
+            returns = self._returns(best.candidate, count)
+            if share_won(self._played[:count]) < 1:
+                tried = self._summary(returns, self._failure(fitness))
+                doubt = tried.fitness - float(np.fmin.reduce(returns))
+                validation = tried._replace(penalty=tried.penalty + doubt, complete=False)
+                break
+        else:
+            validation = self._validate(best, champion, steps, self._failure(fitness))
+        frames = self._ticks - ticks
+        return validation._replace(training=best.training, frames=frames)
 
     def _reaches_goal_in_training(self, best: BestCandidate, scores: Scores) -> bool:
         if self._win_share and scores.outcomes is not None:

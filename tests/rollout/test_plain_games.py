@@ -85,6 +85,17 @@ def test_a_game_that_can_be_won_is_solved_by_winning():
     assert neuroevo.evaluate(result, f"{GAMES}:Winner", workers=1).win_rate >= 0.9
 
 
+def test_a_winner_in_training_is_tried_at_once_and_given_up_at_its_first_loss():
+    records = []
+    options = {"population": 8, "episodes": 1, "generations": 12, "keep_going": True, "workers": 1}
+    whole = neuroevo.train(f"{GAMES}:Winner", callbacks=[records.append], **options)
+    tried = [one for one in records[1:-1] if one.best == 2 and not one.solved]
+    assert tried and all(one.validation for one in tried)
+    assert any(len(one.validation.returns) < 10 for one in tried)
+    parts = neuroevo.train(f"{GAMES}:Winner", **options | {"generations": tried[0].number + 1})
+    assert neuroevo.resume(parts, f"{GAMES}:Winner", generations=12).steps == whole.steps
+
+
 @pytest.mark.parametrize(
     ("name", "is_deterministic"),
     [
